@@ -1,0 +1,48 @@
+//! Cells and views: the one definition of "in sight" that zones and gateways share.
+
+use crate::v1;
+
+/// A cube of the grid. Cells sort by x, then z, then y, so that a view is a few sorted runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cell {
+    pub x: i32,
+    pub z: i32,
+    pub y: i32,
+}
+
+/// The cells within `reach` of `centre` on every axis. Sight is symmetric.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    pub centre: Cell,
+    pub reach: u32,
+}
+
+impl View {
+    #[inline]
+    pub fn contains(self, cell: Cell) -> bool {
+        cell.x.abs_diff(self.centre.x) <= self.reach
+            && cell.z.abs_diff(self.centre.z) <= self.reach
+            && cell.y.abs_diff(self.centre.y) <= self.reach
+    }
+
+    /// Sorted ranges that together hold the view, and also the cells above and below it.
+    pub fn runs(self) -> impl Iterator<Item = std::ops::RangeInclusive<Cell>> {
+        let Cell { x, z, .. } = self.centre;
+        let reach = self.reach as i32;
+        (x - reach..=x + reach).map(move |x| {
+            Cell { x, z: z - reach, y: i32::MIN }..=Cell { x, z: z + reach, y: i32::MAX }
+        })
+    }
+}
+
+impl From<Cell> for v1::Cell {
+    fn from(Cell { x, y, z }: Cell) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<v1::Cell> for Cell {
+    fn from(v1::Cell { x, y, z }: v1::Cell) -> Self {
+        Self { x, y, z }
+    }
+}

@@ -1,0 +1,52 @@
+//! Throng's wire protocol, and the few rules that both ends of it must compute alike.
+//!
+//! The `.proto` files are the stable interface. This crate's Rust items serve Throng's own crates
+//! and may change with any release.
+
+mod code;
+mod columns;
+mod grid;
+mod motion;
+pub mod raw;
+mod vector;
+
+pub use code::Code;
+pub use columns::RaggedColumns;
+pub use grid::{Cell, View};
+pub use motion::Motion;
+
+/// The generated messages and services.
+#[allow(clippy::all, unreachable_pub)]
+pub mod v1 {
+    tonic::include_proto!("throng.v1");
+}
+
+/// The encoded `FileDescriptorSet` of every `.proto` file, for gRPC reflection.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// What `Hello.protocol` must be.
+pub const PROTOCOL: u32 = 1;
+
+/// What `RecordBody.format` is in bodies that this release writes.
+pub const RECORD_FORMAT: u32 = 1;
+
+/// The largest message that a client may send.
+pub const MAX_CLIENT_MESSAGE_BYTES: usize = 4096;
+
+/// Every snapshot part is smaller than this.
+pub const MAX_SNAPSHOT_PART_BYTES: usize = 60_000;
+
+/// The largest message between services.
+pub const MAX_INTERNAL_MESSAGE_BYTES: usize = 256 << 20;
+
+/// The metadata key that names a link's zone.
+pub const ZONE_METADATA: &str = "throng-zone";
+
+/// The field of a save queue entry that holds its `QueuedSave`.
+pub const SAVE_FIELD: &str = "save";
+
+impl From<v1::item::Kind> for v1::Frame {
+    fn from(kind: v1::item::Kind) -> Self {
+        Self { items: vec![v1::Item { kind: Some(kind) }], interval_ms: 0 }
+    }
+}
