@@ -13,7 +13,8 @@ impl Block {
         rows.sort_unstable_by_key(|(id, trajectory)| (table(trajectory), *id));
         for rows in rows.chunk_by(|a, b| table(&a.1) == table(&b.1)) {
             let lines = Lines::from_rows(rows);
-            let fall: Vec<i32> = rows.iter().filter_map(|(_, trajectory)| trajectory.fall).collect();
+            let fall: Vec<i32> =
+                rows.iter().filter_map(|(_, trajectory)| trajectory.fall).collect();
             if fall.is_empty() {
                 self.lines.push(lines);
             } else {
@@ -97,7 +98,8 @@ mod tests {
         let row = |id, x, pose, fall| {
             (id, Trajectory { start_tick: 7, x, z: -x, vy: 3, pose, fall, ..Default::default() })
         };
-        let mut rows = [row(9, 5, 0, None), row(2, -90, 0, Some(4)), row(4, 70, 0, None), row(3, 1, 2, None)];
+        let mut rows =
+            [row(9, 5, 0, None), row(2, -90, 0, Some(4)), row(4, 70, 0, None), row(3, 1, 2, None)];
         let mut block = Block::default();
         block.add_trajectories(&mut rows);
         assert_eq!((block.lines.len(), block.arcs.len()), (2, 1));

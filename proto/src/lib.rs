@@ -8,6 +8,7 @@ mod columns;
 mod grid;
 mod motion;
 pub mod raw;
+pub mod splice;
 mod vector;
 
 pub use code::Code;

@@ -1,0 +1,89 @@
+//! An MMO zone cluster. Implement [`Game`], and [`run`] gives your binary every `throng` command.
+//!
+//! ```no_run
+//! use throng::{DataError, Game, Outcome, Zone};
+//!
+//! #[derive(Clone)]
+//! struct Meadow;
+//!
+//! impl Game for Meadow {
+//!     type Data = ();
+//!
+//!     fn world(&self) -> &str {
+//!         "[[zone]]\nname = 'meadow'\nmin = [-99, 0, -99]\nmax = [99, 50, 99]\nentrance = [0, 0, 0]"
+//!     }
+//!     fn create(&mut self, _: &mut Zone<Self>, _name: &str, _options: &[u8]) -> Outcome {
+//!         Ok(())
+//!     }
+//!     fn encode(&self, _: &()) -> Vec<u8> {
+//!         Vec::new()
+//!     }
+//!     fn decode(&self, _: &[u8]) -> Result<(), DataError> {
+//!         Ok(())
+//!     }
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     throng::run(Meadow)
+//! }
+//! ```
+
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is the command line")]
+
+mod commands;
+mod host;
+mod services;
+mod settings;
+mod world_file;
+
+use std::process::ExitCode;
+
+pub use glam::{self, Vec3};
+pub use throng_client as client;
+pub use throng_world::{
+    Class, Code, DataError, Effect, EntityId, Game, Mobility, Motion, NewEntity, Outcome, Receipt,
+    RecordId, Refusal, Save, Spawn, Zone,
+};
+
+/// For load-testing a game with bots of its own.
+pub mod loadtest {
+    pub use throng_loadtest::{Area, Bot, Player, SavedData, Scenario, Walk};
+}
+
+/// Runs the command that the process's arguments name, with this game.
+pub fn run(game: impl Game) -> ExitCode {
+    App::new(game).run()
+}
+
+/// A game, and what goes with it.
+pub struct App<G> {
+    game: G,
+    scenarios: Vec<Box<dyn loadtest::Scenario>>,
+}
+
+impl<G: Game> App<G> {
+    pub fn new(game: G) -> Self {
+        Self { game, scenarios: vec![Box::new(throng_loadtest::engine::Stroll)] }
+    }
+
+    /// Adds a scenario to the `loadtest` command.
+    #[must_use]
+    pub fn scenario(mut self, scenario: Box<dyn loadtest::Scenario>) -> Self {
+        self.scenarios.push(scenario);
+        self
+    }
+
+    /// Runs the command that the process's arguments name.
+    pub fn run(self) -> ExitCode {
+        commands::run(self).unwrap_or_else(|error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        })
+    }
+}
+
+/// Every command and flag, for the tests that hold the docs and manifests to them.
+#[doc(hidden)]
+pub fn command_line() -> clap::Command {
+    commands::command_line(&[])
+}

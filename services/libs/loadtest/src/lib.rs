@@ -1,0 +1,34 @@
+//! Load tests for a Throng cluster. Each bot is a real client on a connection of its own.
+//!
+//! A studio implements [`Scenario`] and [`Bot`] to load-test its own game.
+
+mod bot;
+mod checker;
+mod cluster;
+mod company;
+mod display_lag;
+mod driver;
+mod inspector;
+mod report;
+mod run;
+mod samples;
+mod server_stats;
+mod walk;
+
+pub use bot::{Bot, Player, SavedData, Scenario};
+pub use walk::{Area, Walk};
+
+/// What the `throng` command and Throng's tests use. It may change with any release.
+#[doc(hidden)]
+pub mod engine {
+    pub use crate::{
+        checker::Comparison,
+        cluster::{Announcement, Cluster, ServiceProcess},
+        company::keep_company,
+        inspector::Inspector,
+        report::Report,
+        run::{LoadError, Plan, Target, run},
+        server_stats::scrape,
+        walk::Stroll,
+    };
+}

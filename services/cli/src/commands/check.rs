@@ -1,0 +1,80 @@
+//! `check`: reads the settings and the world as the services would, and lets the game populate each
+//! zone, without starting anything.
+
+use anyhow::Result;
+use clap::{ArgMatches, Command};
+use throng_persistence::store::DatabaseUrl;
+use throng_platform::{
+    queue::QueueAddress,
+    rpc::{self, PersistenceAddresses},
+    secret::Secret,
+    settings::Reader,
+};
+use throng_world::{
+    Game,
+    engine::{Notice, SavePolicy, Settings, World},
+};
+
+use super::{reader, with_settings};
+use crate::{
+    host::{self, HostSettings},
+    services::{GatewaySettings, ZoneSettings},
+    settings::{ADVERTISE, ALL, BOTS, CLUSTER_SECRET, DATABASE, PERSISTENCE, REDIS, TOKEN_SECRET},
+    world_file::{self, WorldFile},
+};
+
+pub(super) fn command() -> Command {
+    let command =
+        Command::new("check").about("Check the settings and the world, and name every problem");
+    with_settings(command, ALL.iter().copied()).arg(host::stdin_arg())
+}
+
+pub(super) fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
+    let mut reader = reader(matches);
+    HostSettings::read(&mut reader, matches, std::net::Ipv4Addr::LOCALHOST.into(), 7700);
+    ZoneSettings::read(&mut reader, matches);
+    GatewaySettings::read(&mut reader, None, false);
+    reader.optional::<DatabaseUrl>(&DATABASE);
+    reader.optional::<QueueAddress>(&REDIS);
+    reader.optional::<PersistenceAddresses>(&PERSISTENCE);
+    reader.optional::<Secret>(&CLUSTER_SECRET);
+    reader.optional::<Secret>(&TOKEN_SECRET);
+    reader.parsed(&ADVERTISE, |text| rpc::check_address(text).map_err(str::to_owned));
+    reader.number(&BOTS, 0..=5000);
+    let summary =
+        world_file::read(&mut reader, &game).map(|world| populate(&game, &world, &mut reader));
+    println!("{}The settings and the world are sound.", reader.finish(summary)?);
+    Ok(())
+}
+
+/// Returns a line about each zone.
+fn populate(game: &impl Game, file: &WorldFile, reader: &mut Reader) -> String {
+    let mut summary = String::new();
+    for zone in &file.plan.zones {
+        let (world, saves) = (file.plan.clone(), SavePolicy::default());
+        let mut world = World::new(
+            game.clone(),
+            Settings { world, zone: zone.name.clone(), epoch: 1, seed: 1, saves, grace_ms: 0 },
+        );
+        world.step(0).claims.iter().for_each(|(request, _)| world.claimed(request, Vec::new()));
+        for notice in world.take_notices() {
+            match notice {
+                Notice::SpawnFailed { line, refusal } => {
+                    reader.problem(format!("{}, line {line}: {refusal}", file.name))
+                }
+                Notice::RuleFailed { rule, refusal } => {
+                    reader.problem(format!("zone {}: the rule {rule}: {refusal}", zone.name))
+                }
+                _ => {}
+            }
+        }
+        summary += &format!(
+            "{}: {} entities, from {} to {}\n",
+            zone.name,
+            world.space().entity_count(),
+            zone.min,
+            zone.max
+        );
+    }
+    summary
+}

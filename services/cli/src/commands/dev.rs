@@ -1,0 +1,132 @@
+//! `dev`: the three services in one process, over loopback, with nothing else installed.
+
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::{ArgMatches, Command};
+use throng_loadtest::engine::{Announcement, Stroll, keep_company};
+use throng_persistence::{PersistenceService, store::DatabaseUrl};
+use throng_platform::{queue::QueueAddress, rpc::Persistence, secret::Secret, settings::Reader};
+use throng_world::Game;
+use throng_zone::ZoneService;
+use tokio_util::sync::CancellationToken;
+
+use super::{reader, with_settings};
+use crate::{
+    host::{self, HostSettings},
+    services::{self, GatewaySettings, ZoneSettings},
+    settings::{BOTS, DATA_DIR, DATABASE, REDIS, TOKEN_SECRET, WORLD},
+    world_file,
+};
+
+pub(super) fn command() -> Command {
+    let own = [&DATA_DIR, &DATABASE, &REDIS, &WORLD, &BOTS, &TOKEN_SECRET];
+    let settings = own
+        .into_iter()
+        .chain(host::SETTINGS)
+        .chain(ZoneSettings::SETTINGS)
+        .chain(GatewaySettings::SETTINGS);
+    let command = Command::new("dev")
+        .about("Run the whole cluster in one process, on SQLite, open to guests on this machine");
+    with_settings(command, settings).arg(host::stdin_arg())
+}
+
+pub(super) fn sqlite_file(reader: &mut Reader) -> PathBuf {
+    reader.optional::<PathBuf>(&DATA_DIR).unwrap_or_default().join("throng.db")
+}
+
+pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
+    let mut reader = reader(matches);
+    let host = HostSettings::read(&mut reader, matches, Ipv4Addr::LOCALHOST.into(), 7700);
+    let (token_secret, guests) = (reader.optional(&TOKEN_SECRET), host.listen.ip().is_loopback());
+    if !guests && token_secret.is_none() {
+        reader.problem("guests are let in only on loopback; give --token-secret, or a loopback address for --listen");
+    }
+    if !host.admin.ip().is_loopback() {
+        reader.problem(
+            "dev's admin port is open to all who reach it; give a loopback address for --admin",
+        );
+    }
+    let (gateway, zone) = (
+        GatewaySettings::read(&mut reader, token_secret, guests),
+        ZoneSettings::read(&mut reader, matches),
+    );
+    let (file, database) = (sqlite_file(&mut reader), reader.optional::<DatabaseUrl>(&DATABASE));
+    let (queue, bots) =
+        (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS, 0..=5000) as usize);
+    let world = world_file::read(&mut reader, &game);
+    let world = reader.finish(world)?.plan;
+
+    let (host, listener) = host.start("throng", Secret::random())?;
+    let (database, kept_in) = match database {
+        Some(database) => (database.clone(), database.to_string()),
+        None => {
+            let folder = file.parent().expect("the file was joined to a folder");
+            std::fs::create_dir_all(folder).with_context(|| {
+                format!("cannot make {}; give another with --data-dir", folder.display())
+            })?;
+            (DatabaseUrl::sqlite(&std::path::absolute(&file)?), file.display().to_string())
+        }
+    };
+    let platform = &host.platform;
+    let loopback = || host::listen(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), "--listen");
+    let (for_persistence, for_zone) = (loopback()?, loopback()?);
+    let client =
+        Persistence::connect(for_persistence.local_addr()?.into(), &platform.cluster_secret).await;
+    let persistence = PersistenceService::start(
+        services::prepare_store(&database, &world).await?,
+        queue.clone(),
+        for_persistence,
+        platform,
+    );
+    let config =
+        zone.config(world.clone(), for_zone.local_addr()?.to_string(), client.clone(), queue);
+    let zone = ZoneService::start(game.clone(), config, for_zone, platform);
+    let gateway = gateway.start(&game, &world, client, listener, platform);
+
+    let (dismiss, bots) = (CancellationToken::new(), if guests { bots } else { 0 });
+    let url = format!("http://{}", host.addresses.listen);
+    let company =
+        tokio::spawn(keep_company(url, game.build().to_owned(), &Stroll, bots, dismiss.clone()));
+    if host.is_child {
+        host.announce()?;
+    } else {
+        greet(host.addresses, &kept_in, guests, bots);
+    }
+    host.serve().await;
+    dismiss.cancel();
+    company.await?;
+    gateway.stop().await;
+    let saved = zone.stop().await;
+    persistence.stop().await;
+    host.finish().await;
+    ensure!(saved, "the zones could not be saved within --stop-deadline-ms");
+    Ok(())
+}
+
+fn greet(Announcement { listen, admin }: Announcement, kept_in: &str, guests: bool, bots: usize) {
+    let program = std::env::args().next().unwrap_or_else(|| "throng".to_owned());
+    let tokens = if guests {
+        "the token guest:NAME, or gm:NAME for a game master"
+    } else {
+        "a token from the token command"
+    };
+    println!(
+        "Throng is running, with {bots} bots. Ctrl-C saves everyone and stops.
+
+  Players   http://{listen}  (gRPC; log in with {tokens})
+  Health    http://{admin}/readyz
+  Metrics   http://{admin}/metrics
+  Saves     {kept_in}
+
+Try next, in another terminal:
+
+  {program} loadtest walk --players 200 --gateway http://{listen}
+  {program} record show \"Bot 1\"
+  {program} loadtest --help
+"
+    );
+}

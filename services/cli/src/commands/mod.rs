@@ -1,0 +1,120 @@
+//! The command line: which commands there are, and which module runs each.
+
+mod check;
+mod dev;
+mod loadtest;
+mod queue;
+mod record;
+mod serve;
+mod token;
+
+use std::{ffi::OsString, process::ExitCode};
+
+use anyhow::Result;
+use clap::{ArgMatches, Command};
+use throng_loadtest::Scenario;
+use throng_persistence::store::Store;
+use throng_platform::settings::{Reader, Setting, config_arg};
+use throng_world::Game;
+
+use crate::{
+    App, services,
+    settings::{ALL, DATA_DIR, DATABASE},
+};
+
+pub(crate) fn command_line(scenarios: &[Box<dyn Scenario>]) -> Command {
+    Command::new("throng")
+        .about("An MMO zone cluster. Without a command, it runs dev")
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommand_required(true)
+        .subcommand(dev::command())
+        .subcommands(serve::commands())
+        .subcommand(
+            with_database(Command::new("migrate")).about("Bring the database's tables up to date"),
+        )
+        .subcommands([
+            token::command(),
+            check::command(),
+            record::command(),
+            queue::command(),
+            loadtest::command(scenarios),
+        ])
+}
+
+pub(crate) fn run<G: Game>(app: App<G>) -> Result<ExitCode> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let first = arguments.get(1).map(|first| first.to_string_lossy());
+    if first
+        .is_none_or(|first| first.starts_with("--") && !["--help", "--version"].contains(&&*first))
+    {
+        arguments.insert(arguments.len().min(1), "dev".into());
+    }
+    let matches = command_line(&app.scenarios).get_matches_from(arguments);
+    let runtime = || {
+        tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .build()
+            .expect("the system gives threads")
+    };
+    actix::System::with_tokio_rt(runtime).block_on(async {
+        let game = app.game;
+        match matches.subcommand().expect("a command is required") {
+            ("dev", matches) => dev::run(game, matches).await,
+            ("zone", matches) => serve::zone(game, matches).await,
+            ("gateway", matches) => serve::gateway(&game, matches).await,
+            ("persistence", matches) => serve::persistence(&game, matches).await,
+            ("migrate", matches) => migrate(matches).await,
+            ("token", matches) => token::run(matches),
+            ("check", matches) => check::run(game, matches),
+            ("record", matches) => record::run(&game, matches).await,
+            ("queue", matches) => queue::run(matches).await,
+            ("loadtest", matches) => loadtest::run(&game, &app.scenarios, matches).await,
+            (other, _) => unreachable!("clap knows no command {other}"),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// Adds a flag for each setting, and the one for a settings file.
+fn with_settings<'a>(command: Command, settings: impl IntoIterator<Item = &'a Setting>) -> Command {
+    command.args(settings.into_iter().map(Setting::arg)).arg(config_arg())
+}
+
+fn reader(matches: &ArgMatches) -> Reader<'_> {
+    Reader::new(matches, ALL)
+}
+
+/// For a command that works on the database alone.
+fn with_database(command: Command) -> Command {
+    with_settings(command, [&DATABASE, &DATA_DIR])
+}
+
+/// The database that is named, or else the one that `dev` has made.
+async fn open_database(matches: &ArgMatches) -> Result<Store> {
+    let mut reader = reader(matches);
+    let of_dev = dev::sqlite_file(&mut reader);
+    let url = if of_dev.exists() {
+        Some(
+            reader
+                .optional(&DATABASE)
+                .unwrap_or_else(|| throng_persistence::store::DatabaseUrl::sqlite(&of_dev)),
+        )
+    } else {
+        reader.required(&DATABASE)
+    };
+    services::connect_store(&reader.finish(url)?).await
+}
+
+async fn migrate(matches: &ArgMatches) -> Result<()> {
+    let store = open_database(matches).await?;
+    store.migrate().await?;
+    store.close().await;
+    println!("The database is up to date.");
+    Ok(())
+}
+
+fn show_time(unix_ms: u64) -> impl std::fmt::Display {
+    humantime::format_rfc3339_millis(
+        std::time::UNIX_EPOCH + std::time::Duration::from_millis(unix_ms),
+    )
+}

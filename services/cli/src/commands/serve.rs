@@ -1,0 +1,116 @@
+//! `zone`, `gateway` and `persistence`: one service as a process of its own.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use anyhow::{Result, ensure};
+use clap::{ArgMatches, Command};
+use throng_persistence::PersistenceService;
+use throng_platform::{rpc::Persistence, settings::Setting};
+use throng_world::Game;
+use throng_zone::ZoneService;
+
+use super::{reader, with_settings};
+use crate::{
+    host::{self, HostSettings},
+    services::{self, GatewaySettings, ZoneSettings},
+    settings::{ADVERTISE, CLUSTER_SECRET, DATABASE, PERSISTENCE, REDIS, TOKEN_SECRET, WORLD},
+    world_file,
+};
+
+const EVERYWHERE: IpAddr = IpAddr::V4(Ipv4Addr::UNSPECIFIED);
+
+pub(super) fn commands() -> [Command; 3] {
+    let service = |name, about, own: &[&[&Setting]]| {
+        let settings =
+            own.concat().into_iter().chain([&CLUSTER_SECRET, &WORLD]).chain(host::SETTINGS);
+        with_settings(Command::new(name).about(about), settings).arg(host::stdin_arg())
+    };
+    [
+        service(
+            "zone",
+            "Run a replica of the zone service",
+            &[&[&ADVERTISE, &PERSISTENCE, &REDIS], &ZoneSettings::SETTINGS],
+        )
+        .arg(services::no_saves_arg()),
+        service(
+            "gateway",
+            "Run a replica of the gateway service",
+            &[&[&PERSISTENCE, &TOKEN_SECRET], &GatewaySettings::SETTINGS],
+        ),
+        service("persistence", "Run a replica of the persistence service", &[&[&DATABASE, &REDIS]]),
+    ]
+}
+
+pub(super) async fn zone(game: impl Game, matches: &ArgMatches) -> Result<()> {
+    let mut reader = reader(matches);
+    let host = HostSettings::read(&mut reader, matches, EVERYWHERE, 7710);
+    let (settings, queue) = (ZoneSettings::read(&mut reader, matches), reader.optional(&REDIS));
+    let advertise = reader.parsed(&ADVERTISE, |text| {
+        throng_platform::rpc::check_address(text).map_err(str::to_owned)
+    });
+    if advertise.is_none() && host.listen.ip().is_unspecified() {
+        reader.problem("--advertise or THRONG_ADVERTISE must give this replica's address, since it listens on all interfaces");
+    }
+    let needed = reader
+        .required(&CLUSTER_SECRET)
+        .zip(reader.required(&PERSISTENCE))
+        .zip(world_file::read(&mut reader, &game));
+    let ((secret, persistence), world) = reader.finish(needed)?;
+
+    let (host, listener) = host.start("throng-zone", secret)?;
+    let persistence = Persistence::connect(persistence, &host.platform.cluster_secret).await;
+    let config = settings.config(
+        world.plan,
+        advertise.unwrap_or_else(|| host.addresses.listen.to_string()),
+        persistence,
+        queue,
+    );
+    let service = ZoneService::start(game, config, listener, &host.platform);
+    host.announce()?;
+    host.serve().await;
+    let saved = service.stop().await;
+    host.finish().await;
+    ensure!(saved, "the zones could not be saved within --stop-deadline-ms");
+    Ok(())
+}
+
+pub(super) async fn gateway(game: &impl Game, matches: &ArgMatches) -> Result<()> {
+    let mut reader = reader(matches);
+    let host = HostSettings::read(&mut reader, matches, EVERYWHERE, 7700);
+    let token_secret = reader.required(&TOKEN_SECRET);
+    let settings = GatewaySettings::read(&mut reader, token_secret, false);
+    let needed = reader
+        .required(&CLUSTER_SECRET)
+        .zip(reader.required(&PERSISTENCE))
+        .zip(world_file::read(&mut reader, game));
+    let ((secret, persistence), world) = reader.finish(needed)?;
+
+    let (host, listener) = host.start("throng-gateway", secret)?;
+    let persistence = Persistence::connect(persistence, &host.platform.cluster_secret).await;
+    let service = settings.start(game, &world.plan, persistence, listener, &host.platform);
+    host.announce()?;
+    host.serve().await;
+    service.stop().await;
+    host.finish().await;
+    Ok(())
+}
+
+pub(super) async fn persistence(game: &impl Game, matches: &ArgMatches) -> Result<()> {
+    let mut reader = reader(matches);
+    let (host, queue) =
+        (HostSettings::read(&mut reader, matches, EVERYWHERE, 7720), reader.optional(&REDIS));
+    let needed = reader
+        .required(&CLUSTER_SECRET)
+        .zip(reader.required(&DATABASE))
+        .zip(world_file::read(&mut reader, game));
+    let ((secret, database), world) = reader.finish(needed)?;
+
+    let (host, listener) = host.start("throng-persistence", secret)?;
+    let store = services::prepare_store(&database, &world.plan).await?;
+    let service = PersistenceService::start(store, queue, listener, &host.platform);
+    host.announce()?;
+    host.serve().await;
+    service.stop().await;
+    host.finish().await;
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! Each service's settings, and how it is started from them, alone or beside the others.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::{Arg, ArgAction, ArgMatches};
+use throng_gateway::GatewayService;
+use throng_persistence::store::{DatabaseUrl, Store, ZoneName};
+use throng_platform::{
+    Platform, process,
+    queue::QueueAddress,
+    rpc::Persistence,
+    secret::Secret,
+    settings::{Reader, Setting},
+};
+use throng_proto::v1::Welcome;
+use throng_world::{
+    Game,
+    engine::{SavePolicy, WorldPlan},
+};
+use tokio::net::TcpListener;
+
+use crate::settings::{
+    CHECKPOINT, GRACE, MAX_CONNECTIONS, SAVE_PERIOD, SNAPSHOT_BUDGET, STOP_DEADLINE,
+};
+
+/// Not a setting, so that no file or variable left lying about can switch it on.
+pub(crate) const NO_SAVES: &str = "measure-without-saves";
+
+pub(crate) fn no_saves_arg() -> Arg {
+    let help = "Save only logouts and ports, to measure what saving costs. Items WILL be lost and duplicated";
+    Arg::new(NO_SAVES).long(NO_SAVES).action(ArgAction::SetTrue).hide_short_help(true).help(help)
+}
+
+pub(crate) async fn connect_store(url: &DatabaseUrl) -> Result<Store> {
+    Store::connect(url)
+        .await
+        .with_context(|| format!("cannot open the {url} database that --database names"))
+}
+
+/// Connects, migrates, and makes the world's zones known.
+pub(crate) async fn prepare_store(url: &DatabaseUrl, world: &WorldPlan) -> Result<Store> {
+    let store = connect_store(url).await?;
+    store.migrate().await.context("cannot bring the database's tables up to date")?;
+    let zones =
+        world.zones.iter().map(|zone| ZoneName { name: zone.name.clone(), start: zone.start });
+    Ok(store.with_zones(zones.collect()).await?)
+}
+
+pub(crate) struct ZoneSettings {
+    saves: SavePolicy,
+    grace: Duration,
+    stop_deadline: Duration,
+}
+
+impl ZoneSettings {
+    pub(crate) const SETTINGS: [&Setting; 4] = [&SAVE_PERIOD, &CHECKPOINT, &GRACE, &STOP_DEADLINE];
+
+    pub(crate) fn read(reader: &mut Reader, matches: &ArgMatches) -> Self {
+        Self {
+            saves: SavePolicy {
+                period_ms: reader.number(&SAVE_PERIOD, 100..=600_000),
+                checkpoint_ms: reader.number(&CHECKPOINT, 1000..=3_600_000),
+                enabled: !matches
+                    .try_get_one::<bool>(NO_SAVES)
+                    .is_ok_and(|given| given == Some(&true)),
+            },
+            grace: Duration::from_millis(reader.number(&GRACE, 0..=600_000)),
+            stop_deadline: Duration::from_millis(reader.number(&STOP_DEADLINE, 100..=3_600_000)),
+        }
+    }
+
+    pub(crate) fn config(
+        self,
+        world: Arc<WorldPlan>,
+        advertise: String,
+        persistence: Persistence,
+        queue: Option<QueueAddress>,
+    ) -> throng_zone::Config {
+        let Self { saves, grace, stop_deadline } = self;
+        throng_zone::Config { world, advertise, persistence, queue, saves, grace, stop_deadline }
+    }
+}
+
+pub(crate) struct GatewaySettings {
+    pub token_secret: Option<Secret>,
+    pub guests: bool,
+    max_connections: usize,
+    snapshot_bytes_per_second: usize,
+}
+
+impl GatewaySettings {
+    pub(crate) const SETTINGS: [&Setting; 2] = [&MAX_CONNECTIONS, &SNAPSHOT_BUDGET];
+
+    pub(crate) fn read(reader: &mut Reader, token_secret: Option<Secret>, guests: bool) -> Self {
+        Self {
+            token_secret,
+            guests,
+            max_connections: reader.number(&MAX_CONNECTIONS, 1..=1_000_000) as usize,
+            snapshot_bytes_per_second: reader.number(&SNAPSHOT_BUDGET, 10..=1_000_000) as usize
+                * 1000,
+        }
+    }
+
+    pub(crate) fn start(
+        self,
+        game: &impl Game,
+        world: &WorldPlan,
+        persistence: Persistence,
+        listener: TcpListener,
+        platform: &Platform,
+    ) -> GatewayService {
+        let Self { token_secret, guests, max_connections, snapshot_bytes_per_second } = self;
+        if let Err(problem) = process::make_room_for(max_connections) {
+            tracing::warn!("{problem}, or lower --max-connections");
+        }
+        let rules = world.rules;
+        let welcome = Welcome {
+            tick_ms: rules.tick_ms,
+            gravity: rules.gravity,
+            slow_lane_ms: rules.slow_lane_ticks() * rules.tick_ms,
+            capabilities: vec!["pace".to_owned()],
+            ..Welcome::default()
+        };
+        let build = game.build().to_owned();
+        let config = throng_gateway::Config {
+            persistence,
+            token_secret,
+            guests,
+            build,
+            welcome,
+            max_connections,
+            snapshot_bytes_per_second,
+        };
+        GatewayService::start(config, listener, platform)
+    }
+}

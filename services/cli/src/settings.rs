@@ -1,0 +1,42 @@
+//! Every setting: its name, default and meaning. `docs/settings.md` is held to this table by a test.
+
+use throng_platform::settings::Setting;
+
+macro_rules! settings {
+    ($($name:ident $key:literal $value:literal $(= $default:literal)? $(, $private:ident)?: $help:literal)*) => {
+        $(pub(crate) const $name: Setting = Setting {
+            key: $key,
+            value_name: $value,
+            default: settings!(@default $($default)?),
+            private: settings!(@private $($private)?),
+            help: $help,
+        };)*
+        pub(crate) const ALL: &[&Setting] = &[$(&$name),*];
+    };
+    (@default) => { None };
+    (@default $default:literal) => { Some($default) };
+    (@private) => { false };
+    (@private private) => { true };
+}
+
+settings! {
+    LISTEN "listen" "ADDR": "Where to serve gRPC. The default port is 7700 for players, 7710 for a zone and 7720 for persistence, on all interfaces except in dev"
+    ADMIN "admin" "ADDR": "Where to serve /livez, /readyz and /metrics. The default is one above the default gRPC port"
+    ADVERTISE "advertise" "HOST:PORT": "Where gateways reach this zone replica, if that is not the address that it listens on"
+    PERSISTENCE "persistence" "HOST:PORT" = "127.0.0.1:7720": "The persistence service. Calls are spread over every address of every name; put commas between names"
+    DATABASE "database" "URL", private: "The database: postgres://USER:PASSWORD@HOST/NAME or sqlite:FILE"
+    REDIS "redis" "URL", private: "The Redis for the save queue. Without one, queued saves go straight to the persistence service"
+    DATA_DIR "data_dir" "DIR" = "throng-data": "Where dev keeps its SQLite file"
+    WORLD "world" "FILE": "A world file to use instead of the game's own. Give all services the same one"
+    CLUSTER_SECRET "cluster_secret" "SECRET", private: "What the services show one another: 32 characters or more, the same for all"
+    TOKEN_SECRET "token_secret" "SECRET", private: "What players' tokens are signed with: 32 characters or more"
+    MAX_CONNECTIONS "max_connections" "N" = "10000": "Player connections that one gateway takes"
+    SNAPSHOT_BUDGET "snapshot_budget" "KB/S" = "16000": "What a gateway may send in snapshots for each zone's logins and resyncs"
+    SAVE_PERIOD "save_period_ms" "MS" = "5000": "Each record with changes that can wait is queued once in this time"
+    CHECKPOINT "checkpoint_ms" "MS" = "60000": "Each record in play joins a commit once in this time"
+    GRACE "grace_ms" "MS" = "15000": "How long a body stays in the world after its connection drops"
+    STOP_DEADLINE "stop_deadline_ms" "MS" = "20000": "How long a stopping zone replica goes on trying to save"
+    BOTS "bots" "N" = "8": "Bots that walk about in dev"
+    LOG "log" "FILTER" = "info,sqlx=error": "What to log, such as warn, or info,throng_zone=debug"
+    LOG_FORMAT "log_format" "FORMAT" = "text": "text or json"
+}

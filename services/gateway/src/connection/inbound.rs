@@ -1,0 +1,56 @@
+//! A client's messages, counted against its rate and decoded.
+
+use std::{num::NonZeroU32, time::Duration};
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream::BoxStream};
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use prost::Message;
+use throng_platform::metrics::Counter;
+use throng_proto::{
+    Code,
+    v1::{ClientMessage, Refusal},
+};
+
+const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(60).unwrap();
+/// Enough for what a network stall of several seconds delivers at once.
+const BURST: NonZeroU32 = NonZeroU32::new(240).unwrap();
+
+/// What a transport delivers, or why it cannot.
+pub(crate) type Messages = BoxStream<'static, Result<Bytes, Refusal>>;
+
+pub(super) struct Inbound {
+    messages: Messages,
+    rate: DefaultDirectRateLimiter,
+    received: Counter,
+}
+
+impl Inbound {
+    pub(super) fn new(messages: Messages, received: Counter) -> Self {
+        let rate = RateLimiter::direct(Quota::per_second(MESSAGES_PER_SECOND).allow_burst(BURST));
+        Self { messages: messages.fuse().boxed(), rate, received }
+    }
+
+    /// Loses nothing if it is cancelled.
+    pub(super) async fn next(&mut self) -> Result<ClientMessage, Refusal> {
+        let bytes = self
+            .messages
+            .next()
+            .await
+            .ok_or_else(|| Code::CONNECTION_LOST.because("the client ended its stream"))??;
+        self.received.inc();
+        if self.rate.check().is_err() {
+            return Err(Code::TOO_MANY_MESSAGES.because(format!(
+                "the limit is {MESSAGES_PER_SECOND} a second, in bursts of {BURST}"
+            )));
+        }
+        ClientMessage::decode(bytes).map_err(|error| Code::MALFORMED_MESSAGE.because(error))
+    }
+
+    /// Reads on for a moment after the goodbye. Closing on unread messages could reset the
+    /// connection before the client has read why.
+    pub(super) async fn discard_rest(self) {
+        let rest = self.messages.take(16 * BURST.get() as usize).for_each(async |_| {});
+        tokio::time::timeout(Duration::from_secs(1), rest).await.ok();
+    }
+}

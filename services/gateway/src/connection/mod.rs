@@ -1,0 +1,115 @@
+//! One player's connection, on any transport: hello, lobby, world, goodbye. Each stage returns an
+//! error to end the connection, and that error is the goodbye.
+
+mod inbound;
+mod lobby;
+mod world;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use throng_platform::{telemetry, tokens::Identity};
+use throng_proto::{
+    Code,
+    v1::{Refusal, item::Kind},
+};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tracing::{Span, info_span};
+
+use self::inbound::{Inbound, Messages};
+use crate::{
+    Gateway,
+    outbox::{OUTBOX_FRAMES, frame},
+};
+
+struct Connection {
+    gateway: Arc<Gateway>,
+    inbound: Inbound,
+    frames: mpsc::Sender<Bytes>,
+    /// Empty until the hello is checked.
+    identity: Identity,
+    /// The span of what is being done for the client, if anything. A goodbye names its trace.
+    span: Span,
+}
+
+/// Starts serving a client. The transport sends it the frames, and holds the place while it does.
+pub(crate) fn open(
+    gateway: &Arc<Gateway>,
+    messages: Messages,
+) -> (mpsc::Receiver<Bytes>, Option<OwnedSemaphorePermit>) {
+    let (frames, outbox) = mpsc::channel(OUTBOX_FRAMES);
+    let place = gateway.places.clone().try_acquire_owned().ok();
+    let connection = Connection {
+        inbound: Inbound::new(messages, gateway.metrics.received_messages.clone()),
+        gateway: gateway.clone(),
+        frames,
+        identity: Identity { account: String::new(), game_master: false },
+        span: Span::none(),
+    };
+    gateway.connections.spawn(connection.run(place.is_some()));
+    (outbox, place)
+}
+
+impl Connection {
+    async fn run(mut self, has_place: bool) {
+        // Reserved now, so that even a client with a full outbox learns why it was cut off.
+        let Ok(last_word) = self.frames.clone().try_reserve_owned() else { return };
+        let gateway = self.gateway.clone();
+        gateway.metrics.connections.inc();
+        let reason = if has_place {
+            let stopping = || {
+                Code::SHUTTING_DOWN
+                    .because("connect again; the character stays in the world meanwhile")
+            };
+            gateway.stopping.run_until_cancelled(self.serve()).await.unwrap_or_else(stopping)
+        } else {
+            Code::SERVER_FULL.because(format!(
+                "this gateway takes {} connections",
+                gateway.config.max_connections
+            ))
+        };
+        gateway.metrics.connections.dec();
+        gateway.metrics.goodbyes.with(&reason.name).inc();
+        if self.span.is_none() {
+            self.span = info_span!("goodbye");
+        }
+        last_word.send(frame(Kind::Goodbye(self.report(reason))));
+        let Self { inbound, frames, span, .. } = self;
+        drop((frames, span));
+        inbound.discard_rest().await;
+    }
+
+    async fn serve(&mut self) -> Refusal {
+        match self.lobby().await {
+            Ok(character) => self.play(character).await,
+            Err(refusal) => refusal,
+        }
+    }
+
+    fn send(&self, item: Kind) -> Result<(), Refusal> {
+        self.frames.try_send(frame(item)).map_err(|error| match error {
+            mpsc::error::TrySendError::Full(_) => {
+                Code::TOO_SLOW.because("the client is not reading its frames")
+            }
+            mpsc::error::TrySendError::Closed(_) => {
+                Code::CONNECTION_LOST.because("the client has gone")
+            }
+        })
+    }
+
+    /// Refuses one request. The connection goes on.
+    fn refuse(&self, refusal: Refusal) -> Result<(), Refusal> {
+        self.send(Kind::Refusal(self.report(refusal)))
+    }
+
+    fn report(&self, refusal: Refusal) -> Refusal {
+        let span = if self.span.is_none() { &info_span!("refusal") } else { &self.span };
+        telemetry::report(refusal, &self.identity.account, span)
+    }
+}
+
+/// Internal addresses and the database's own words are for the log, not for players.
+fn unavailable(status: &tonic::Status) -> Refusal {
+    tracing::warn!(error = status.message(), "the persistence service did not answer");
+    Code::UNAVAILABLE.because("the server cannot reach its database; try again soon")
+}

@@ -1,0 +1,271 @@
+//! A connection in the world. It lasts through any number of sessions: after a port, and after its
+//! zone moves or crashes, it looks the character up and joins again.
+
+use std::{
+    convert::Infallible,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use throng_platform::{process::unix_ms, telemetry};
+use throng_proto::{
+    Code,
+    v1::{
+        CharacterRequest, ClientMessage, Depart, Join, LocateReply, Refusal, SessionInput,
+        TracedAction, session_input::Kind, viewer_update::End,
+    },
+};
+use tokio::{
+    sync::oneshot,
+    time::{Instant, sleep, sleep_until},
+};
+use tracing::{Instrument, Span, info_span};
+
+use super::Connection;
+use crate::{
+    link::Command,
+    links::LinkHandle,
+    outbox::{Reading, SessionOutlet},
+};
+
+/// A connection that has been in no zone for this long is ended.
+const JOIN_WITHIN: Duration = Duration::from_secs(60);
+const LOCATE_TIMEOUT: Duration = Duration::from_secs(10);
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LAST_RETRY: Duration = Duration::from_millis(300);
+
+/// What lasts from one session to the next.
+struct Stay {
+    join: Join,
+    reading: Arc<Reading>,
+    place: Option<LocateReply>,
+    /// When the connection was last in a zone, and how long it waits before its next try.
+    homeless_since: Instant,
+    retry_after: Duration,
+    logging_out: bool,
+}
+
+/// One stay in one zone. However it ends, the link and the zone are told.
+struct Session {
+    number: u64,
+    link: LinkHandle,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.link.actor.do_send(Command::Detach(self.number));
+        let (uplink, depart) =
+            (self.link.uplink.clone(), self.input(Kind::Depart(Depart { logout: false })));
+        tokio::spawn(async move { uplink.send(depart).await.ok() });
+    }
+}
+
+impl Session {
+    fn input(&self, kind: Kind) -> SessionInput {
+        SessionInput { session: self.number, kind: Some(kind) }
+    }
+
+    /// For what must not be dropped. If the link is gone, the session is about to hear of it.
+    async fn insist(&self, kind: Kind) {
+        self.link.uplink.send(self.input(kind)).await.ok();
+    }
+}
+
+impl Connection {
+    pub(super) async fn play(&mut self, character: u64) -> Refusal {
+        let join = Join {
+            character,
+            game_master: self.identity.game_master,
+            login_unix_ms: unix_ms(),
+            ..Join::default()
+        };
+        let mut stay = Stay {
+            join,
+            reading: Arc::default(),
+            place: None,
+            homeless_since: Instant::now(),
+            retry_after: Duration::ZERO,
+            logging_out: false,
+        };
+        self.span =
+            info_span!("login", otel.kind = "server", account = ?self.identity.account, character);
+        let Err(goodbye) = self.stay(&mut stay).await;
+        goodbye
+    }
+
+    async fn stay(&mut self, stay: &mut Stay) -> Result<Infallible, Refusal> {
+        loop {
+            if stay.homeless_since.elapsed() > JOIN_WITHIN {
+                return Err(too_long_homeless());
+            }
+            self.locate(stay).await?;
+            stay.retry_after = (stay.retry_after * 2).clamp(FIRST_RETRY, LAST_RETRY);
+            if let Some(place) = stay.place.as_ref().filter(|place| !place.address.is_empty()) {
+                let links = &self.gateway.links;
+                let session = Session {
+                    number: links.new_session(),
+                    link: links.get(&place.zone, &place.address),
+                };
+                self.attend(session, stay).await?;
+            }
+        }
+    }
+
+    /// Finds the character's zone, reading the client meanwhile. If the directory does not answer,
+    /// the last known place stands, since a zone goes on through an outage of the database.
+    async fn locate(&mut self, stay: &mut Stay) -> Result<(), Refusal> {
+        let (gateway, retry_after) = (self.gateway.clone(), stay.retry_after);
+        let request = &CharacterRequest {
+            account: self.identity.account.clone(),
+            character: stay.join.character,
+        };
+        let locating = async {
+            sleep(retry_after).await;
+            gateway
+                .config
+                .persistence
+                .call(LOCATE_TIMEOUT, |mut client| async move {
+                    client.locate_character(request.clone()).await
+                })
+                .await
+        };
+        let mut locating = Box::pin(locating.instrument(self.span.clone()));
+        let located = loop {
+            tokio::select! {
+                located = &mut locating => break located,
+                message = self.inbound.next() => self.take(message?, None, stay).await?,
+            }
+        };
+        match located {
+            Ok(LocateReply { refusal: Some(refusal), .. }) => return Err(refusal),
+            Ok(place) => stay.place = Some(place),
+            Err(status) => {
+                tracing::debug!(error = status.message(), "a character could not be located")
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns when the character must be looked up again.
+    async fn attend(&mut self, session: Session, stay: &mut Stay) -> Result<(), Refusal> {
+        let ((arrived, mut arrival), (ended, mut end)) = (oneshot::channel(), oneshot::channel());
+        stay.reading.acknowledged.store(0, Relaxed);
+        let outlet = SessionOutlet {
+            frames: self.frames.clone(),
+            reading: stay.reading.clone(),
+            arrived: Some(arrived),
+            ended,
+        };
+        if session.link.actor.send(Command::Attach(session.number, outlet)).await.is_err() {
+            return Ok(());
+        }
+        session
+            .insist(Kind::Join(Join {
+                traceparent: telemetry::traceparent(&self.span),
+                ..stay.join.clone()
+            }))
+            .await;
+
+        // Until the first snapshot the client's input is for some earlier place, and is not passed on.
+        let has_arrived = loop {
+            tokio::select! {
+                arrival = &mut arrival => break arrival.is_ok(),
+                () = sleep_until(stay.homeless_since + JOIN_WITHIN) => return Err(too_long_homeless()),
+                message = self.inbound.next() => self.take(message?, None, stay).await?,
+            }
+        };
+        if has_arrived {
+            (self.span, stay.join.rejoin) = (Span::none(), true);
+            if stay.logging_out {
+                session.insist(Kind::Depart(Depart { logout: true })).await;
+            }
+        }
+        let end = loop {
+            tokio::select! {
+                biased;
+                end = &mut end => break end,
+                message = self.inbound.next() => self.take(message?, Some(&session), stay).await?,
+            }
+        };
+        if let Ok(End::Goodbye(goodbye)) = end {
+            return Err(goodbye);
+        }
+        if has_arrived {
+            (stay.homeless_since, stay.retry_after) = (Instant::now(), Duration::ZERO);
+            self.span = info_span!("rejoin", character = stay.join.character);
+        }
+        Ok(())
+    }
+
+    async fn take(
+        &mut self,
+        message: ClientMessage,
+        session: Option<&Session>,
+        stay: &mut Stay,
+    ) -> Result<(), Refusal> {
+        let ClientMessage {
+            hello: None,
+            create: None,
+            delete: None,
+            enter: None,
+            ack,
+            r#move,
+            action,
+            pace,
+            logout,
+        } = message
+        else {
+            return Err(Code::UNEXPECTED_MESSAGE
+                .because("the world takes ack, move, action, pace and logout"));
+        };
+        if let Some(ack) = ack {
+            stay.reading.acknowledged.store(ack.tick, Relaxed);
+        }
+        if let (Some(input), Some(session)) = (r#move, session) {
+            self.forward(session, Kind::Move(input))?;
+        }
+        match (action, session) {
+            (Some(action), Some(session)) => {
+                let span = info_span!(
+                    "action",
+                    otel.kind = "server",
+                    character = stay.join.character,
+                    bytes = action.data.len()
+                );
+                self.forward(
+                    session,
+                    Kind::Action(TracedAction {
+                        data: action.data,
+                        traceparent: telemetry::traceparent(&span),
+                    }),
+                )?;
+            }
+            (Some(_), None) => self.refuse(
+                Code::UNAVAILABLE.because("the character is between zones; try again on arrival"),
+            )?,
+            (None, _) => {}
+        }
+        if let Some(pace) = pace {
+            stay.reading.wanted_interval_ms.store(pace.interval_ms, Relaxed);
+        }
+        if logout.is_some()
+            && !std::mem::replace(&mut stay.logging_out, true)
+            && let Some(session) = session
+        {
+            session.insist(Kind::Depart(Depart { logout: true })).await;
+        }
+        Ok(())
+    }
+
+    fn forward(&self, session: &Session, kind: Kind) -> Result<(), Refusal> {
+        match session.link.uplink.try_send(session.input(kind)) {
+            Ok(()) => Ok(()),
+            Err(_) => self.refuse(Code::BUSY.because("the zone is not taking input now")),
+        }
+    }
+}
+
+fn too_long_homeless() -> Refusal {
+    Code::UNAVAILABLE
+        .because(format!("the character's zone has not answered for {} s", JOIN_WITHIN.as_secs()))
+}

@@ -1,0 +1,184 @@
+//! One batch's frames. What a viewer takes from the shared lane depends only on its old and new
+//! cell, so each distinct pair is joined once, and so is each cell's snapshot.
+
+use bytes::Bytes;
+use prost::Message;
+use rustc_hash::FxHashMap;
+use throng_proto::{
+    Cell, MAX_SNAPSHOT_PART_BYTES, View,
+    splice::Field,
+    v1::{Frame, Group, Snapshot, Tick, TickBatch},
+};
+
+/// Room in a snapshot part for everything but its blocks.
+const PART_OVERHEAD_BYTES: usize = 256;
+
+/// A group's place in an index, with both its cells.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    cell: Cell,
+    other: Option<Cell>,
+    group: &'a Group,
+}
+
+/// A frame of one tick, ending with the usual send interval.
+#[derive(Clone)]
+pub(super) struct TickFrame {
+    pub frame: Bytes,
+    /// Where the encoded `Tick` starts, and where the interval does.
+    tick_start: usize,
+    pub items_end: usize,
+}
+
+pub(super) struct Frames<'a> {
+    zone: &'a str,
+    batch: &'a TickBatch,
+    header: Vec<u8>,
+    interval: Vec<u8>,
+    /// Groups by their new cell, groups with a leave by their old cell, and effects by cell.
+    arriving: Vec<Entry<'a>>,
+    leaving: Vec<Entry<'a>>,
+    effects: Vec<Entry<'a>>,
+    ticks: FxHashMap<(Cell, Cell), TickFrame>,
+    snapshots: FxHashMap<Cell, Vec<Bytes>>,
+    pieces: Vec<&'a [u8]>,
+}
+
+/// The end of a frame that announces a send interval.
+pub(super) fn interval_field(interval_ms: u32) -> Vec<u8> {
+    Frame { items: Vec::new(), interval_ms }.encode_to_vec()
+}
+
+impl<'a> Frames<'a> {
+    pub(super) fn new(zone: &'a str, batch: &'a TickBatch, tick_ms: u32) -> Self {
+        let index = |entry: &dyn Fn(&'a Group) -> Option<Entry<'a>>| {
+            let mut entries: Vec<Entry> = batch.groups.iter().filter_map(entry).collect();
+            entries.sort_by_key(|entry| entry.cell.x);
+            entries
+        };
+        let by_new = |group: &'a Group| {
+            Some(Entry { cell: group.to?.into(), other: group.from.map(Into::into), group })
+        };
+        let by_old = |group: &'a Group| {
+            Some(Entry { cell: group.from?.into(), other: group.to.map(Into::into), group })
+        };
+        Self {
+            zone,
+            batch,
+            header: Tick { number: batch.number, unix_us: batch.unix_us, ..Tick::default() }
+                .encode_to_vec(),
+            interval: interval_field(tick_ms),
+            arriving: index(&|group| {
+                by_new(group).filter(|_| !group.enter.is_empty() || !group.change.is_empty())
+            }),
+            leaving: index(&|group| by_old(group).filter(|_| !group.leave.is_empty())),
+            effects: index(&|group| by_new(group).filter(|_| !group.effects.is_empty())),
+            ticks: FxHashMap::default(),
+            snapshots: FxHashMap::default(),
+            pieces: Vec::new(),
+        }
+    }
+
+    /// The tick as seen by a viewer that was in `old` and is in `new`.
+    pub(super) fn tick(&mut self, old: Cell, new: Cell, personal: &[Bytes]) -> TickFrame {
+        let shared = match self.ticks.get(&(old, new)) {
+            Some(shared) => shared.clone(),
+            None => {
+                let shared = self.join_shared(self.view(old), self.view(new));
+                self.ticks.insert((old, new), shared.clone());
+                shared
+            }
+        };
+        if personal.is_empty() {
+            return shared;
+        }
+        self.wrap_tick(&shared.frame[shared.tick_start..shared.items_end], personal)
+    }
+
+    /// The whole view from `cell`, as frames to be sent in order.
+    pub(super) fn snapshot(&mut self, cell: Cell, personal: &[Bytes]) -> Vec<Bytes> {
+        if !self.snapshots.contains_key(&cell) {
+            let enters: Vec<Bytes> = in_view(&self.arriving, self.view(cell))
+                .flat_map(|entry| entry.group.enter.clone())
+                .collect();
+            self.snapshots
+                .insert(cell, parts(&enters).map(|pieces| self.wrap_part(pieces, false)).collect());
+        }
+        let mut frames = self.snapshots[&cell].clone();
+        let mut own: Vec<&[Bytes]> = parts(personal).collect();
+        let last = own.pop().unwrap_or_default();
+        frames.extend(own.into_iter().map(|pieces| self.wrap_part(pieces, false)));
+        frames.push(self.wrap_part(last, true));
+        frames
+    }
+
+    fn view(&self, centre: Cell) -> View {
+        View { centre, reach: self.batch.view_cells }
+    }
+
+    fn join_shared(&mut self, old: View, new: View) -> TickFrame {
+        let mut pieces = std::mem::take(&mut self.pieces);
+        for Entry { other: from, group, .. } in in_view(&self.arriving, new) {
+            if from.is_some_and(|from| old.contains(from)) {
+                pieces.push(&group.change);
+            } else {
+                pieces.extend(group.enter.iter().map(|piece| &piece[..]));
+            }
+        }
+        let gone = in_view(&self.leaving, old)
+            .filter(|entry| !entry.other.is_some_and(|to| new.contains(to)));
+        pieces.extend(gone.map(|entry| &entry.group.leave[..]));
+        // Last, so that an entity's enter comes before any effect that names it.
+        pieces.extend(in_view(&self.effects, new).map(|entry| &entry.group.effects[..]));
+        let frame = self.wrap_tick(&self.header, &pieces);
+        pieces.clear();
+        self.pieces = pieces;
+        frame
+    }
+
+    fn wrap_tick(&self, start: &[u8], pieces: &[impl AsRef<[u8]>]) -> TickFrame {
+        let tick_bytes =
+            start.len() + pieces.iter().map(|piece| piece.as_ref().len()).sum::<usize>();
+        let item_bytes = Field::ITEM_TICK.size(tick_bytes);
+        let items_end = Field::FRAME_ITEMS.size(item_bytes);
+        let mut frame = Vec::with_capacity(items_end + self.interval.len());
+        Field::FRAME_ITEMS.open(item_bytes, &mut frame);
+        Field::ITEM_TICK.open(tick_bytes, &mut frame);
+        frame.extend_from_slice(start);
+        pieces.iter().for_each(|piece| frame.extend_from_slice(piece.as_ref()));
+        frame.extend_from_slice(&self.interval);
+        TickFrame { frame: frame.into(), tick_start: items_end - tick_bytes, items_end }
+    }
+
+    fn wrap_part(&self, pieces: &[Bytes], last: bool) -> Bytes {
+        let mut snapshot =
+            Snapshot { zone: self.zone.to_owned(), epoch: self.batch.epoch, last, tick: None }
+                .encode_to_vec();
+        Field::SNAPSHOT_TICK
+            .open(self.header.len() + pieces.iter().map(Bytes::len).sum::<usize>(), &mut snapshot);
+        snapshot.extend_from_slice(&self.header);
+        pieces.iter().for_each(|piece| snapshot.extend_from_slice(piece));
+        Field::FRAME_ITEMS.wrap(&Field::ITEM_SNAPSHOT.wrap(&snapshot)).into()
+    }
+}
+
+fn in_view<'a>(entries: &[Entry<'a>], view: View) -> impl Iterator<Item = Entry<'a>> {
+    let (centre, reach) = (i64::from(view.centre.x), i64::from(view.reach));
+    let first = entries.partition_point(|entry| i64::from(entry.cell.x) < centre - reach);
+    let slab =
+        entries[first..].iter().take_while(move |entry| i64::from(entry.cell.x) <= centre + reach);
+    slab.filter(move |entry| view.contains(entry.cell)).copied()
+}
+
+/// Runs of pieces that each fit in a part.
+fn parts(pieces: &[Bytes]) -> impl Iterator<Item = &[Bytes]> {
+    let mut bytes = 0;
+    pieces.chunk_by(move |piece, next| {
+        bytes += piece.len();
+        let fits = bytes + next.len() + PART_OVERHEAD_BYTES < MAX_SNAPSHOT_PART_BYTES;
+        if !fits {
+            bytes = 0;
+        }
+        fits
+    })
+}

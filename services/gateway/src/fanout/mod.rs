@@ -1,0 +1,45 @@
+//! Turns one zone's tick batches into each viewer's frames. No sockets and no clock: ticks are its
+//! time, and an [`Outlet`] stands for a connection.
+
+mod frames;
+mod pacer;
+mod table;
+mod viewer;
+
+use bytes::Bytes;
+use throng_proto::v1::viewer_update::End;
+
+pub use self::{
+    pacer::Pacer,
+    table::{Counts, ViewerTable},
+};
+
+/// A client whose acknowledgements are this far behind gets no more ticks until it has caught up.
+pub const SKIP_AFTER_MS: u32 = 2000;
+/// One that has not caught up after this much longer is disconnected.
+pub const DISCONNECT_AFTER_MS: u32 = 30_000;
+/// The most time between writes, whether for overload or at a client's wish.
+pub const MAX_INTERVAL_MS: u32 = 1000;
+/// A tick that is larger for some viewer is replaced by a snapshot, which comes in parts.
+pub const MAX_TICK_BYTES: usize = 1 << 20;
+/// Mail that may wait for a viewer's first snapshot.
+pub const MAX_HELD_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub tick_ms: u32,
+    pub snapshot_bytes_per_second: usize,
+}
+
+/// One viewer's connection.
+pub trait Outlet {
+    /// False if the connection has no room for another frame.
+    fn send(&mut self, frame: Bytes) -> bool;
+    /// The last tick that the client acknowledged.
+    fn acknowledged(&self) -> u32;
+    /// The time between writes that the client asked for, or 0.
+    fn wanted_interval_ms(&self) -> u32;
+    /// The viewer's first snapshot has been sent.
+    fn arrived(&mut self) {}
+    fn end(self, end: End);
+}

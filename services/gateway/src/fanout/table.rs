@@ -1,0 +1,139 @@
+//! All of one link's viewers, and the budget that their snapshots share.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use throng_proto::v1::{TickBatch, ViewerUpdate, viewer_update::End};
+
+use super::{
+    Limits, Outlet,
+    frames::Frames,
+    viewer::{Beat, State, Viewer},
+};
+
+/// What one batch led to.
+#[derive(Debug, Default)]
+pub struct Counts {
+    pub frames: usize,
+    pub bytes: usize,
+    pub snapshots: usize,
+    pub snapshot_bytes: usize,
+    pub skips: usize,
+}
+
+pub struct ViewerTable<O> {
+    zone: String,
+    limits: Limits,
+    viewers: Vec<Viewer<O>>,
+    positions: FxHashMap<u64, usize>,
+    /// Sessions that need a snapshot, longest waiting first.
+    queue: VecDeque<u64>,
+    /// Snapshot bytes that may still be asked for. Asking draws an estimate, which delivery corrects.
+    budget_bytes: i64,
+    estimate_bytes: i64,
+    drawn: VecDeque<i64>,
+}
+
+impl<O: Outlet> ViewerTable<O> {
+    pub fn new(zone: &str, limits: Limits) -> Self {
+        Self {
+            zone: zone.to_owned(),
+            limits,
+            viewers: Vec::new(),
+            positions: FxHashMap::default(),
+            queue: VecDeque::new(),
+            budget_bytes: 0,
+            estimate_bytes: 16 << 10,
+            drawn: VecDeque::new(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.viewers.is_empty()
+    }
+
+    /// Must come before the zone hears of the session.
+    pub fn attach(&mut self, session: u64, outlet: O) {
+        self.detach(session);
+        self.positions.insert(session, self.viewers.len());
+        self.viewers.push(Viewer::new(session, outlet));
+    }
+
+    pub fn detach(&mut self, session: u64) -> Option<O> {
+        let position = self.positions.remove(&session)?;
+        let viewer = self.viewers.swap_remove(position);
+        if let Some(moved) = self.viewers.get(position) {
+            self.positions.insert(moved.session, position);
+        }
+        if viewer.state == State::Requested {
+            self.drawn.pop_front();
+        }
+        Some(viewer.outlet)
+    }
+
+    /// Sends every viewer its share of a batch. `request_snapshot` asks the zone for a session's
+    /// snapshot, and returns false if it cannot now.
+    pub fn serve(
+        &mut self,
+        batch: &TickBatch,
+        ticks_per_write: u32,
+        request_snapshot: impl FnMut(u64) -> bool,
+    ) -> Counts {
+        let nothing_new = ViewerUpdate::default();
+        let mut updates = vec![&nothing_new; self.viewers.len()];
+        for update in &batch.viewers {
+            if let Some(position) = self.positions.get(&update.session) {
+                updates[*position] = update;
+            }
+        }
+        let beat = Beat { number: batch.number, tick_ms: self.limits.tick_ms, ticks_per_write };
+        let mut frames = Frames::new(&self.zone, batch, beat.tick_ms);
+        let (mut counts, mut ended) = (Counts::default(), Vec::new());
+        for (viewer, update) in self.viewers.iter_mut().zip(updates) {
+            if let Some(end) = &update.end {
+                viewer.finish(&update.mail, &mut counts);
+                ended.push((viewer.session, end.clone()));
+                continue;
+            }
+            let was_queued = viewer.state == State::Queued;
+            if let Err(refusal) = viewer.serve(beat, update, &mut frames, &mut counts) {
+                ended.push((viewer.session, End::Goodbye(refusal)));
+            } else if viewer.state == State::Queued && !was_queued {
+                self.queue.push_back(viewer.session);
+            }
+        }
+        for (session, end) in ended {
+            if let Some(outlet) = self.detach(session) {
+                outlet.end(end);
+            }
+        }
+        self.spend_budget(&counts, request_snapshot);
+        counts
+    }
+
+    fn spend_budget(&mut self, delivered: &Counts, mut request_snapshot: impl FnMut(u64) -> bool) {
+        let per_tick =
+            (self.limits.snapshot_bytes_per_second as i64 * i64::from(self.limits.tick_ms) / 1000)
+                .max(1);
+        let estimated: i64 = self.drawn.drain(..delivered.snapshots.min(self.drawn.len())).sum();
+        self.budget_bytes = (self.budget_bytes + per_tick + estimated
+            - delivered.snapshot_bytes as i64)
+            .min(per_tick);
+        if let Some(mean) = delivered.snapshot_bytes.checked_div(delivered.snapshots) {
+            self.estimate_bytes = (mean as i64).max(1024);
+        }
+        while self.budget_bytes > 0
+            && let Some(&session) = self.queue.front()
+        {
+            if let Some(&position) = self.positions.get(&session) {
+                if !request_snapshot(session) {
+                    return;
+                }
+                self.viewers[position].state = State::Requested;
+                self.budget_bytes -= self.estimate_bytes;
+                self.drawn.push_back(self.estimate_bytes);
+            }
+            self.queue.pop_front();
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! One viewer's stream of frames: when it is live, skipped, resynchronised or given up on.
+//!
+//! Only acknowledgements show a slow reader, since the buffers of HTTP/2 and TCP hide many seconds.
+
+use bytes::Bytes;
+use throng_proto::{
+    Cell, Code,
+    v1::{Refusal, ViewerUpdate},
+};
+
+use super::{
+    Counts, DISCONNECT_AFTER_MS, MAX_HELD_BYTES, MAX_INTERVAL_MS, MAX_TICK_BYTES, Outlet,
+    SKIP_AFTER_MS,
+    frames::{Frames, interval_field},
+};
+
+/// A client is given time to download its snapshot at this rate before its lag counts.
+const SLOW_LINE_BYTES_PER_MS: usize = 100;
+const MAX_DOWNLOAD_MS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum State {
+    /// The zone has not seated it yet.
+    Joining,
+    /// It needs a snapshot, and waits for the budget.
+    Queued,
+    Requested,
+    Live,
+    Skipping {
+        since: u32,
+    },
+}
+
+pub(super) struct Viewer<O> {
+    pub session: u64,
+    pub outlet: O,
+    pub state: State,
+    cell: Cell,
+    /// The last tick handed to the outlet, or `None` before the first snapshot.
+    sent: Option<u32>,
+    /// The tick from which its lag is counted: the last acknowledged, or later after a snapshot.
+    lag_from: u32,
+    /// Items that wait for the next write, the last tick among them, and the tick of that write.
+    held: Vec<u8>,
+    held_tick: u32,
+    next_write: u32,
+}
+
+/// What is the same for every viewer in one tick.
+#[derive(Clone, Copy)]
+pub(super) struct Beat {
+    pub number: u32,
+    pub tick_ms: u32,
+    pub ticks_per_write: u32,
+}
+
+impl<O: Outlet> Viewer<O> {
+    pub(super) fn new(session: u64, outlet: O) -> Self {
+        let (state, cell) = (State::Joining, Cell::default());
+        Self {
+            session,
+            outlet,
+            state,
+            cell,
+            sent: None,
+            lag_from: 0,
+            held: Vec::new(),
+            held_tick: 0,
+            next_write: 0,
+        }
+    }
+
+    /// Handles one tick. An error is why the connection must end.
+    #[inline]
+    pub(super) fn serve(
+        &mut self,
+        beat: Beat,
+        update: &ViewerUpdate,
+        frames: &mut Frames,
+        counts: &mut Counts,
+    ) -> Result<(), Refusal> {
+        let old = self.cell;
+        if let Some(cell) = update.cell {
+            self.cell = cell.into();
+        }
+        match self.state {
+            State::Joining if update.cell.is_some() => self.state = State::Queued,
+            State::Requested if update.snapshot => {
+                self.send_snapshot(beat, update, frames, counts)?
+            }
+            State::Live => {
+                if !self.is_behind(beat) {
+                    return self.send_tick(beat, old, update, frames, counts);
+                }
+                self.state = State::Skipping { since: beat.number };
+                counts.skips += 1;
+            }
+            State::Skipping { .. } if Some(self.outlet.acknowledged()) == self.sent => {
+                self.state = State::Queued
+            }
+            State::Skipping { since }
+                if (beat.number - since) * beat.tick_ms > DISCONNECT_AFTER_MS =>
+            {
+                return Err(Code::TOO_SLOW.because(format!(
+                    "the last tick sent went unacknowledged for {} s",
+                    DISCONNECT_AFTER_MS / 1000
+                )));
+            }
+            _ => {}
+        }
+        self.held.extend_from_slice(&update.mail);
+        // Mail may name entities, so none goes before the first snapshot.
+        if self.sent.is_some() {
+            self.flush(counts)
+        } else if self.held.len() > MAX_HELD_BYTES {
+            Err(Code::TOO_SLOW.because("too many messages wait for the first snapshot"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Sends what is held and the last mail, as far as the connection takes them.
+    pub(super) fn finish(&mut self, mail: &[u8], counts: &mut Counts) {
+        self.held.extend_from_slice(mail);
+        self.flush(counts).ok();
+    }
+
+    fn flush(&mut self, counts: &mut Counts) -> Result<(), Refusal> {
+        if self.held.is_empty() {
+            return Ok(());
+        }
+        self.sent = self.sent.max(Some(self.held_tick));
+        let frame = std::mem::take(&mut self.held).into();
+        self.send(frame, counts)
+    }
+
+    /// Several ticks per write delay acknowledgements by as much, which is not the client's fault.
+    #[inline]
+    fn is_behind(&mut self, beat: Beat) -> bool {
+        let (acknowledged, sent) = (self.outlet.acknowledged(), self.sent.unwrap_or(0));
+        if acknowledged <= sent {
+            self.lag_from = self.lag_from.max(acknowledged);
+        }
+        sent.saturating_sub(self.lag_from) * beat.tick_ms
+            > SKIP_AFTER_MS + self.ticks_per_write(beat) * beat.tick_ms
+    }
+
+    #[inline]
+    fn ticks_per_write(&self, beat: Beat) -> u32 {
+        match self.outlet.wanted_interval_ms() {
+            0 => beat.ticks_per_write,
+            wanted_ms => (wanted_ms.min(MAX_INTERVAL_MS) / beat.tick_ms).max(beat.ticks_per_write),
+        }
+    }
+
+    #[inline]
+    fn send_tick(
+        &mut self,
+        beat: Beat,
+        old: Cell,
+        update: &ViewerUpdate,
+        frames: &mut Frames,
+        counts: &mut Counts,
+    ) -> Result<(), Refusal> {
+        let tick = frames.tick(old, self.cell, &update.personal);
+        let ticks_per_write = self.ticks_per_write(beat);
+        if tick.items_end > MAX_TICK_BYTES {
+            self.state = State::Queued;
+            self.held.extend_from_slice(&update.mail);
+            return self.flush(counts);
+        }
+        if ticks_per_write == 1 && self.held.is_empty() && update.mail.is_empty() {
+            self.sent = Some(beat.number);
+            return self.send(tick.frame, counts);
+        }
+        self.held.extend_from_slice(&tick.frame[..tick.items_end]);
+        self.held.extend_from_slice(&update.mail);
+        self.held_tick = beat.number;
+        if beat.number < self.next_write && self.held.len() < MAX_TICK_BYTES {
+            return Ok(());
+        }
+        // Viewers take turns by session number, so that each tick has an even share of the writes.
+        let turn = (u64::from(beat.number) + self.session) % u64::from(ticks_per_write);
+        self.next_write = beat.number + ticks_per_write - turn as u32;
+        self.held.extend(interval_field(ticks_per_write * beat.tick_ms));
+        self.flush(counts)
+    }
+
+    fn send_snapshot(
+        &mut self,
+        beat: Beat,
+        update: &ViewerUpdate,
+        frames: &mut Frames,
+        counts: &mut Counts,
+    ) -> Result<(), Refusal> {
+        let parts = frames.snapshot(self.cell, &update.personal);
+        let bytes: usize = parts.iter().map(Bytes::len).sum();
+        parts.into_iter().try_for_each(|part| self.send(part, counts))?;
+        counts.snapshots += 1;
+        counts.snapshot_bytes += bytes;
+        if self.sent.replace(beat.number).is_none() {
+            self.outlet.arrived();
+        }
+        self.state = State::Live;
+        self.lag_from = beat.number
+            + (bytes / SLOW_LINE_BYTES_PER_MS).min(MAX_DOWNLOAD_MS) as u32 / beat.tick_ms;
+        Ok(())
+    }
+
+    #[inline]
+    fn send(&mut self, frame: Bytes, counts: &mut Counts) -> Result<(), Refusal> {
+        counts.frames += 1;
+        counts.bytes += frame.len();
+        if self.outlet.send(frame) {
+            Ok(())
+        } else {
+            Err(Code::TOO_SLOW.because("the client is not reading its frames"))
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The actor for one link to a zone. It keeps that zone's viewers, and stops when the link breaks or
+//! goes quiet, which tells each of their connections to look the zone up again.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, StreamHandler};
+use throng_proto::v1::{Resync, SessionInput, TickBatch, session_input::Kind};
+use tokio::{runtime::Handle, sync::mpsc};
+use tonic::Status;
+
+use crate::{
+    fanout::{Limits, Pacer, ViewerTable},
+    metrics::GatewayMetrics,
+    outbox::SessionOutlet,
+};
+
+/// A zone sends every tick, so one that is quiet for this many checks in a row is frozen or cut
+/// off. Checks are counted, not time, since the gateway itself may be what stood still.
+const QUIET_CHECKS: u32 = 5;
+const CHECK_EVERY: Duration = Duration::from_millis(500);
+
+pub(crate) struct Link {
+    zone: String,
+    table: ViewerTable<SessionOutlet>,
+    uplink: mpsc::Sender<SessionInput>,
+    pacer: Pacer,
+    tick: Duration,
+    /// The runtime of the connections, and how long it took over the last tick's frames.
+    connections: Handle,
+    fanout_us: Arc<AtomicU32>,
+    quiet_checks: u32,
+    metrics: GatewayMetrics,
+}
+
+impl Link {
+    pub(crate) fn new(
+        zone: &str,
+        limits: Limits,
+        uplink: mpsc::Sender<SessionInput>,
+        metrics: GatewayMetrics,
+    ) -> Self {
+        Self {
+            zone: zone.to_owned(),
+            table: ViewerTable::new(zone, limits),
+            uplink,
+            pacer: Pacer::new(limits.tick_ms),
+            tick: Duration::from_millis(limits.tick_ms.into()),
+            connections: Handle::current(),
+            fanout_us: Arc::default(),
+            quiet_checks: 0,
+            metrics,
+        }
+    }
+}
+
+impl Actor for Link {
+    type Context = Context<Self>;
+
+    fn started(&mut self, context: &mut Context<Self>) {
+        self.check_quiet(context);
+    }
+}
+
+impl Link {
+    fn check_quiet(&mut self, context: &mut Context<Self>) {
+        self.quiet_checks += 1;
+        if self.quiet_checks > QUIET_CHECKS {
+            tracing::warn!(zone = self.zone, "a zone has gone quiet");
+            return context.stop();
+        }
+        context.run_later(CHECK_EVERY, Self::check_quiet);
+    }
+}
+
+impl StreamHandler<Result<TickBatch, Status>> for Link {
+    fn handle(&mut self, batch: Result<TickBatch, Status>, context: &mut Context<Self>) {
+        let batch = match batch {
+            Ok(batch) => batch,
+            Err(status) => {
+                tracing::info!(
+                    zone = self.zone,
+                    error = status.message(),
+                    "a link to a zone broke"
+                );
+                return context.stop();
+            }
+        };
+        self.quiet_checks = 0;
+        let arrived = Instant::now();
+        let ticks_per_write =
+            self.pacer.observe(self.fanout_us.load(Relaxed) as f32 / self.tick.as_micros() as f32);
+        let request = |session| {
+            self.uplink
+                .try_send(SessionInput { session, kind: Some(Kind::Resync(Resync {})) })
+                .is_ok()
+        };
+        let counts = self.table.serve(&batch, ticks_per_write, request);
+
+        // This task queues behind the connections that were just woken, so it runs when they have.
+        let (fanout_us, fanout_seconds) =
+            (self.fanout_us.clone(), self.metrics.fanout_seconds.clone());
+        self.connections.spawn(async move {
+            fanout_us.store(arrived.elapsed().as_micros() as u32, Relaxed);
+            fanout_seconds.observe(arrived.elapsed().as_secs_f64());
+        });
+        self.metrics.ticks_per_write.with(&self.zone).set(ticks_per_write.into());
+        self.metrics.frames.inc_by(counts.frames as u64);
+        self.metrics.sent_bytes.inc_by(counts.bytes as u64);
+        self.metrics.snapshots.inc_by(counts.snapshots as u64);
+        self.metrics.skips.inc_by(counts.skips as u64);
+    }
+}
+
+/// Each connection has one of these under way at most, which bounds the mailbox.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub(crate) enum Command {
+    Attach(u64, SessionOutlet),
+    Detach(u64),
+    Close,
+}
+
+impl Handler<Command> for Link {
+    type Result = ();
+
+    fn handle(&mut self, command: Command, context: &mut Context<Self>) {
+        match command {
+            Command::Attach(session, outlet) => self.table.attach(session, outlet),
+            Command::Detach(session) => drop(self.table.detach(session)),
+            Command::Close => context.stop(),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The gateway's links, one to each zone in use, opened when a connection first needs them.
+
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use actix::{Actor, Addr, Arbiter, ArbiterHandle, AsyncContext};
+use futures_util::{StreamExt, TryFutureExt};
+use parking_lot::Mutex;
+use throng_platform::{rpc, secret::Secret};
+use throng_proto::{
+    ZONE_METADATA,
+    v1::{SessionInput, Uplink},
+};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Status};
+
+use crate::{
+    fanout::Limits,
+    link::{Command, Link},
+    metrics::GatewayMetrics,
+};
+
+/// Inputs that may wait for a zone. Past it, moves and actions are refused.
+const UPLINK_INPUTS: usize = 16_384;
+/// Inputs that are ready together share a message, up to this many.
+const INPUTS_PER_MESSAGE: usize = 256;
+
+#[derive(Clone)]
+pub(crate) struct LinkHandle {
+    pub actor: Addr<Link>,
+    pub uplink: mpsc::Sender<SessionInput>,
+}
+
+pub(crate) struct Links {
+    /// By zone and address.
+    open: Mutex<HashMap<(String, String), LinkHandle>>,
+    arbiter: ArbiterHandle,
+    sessions: AtomicU64,
+    limits: Limits,
+    pub secret: Secret,
+    metrics: GatewayMetrics,
+}
+
+impl Links {
+    pub(crate) fn new(limits: Limits, secret: Secret, metrics: GatewayMetrics) -> Self {
+        Self {
+            open: Mutex::default(),
+            arbiter: Arbiter::new().handle(),
+            sessions: AtomicU64::new(1),
+            limits,
+            secret,
+            metrics,
+        }
+    }
+
+    pub(crate) fn new_session(&self) -> u64 {
+        self.sessions.fetch_add(1, Relaxed)
+    }
+
+    /// The link may still be connecting. If that fails, its actor stops.
+    pub(crate) fn get(&self, zone: &str, address: &str) -> LinkHandle {
+        let mut open = self.open.lock();
+        open.retain(|_, link| link.actor.connected());
+        open.entry((zone.to_owned(), address.to_owned()))
+            .or_insert_with(|| self.connect(zone, address))
+            .clone()
+    }
+
+    pub(crate) fn close(&self) {
+        self.open.lock().drain().for_each(|(_, link)| link.actor.do_send(Command::Close));
+    }
+
+    fn connect(&self, zone: &str, address: &str) -> LinkHandle {
+        let (uplink, inputs) = mpsc::channel(UPLINK_INPUTS);
+        let link = Link::new(zone, self.limits, uplink.clone(), self.metrics.clone());
+        let (zone, address, secret) = (zone.to_owned(), address.to_owned(), self.secret.clone());
+        // Run on the arbiter, so that a batch never waits behind the connections' tasks.
+        let batches = async move {
+            let mut request = Request::new(
+                ReceiverStream::new(inputs)
+                    .ready_chunks(INPUTS_PER_MESSAGE)
+                    .map(|inputs| Uplink { inputs }),
+            );
+            let name =
+                zone.try_into().map_err(|_| Status::invalid_argument("a zone's name is ASCII"))?;
+            request.metadata_mut().insert(ZONE_METADATA, name);
+            let mut client = rpc::zone_client(&address, &secret)
+                .map_err(|error| Status::from_error(error.into()))?;
+            Ok(client.link(request).await?.into_inner())
+        };
+        let actor = Link::start_in_arbiter(&self.arbiter, |context| {
+            context.add_stream(batches.try_flatten_stream());
+            link
+        });
+        LinkHandle { actor, uplink }
+    }
+}

@@ -1,0 +1,43 @@
+//! The gateway's metrics.
+
+use throng_platform::metrics::{Counter, Gauge, Histogram, Labelled, Metrics};
+
+#[derive(Clone)]
+pub(crate) struct GatewayMetrics {
+    pub connections: Gauge,
+    pub frames: Counter,
+    pub sent_bytes: Counter,
+    pub received_messages: Counter,
+    pub snapshots: Counter,
+    pub skips: Counter,
+    pub goodbyes: Labelled<Counter>,
+    pub ticks_per_write: Labelled<Gauge>,
+    pub fanout_seconds: Histogram,
+}
+
+impl GatewayMetrics {
+    pub(crate) fn new(metrics: &Metrics) -> Self {
+        Self {
+            connections: metrics.plain("connections", "Open player connections"),
+            frames: metrics
+                .plain("frames", "Frames with ticks, snapshots or mail handed to connections"),
+            sent_bytes: metrics.plain("sent_bytes", "Bytes of those frames"),
+            received_messages: metrics.plain("received_messages", "Messages from clients"),
+            snapshots: metrics.plain("snapshots", "Whole views sent, for logins and resyncs"),
+            skips: metrics.plain(
+                "slow_readers",
+                "Times that a client fell behind and its ticks were skipped",
+            ),
+            goodbyes: metrics.counters("goodbyes", "name", "Connections ended, by reason"),
+            ticks_per_write: metrics.gauges(
+                "ticks_per_write",
+                "zone",
+                "Above 1 while the gateway is overloaded",
+            ),
+            fanout_seconds: metrics.seconds(
+                "fanout_seconds",
+                "Time from a batch's arrival until the connections have taken its frames",
+            ),
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! The gRPC `Play` service: gives each stream a place, an outbox and a task.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream::BoxStream};
+use throng_proto::{Code, MAX_CLIENT_MESSAGE_BYTES, raw::Play};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+
+use crate::{Gateway, connection};
+
+pub(crate) struct PlayService(pub Arc<Gateway>);
+
+#[tonic::async_trait]
+impl Play for PlayService {
+    type ConnectStream = BoxStream<'static, Result<Bytes, Status>>;
+
+    async fn connect(
+        &self,
+        request: Request<Streaming<Bytes>>,
+    ) -> Result<Response<Self::ConnectStream>, Status> {
+        let messages = request.into_inner().map(|message| {
+            message.map_err(|status| match status.code() {
+                tonic::Code::OutOfRange => Code::MESSAGE_TOO_LARGE
+                    .because(format!("the limit is {MAX_CLIENT_MESSAGE_BYTES} bytes")),
+                _ => Code::CONNECTION_LOST.because(status.message()),
+            })
+        });
+        let (frames, place) = connection::open(&self.0, messages.boxed());
+        // The place is given up with the stream, whose buffers may outlast the connection's task.
+        let frames = ReceiverStream::new(frames).map(move |frame| {
+            let _held = &place;
+            Ok(frame)
+        });
+        Ok(Response::new(frames.boxed()))
+    }
+}

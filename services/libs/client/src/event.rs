@@ -1,0 +1,58 @@
+//! What a game hears from its session.
+
+use crate::{Error, Motion};
+
+/// Events about other entities come when the drawn time reaches them, and bursts of enters and
+/// effects are spread over several polls. The rest come as soon as they are received.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The player is in this zone now, or it has restarted. All that was in view has left first.
+    Arrived {
+        zone: String,
+    },
+    /// The server has put the player here. Go on from it.
+    Placed(Motion),
+    /// How the player may move from now on.
+    #[non_exhaustive]
+    Mobility {
+        speed: f32,
+        jump_speed: f32,
+        flying: bool,
+    },
+    /// An entity has come into view, whole. The player's own does too.
+    Entered(u32),
+    /// A slot of an entity's public state was replaced.
+    Changed {
+        id: u32,
+        slot: u32,
+    },
+    Left(u32),
+    Effect(Effect),
+    /// A message from the game's rules.
+    Message(Vec<u8>),
+    /// A slot of the state that only this player sees was replaced.
+    OwnState {
+        slot: u32,
+        data: Vec<u8>,
+    },
+    /// A move or an action was refused. The connection goes on.
+    Refused(Error),
+    /// The connection broke, and the client is making a new one.
+    Reconnecting(Error),
+    /// The last event.
+    Disconnected(Error),
+}
+
+/// One target's share of an effect, or an effect without a target in view.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effect {
+    pub kind: u32,
+    pub urgent: bool,
+    pub data: Vec<u8>,
+    /// `None` if the effect has no source, or the source is not in view.
+    pub source: Option<u32>,
+    pub target: Option<u32>,
+    pub amount: i32,
+}

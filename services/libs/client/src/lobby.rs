@@ -1,0 +1,183 @@
+//! A connection before it enters the world: the hello, and the account's characters.
+
+use std::time::Duration;
+
+use prost::Message;
+use throng_proto::{
+    Code, PROTOCOL,
+    v1::{
+        self, ClientMessage, CreateCharacter, DeleteCharacter, Enter, Frame, Hello, Welcome,
+        item::Kind,
+    },
+};
+use tokio::runtime::Handle;
+
+use crate::{Client, Error, Session, pipe::Pipe, replica::violation};
+
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+
+/// Where to connect, and as whom.
+#[derive(Clone)]
+pub struct Login {
+    pub(crate) url: String,
+    pub(crate) token: String,
+    pub(crate) authority_pem: Option<Vec<u8>>,
+    build: String,
+}
+
+impl Login {
+    /// `url` is a gateway's, with `http://` or `https://`.
+    pub fn new(url: &str, token: &str) -> Self {
+        Self {
+            url: url.to_owned(),
+            token: token.to_owned(),
+            authority_pem: None,
+            build: String::new(),
+        }
+    }
+
+    /// The game's build, for servers that check it.
+    #[must_use]
+    pub fn build(self, build: &str) -> Self {
+        Self { build: build.to_owned(), ..self }
+    }
+
+    /// Trusts this certificate authority for `https://`, instead of the system's.
+    #[must_use]
+    pub fn authority(self, pem: Vec<u8>) -> Self {
+        Self { authority_pem: Some(pem), ..self }
+    }
+
+    pub(crate) fn hello(&self) -> ClientMessage {
+        let hello =
+            Hello { protocol: PROTOCOL, token: self.token.clone(), build: self.build.clone() };
+        ClientMessage { hello: Some(hello), ..Default::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Character {
+    pub id: u64,
+    pub name: String,
+    pub zone: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct NewCharacter(CreateCharacter);
+
+impl NewCharacter {
+    pub fn named(name: &str) -> Self {
+        Self(CreateCharacter { name: name.to_owned(), ..Default::default() })
+    }
+
+    /// One of the world's starting zones, instead of the first.
+    #[must_use]
+    pub fn in_zone(self, zone: &str) -> Self {
+        Self(CreateCharacter { zone: zone.to_owned(), ..self.0 })
+    }
+
+    /// The game's own creation choices.
+    #[must_use]
+    pub fn options(self, options: Vec<u8>) -> Self {
+        Self(CreateCharacter { options: options.into(), ..self.0 })
+    }
+}
+
+pub struct Lobby {
+    login: Login,
+    pipe: Pipe,
+    runtime: Handle,
+    welcome: Welcome,
+    characters: Vec<Character>,
+}
+
+impl Lobby {
+    /// The connection lives on the tokio runtime that this is called on.
+    pub async fn connect(login: Login) -> Result<Self, Error> {
+        let runtime = Handle::current();
+        let pipe = Pipe::open(&login, Duration::ZERO, &runtime);
+        let mut lobby =
+            Self { login, pipe, runtime, welcome: Welcome::default(), characters: Vec::new() };
+        lobby.ask(lobby.login.hello()).await?;
+        Ok(lobby)
+    }
+
+    pub fn characters(&self) -> &[Character] {
+        &self.characters
+    }
+
+    pub fn is_game_master(&self) -> bool {
+        self.welcome.game_master
+    }
+
+    /// Whether the server has an optional feature.
+    pub fn has_capability(&self, name: &str) -> bool {
+        self.welcome.capabilities.iter().any(|capability| capability == name)
+    }
+
+    pub async fn create(&mut self, character: NewCharacter) -> Result<Character, Error> {
+        let before = self.characters.clone();
+        self.ask(ClientMessage { create: Some(character.0), ..Default::default() }).await?;
+        let new = self
+            .characters
+            .iter()
+            .rfind(|character| before.iter().all(|old| old.id != character.id));
+        new.cloned().ok_or_else(|| violation("the new character is not listed"))
+    }
+
+    pub async fn delete(&mut self, character: u64) -> Result<(), Error> {
+        self.ask(ClientMessage {
+            delete: Some(DeleteCharacter { character }),
+            ..Default::default()
+        })
+        .await
+    }
+
+    /// The client's events say how it went: `Arrived`, or `Disconnected`.
+    pub fn enter(self, character: u64) -> Client {
+        // The pipe has room: the lobby waits for the answer to each message.
+        self.pipe
+            .send(
+                ClientMessage { enter: Some(Enter { character }), ..Default::default() }
+                    .encode_to_vec(),
+            )
+            .ok();
+        let session = Session::new(self.welcome.tick_ms, self.welcome.gravity);
+        Client::new(session, self.pipe, self.login, character, self.runtime)
+    }
+
+    async fn ask(&mut self, message: ClientMessage) -> Result<(), Error> {
+        self.pipe.send(message.encode_to_vec())?;
+        let lost = |detail| Error::new(Code::CONNECTION_LOST, detail);
+        loop {
+            let received = tokio::time::timeout(ANSWER_WITHIN, self.pipe.incoming.recv()).await;
+            let (frame, _) = received
+                .map_err(|_| lost("the server does not answer"))?
+                .ok_or_else(|| lost("the connection has ended"))??;
+            for kind in Frame::decode(frame)
+                .map_err(violation)?
+                .items
+                .into_iter()
+                .filter_map(|item| item.kind)
+            {
+                let listed = match kind {
+                    Kind::Refusal(refusal) | Kind::Goodbye(refusal) => {
+                        return Err(Error::from_wire(refusal));
+                    }
+                    Kind::Characters(listed) => listed.characters,
+                    Kind::Welcome(welcome) => {
+                        self.welcome = welcome;
+                        std::mem::take(&mut self.welcome.characters)
+                    }
+                    _ => continue,
+                };
+                self.characters = listed
+                    .into_iter()
+                    .map(|v1::Character { id, name, zone }| Character { id, name, zone })
+                    .collect();
+                return Ok(());
+            }
+        }
+    }
+}

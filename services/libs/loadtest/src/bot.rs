@@ -1,0 +1,141 @@
+//! What a game provides to be load-tested, and what its bots work with.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use throng_client::{Client, Event, Motion, Scene};
+
+/// A kind of load. Its bots enter with the game master role, so that they can set their own stage.
+pub trait Scenario: Send + Sync + 'static {
+    /// What `throng loadtest` calls it.
+    fn name(&self) -> &str;
+
+    /// One line for `--help`.
+    fn about(&self) -> &str;
+
+    /// The bots of one run. They may share state.
+    fn bots(&self, players: usize) -> Vec<Box<dyn Bot>>;
+
+    /// The zones to measure and check. Bots begin in the first, which must be a starting zone. If
+    /// there is none, it is the world's first starting zone.
+    fn zones(&self) -> &[&str] {
+        &[]
+    }
+
+    /// The names given to [`Player::count`] that must come up for the run to pass.
+    fn must_happen(&self) -> &[&str] {
+        &[]
+    }
+
+    /// Sums over all saved data that play must not change, such as coins. An error fails the run.
+    fn totals(&self, _saved: &[SavedData]) -> Result<BTreeMap<String, u64>, String> {
+        Ok(BTreeMap::new())
+    }
+}
+
+/// The game's data in one record, as SQL has it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SavedData {
+    pub record: u64,
+    pub schema: u32,
+    pub data: Vec<u8>,
+}
+
+pub trait Bot: Send + 'static {
+    /// Called once a tick while the player is in a zone, after its motion has been carried on.
+    fn frame(&mut self, player: &mut Player);
+
+    /// Most bots are blind, and get no events about other entities.
+    fn event(&mut self, _player: &mut Player, _event: &Event) {}
+
+    /// Measuring begins once every bot has been ready.
+    fn is_ready(&self) -> bool {
+        true
+    }
+
+    /// False for a bot whose view is not the one that the scenario is about. Its bytes are left out.
+    fn is_typical(&self) -> bool {
+        true
+    }
+}
+
+/// One bot's character and connection.
+pub struct Player {
+    pub(crate) client: Client,
+    pub(crate) motion: Motion,
+    pub(crate) rng: fastrand::Rng,
+    pub(crate) started: Instant,
+    pub(crate) measuring: bool,
+    pub(crate) counts: BTreeMap<&'static str, u64>,
+    pub(crate) bursts: Vec<Instant>,
+    pub(crate) failure: Option<String>,
+}
+
+impl Player {
+    pub fn motion(&self) -> Motion {
+        self.motion
+    }
+
+    /// The player goes on this way until it is changed, or the server places the player.
+    pub fn set_motion(&mut self, motion: Motion) {
+        self.motion = motion;
+    }
+
+    /// Panics if the action is over the protocol's size limit.
+    pub fn act(&mut self, action: Vec<u8>) {
+        self.client.act(action).expect("a bot's action fits in a message");
+    }
+
+    pub fn zone(&self) -> &str {
+        self.client.session().zone().unwrap_or_default()
+    }
+
+    /// The player's own entity.
+    pub fn id(&self) -> u32 {
+        self.client.session().me().unwrap_or_default()
+    }
+
+    /// Empty for a blind bot. The first bots of a run see.
+    pub fn scene(&self) -> &Scene {
+        self.client.scene()
+    }
+
+    /// The time between calls of [`Bot::frame`].
+    pub fn frame_time(&self) -> Duration {
+        Duration::from_millis(self.client.session().tick_ms().into())
+    }
+
+    /// The time since the run began. It is the same for all bots.
+    pub fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Whether every bot is in and the measured time is running.
+    pub fn is_measuring(&self) -> bool {
+        self.measuring
+    }
+
+    /// A number from 0 up to, but not including, 1.
+    pub fn random(&mut self) -> f32 {
+        self.rng.f32()
+    }
+
+    /// Counts something for the report, if the run is being measured.
+    pub fn count(&mut self, name: &'static str) {
+        *self.counts.entry(name).or_default() += u64::from(self.measuring);
+    }
+
+    /// Fails the run, because the bot has seen something that must never happen.
+    pub fn fail(&mut self, what: &str) {
+        self.failure.get_or_insert_with(|| what.to_owned());
+    }
+
+    /// Notes that something with many saves has just happened, such as an area attack. The report
+    /// gives the most SQL transactions around any one. Only one bot should call it.
+    pub fn mark_burst(&mut self) {
+        self.bursts.extend(self.measuring.then(Instant::now));
+    }
+}

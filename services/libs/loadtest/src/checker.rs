@@ -1,0 +1,194 @@
+//! Compares bots' replicas with the zone's truth at the same tick.
+//!
+//! What a bot should see is worked out here by brute force, from the true positions and relations.
+//! The zone's word on an entity's cell is taken only if the position bears it out.
+
+use std::collections::VecDeque;
+
+use glam::{IVec3, Vec3};
+use rustc_hash::FxHashMap;
+use throng_client::inspect::Replica;
+use throng_proto::v1::{Census, TrueEntity};
+
+/// Ticks between comparisons.
+pub(crate) const CHECK_EVERY_TICKS: u32 = 5;
+/// Censuses and views that may wait for their other half.
+const MAX_CENSUSES: usize = 200;
+const MAX_VIEWS: usize = 4000;
+
+/// A zone, its epoch and a tick.
+pub(crate) type Moment = (String, u64, u32);
+
+/// A replica at one tick: each entity and where it is.
+pub(crate) struct View {
+    pub me: u32,
+    entities: Vec<(u32, Vec3)>,
+}
+
+impl View {
+    pub(crate) fn of(replica: &Replica, me: u32, tick: u32, tick_ms: u32, gravity: f32) -> Self {
+        let entities = replica.entities().map(|(id, known)| {
+            let age_ms =
+                u64::from(tick.saturating_sub(known.trajectory.start_tick)) * u64::from(tick_ms);
+            (id, known.trajectory.motion().position_after(age_ms as f32 / 1000.0, gravity))
+        });
+        Self { me, entities: entities.collect() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Comparison {
+    pub views: u64,
+    pub visible: u64,
+    pub ghosts: u64,
+    pub missing: u64,
+    /// Among entities in range. Those beyond it are updated slowly by design.
+    pub max_error_metres: f32,
+}
+
+impl Comparison {
+    /// Adds one replica, which must be at the census's tick.
+    pub fn add_replica(
+        &mut self,
+        census: &Census,
+        replica: &Replica,
+        me: u32,
+        (tick, tick_ms): (u32, u32),
+        gravity: f32,
+    ) {
+        self.add(&Truth::new(census.clone()), &View::of(replica, me, tick, tick_ms, gravity));
+    }
+
+    /// Adds nothing if the viewer has no body at that tick, as during a port.
+    fn add(&mut self, truth: &Truth, view: &View) {
+        let Some(me) = truth.get(view.me) else { return };
+        let in_range = |entity: &TrueEntity| {
+            (truth.cell(entity) - truth.cell(me)).abs().max_element()
+                <= truth.census.view_cells as i32
+        };
+        let should_see = |entity: &TrueEntity| {
+            let allowed = !entity.hidden || entity.id == me.id || me.revealed.contains(&entity.id);
+            allowed && (entity.zone_wide || me.tracked.contains(&entity.id) || in_range(entity))
+        };
+        let mut rightly_seen = 0;
+        for (id, drawn) in &view.entities {
+            let Some(entity) = truth.get(*id).filter(|entity| should_see(entity)) else {
+                self.ghosts += 1;
+                continue;
+            };
+            rightly_seen += 1;
+            if in_range(entity) {
+                self.max_error_metres = self.max_error_metres.max(drawn.distance(position(entity)));
+            }
+        }
+        self.views += 1;
+        self.visible += view.entities.len() as u64;
+        self.missing += truth.census.entities.iter().filter(|entity| should_see(entity)).count()
+            as u64
+            - rightly_seen;
+    }
+}
+
+struct Truth {
+    census: Census,
+    places: FxHashMap<u32, usize>,
+}
+
+impl Truth {
+    fn new(census: Census) -> Self {
+        Self {
+            places: census
+                .entities
+                .iter()
+                .enumerate()
+                .map(|(place, entity)| (entity.id, place))
+                .collect(),
+            census,
+        }
+    }
+
+    fn get(&self, id: u32) -> Option<&TrueEntity> {
+        self.places.get(&id).map(|place| &self.census.entities[*place])
+    }
+
+    fn cell(&self, entity: &TrueEntity) -> IVec3 {
+        let (size, cell) = (self.census.cell_size, entity.cell.unwrap_or_default());
+        let claimed = IVec3::new(cell.x, cell.y, cell.z);
+        let from_centre = (position(entity) - (claimed.as_vec3() + 0.5) * size).abs().max_element();
+        if from_centre <= size / 2.0 + self.census.cell_margin + 0.01 {
+            claimed
+        } else {
+            (position(entity) / size).floor().as_ivec3()
+        }
+    }
+}
+
+fn position(entity: &TrueEntity) -> Vec3 {
+    entity.position.unwrap_or_default().into()
+}
+
+/// Pairs views with censuses, whichever comes first.
+#[derive(Default)]
+pub(crate) struct Checker {
+    censuses: VecDeque<(Moment, Truth)>,
+    views: VecDeque<(Moment, View)>,
+    pub result: Comparison,
+}
+
+impl Checker {
+    pub(crate) fn add_census(&mut self, moment: Moment, census: Census) {
+        let truth = Truth::new(census);
+        self.views.retain(|(at, view)| {
+            if *at == moment {
+                self.result.add(&truth, view);
+            }
+            *at != moment
+        });
+        self.censuses.truncate(MAX_CENSUSES);
+        self.censuses.push_front((moment, truth));
+    }
+
+    pub(crate) fn add_view(&mut self, moment: Moment, view: View) {
+        match self.censuses.iter().find(|(at, _)| *at == moment) {
+            Some((_, truth)) => self.result.add(truth, &view),
+            None => {
+                self.views.truncate(MAX_VIEWS);
+                self.views.push_front((moment, view));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use throng_proto::v1::Cell;
+
+    use super::*;
+
+    #[test]
+    fn ghosts_gaps_wrong_places_and_false_cells_are_all_found() {
+        let entity = |id, x: f32, cell| TrueEntity {
+            id,
+            position: Some((Vec3::X * x).into()),
+            cell: Some(Cell { x: cell, y: 0, z: 0 }),
+            ..Default::default()
+        };
+        let hidden = TrueEntity { hidden: true, ..entity(5, 2.0, 0) };
+        let entities = vec![
+            entity(1, 0.0, 0),
+            entity(2, 10.0, 0),
+            entity(3, 500.0, 15),
+            entity(4, 500.0, 0),
+            hidden,
+        ];
+        let truth =
+            Truth::new(Census { cell_size: 32.0, cell_margin: 2.0, view_cells: 3, entities });
+        let mut result = Comparison::default();
+        let seen = [(1, 0.5), (3, 500.0), (4, 500.0), (5, 2.0), (9, 0.0)];
+        result.add(&truth, &View { me: 1, entities: seen.map(|(id, x)| (id, Vec3::X * x)).into() });
+        assert_eq!(
+            result,
+            Comparison { views: 1, visible: 5, ghosts: 4, missing: 1, max_error_metres: 0.5 }
+        );
+    }
+}

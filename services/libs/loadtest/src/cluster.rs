@@ -1,0 +1,105 @@
+//! The three services as child processes on loopback. Each stops when its standard input closes,
+//! so none outlives its parent, however that ends.
+
+use std::{
+    ffi::OsString,
+    io,
+    net::SocketAddr,
+    path::Path,
+    process::{ExitStatus, Stdio},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+use throng_platform::secret::Secret;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+};
+
+/// The line that a service prints once it listens.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Announcement {
+    pub listen: SocketAddr,
+    pub admin: SocketAddr,
+}
+
+pub struct ServiceProcess {
+    pub child: Child,
+    pub addresses: Announcement,
+}
+
+impl ServiceProcess {
+    /// `settings` are environment variables, which keeps secrets out of the process list.
+    pub async fn start(
+        program: &Path,
+        service: &str,
+        flags: &[String],
+        settings: &[(OsString, OsString)],
+    ) -> io::Result<Self> {
+        let mut command = Command::new(program);
+        command
+            .args([service, "--stop-with-stdin"])
+            .args(flags)
+            .envs([("THRONG_LISTEN", "127.0.0.1:0"), ("THRONG_ADMIN", "127.0.0.1:0")]);
+        command
+            .envs(settings.iter().cloned())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true);
+        // Out of reach of the terminal's Ctrl-C, so that the parent can stop them in order.
+        #[cfg(unix)]
+        command.process_group(0);
+        let mut child = command.spawn()?;
+        let line =
+            BufReader::new(child.stdout.take().expect("it is piped")).lines().next_line().await?;
+        let line = line.ok_or_else(|| {
+            io::Error::other(format!("the {service} service did not start; see its message above"))
+        })?;
+        Ok(Self { child, addresses: serde_json::from_str(&line)? })
+    }
+
+    /// Asks the service to stop, and waits until it has.
+    pub async fn stop(mut self) -> io::Result<ExitStatus> {
+        tokio::time::timeout(Duration::from_secs(40), self.child.wait()).await?
+    }
+}
+
+pub struct Cluster {
+    pub persistence: ServiceProcess,
+    pub zone: ServiceProcess,
+    pub gateway: ServiceProcess,
+    pub token_secret: Secret,
+}
+
+impl Cluster {
+    /// `settings` must name a database. The secrets are made up here.
+    pub async fn start(
+        program: &Path,
+        settings: &[(OsString, OsString)],
+        zone_flags: &[String],
+    ) -> io::Result<Self> {
+        let token_secret = Secret::random();
+        let mut settings = settings.to_vec();
+        settings.push(("THRONG_TOKEN_SECRET".into(), token_secret.expose().into()));
+        settings.push(("THRONG_CLUSTER_SECRET".into(), Secret::random().expose().into()));
+        let persistence = ServiceProcess::start(program, "persistence", &[], &settings).await?;
+        settings
+            .push(("THRONG_PERSISTENCE".into(), persistence.addresses.listen.to_string().into()));
+        let zone = ServiceProcess::start(program, "zone", zone_flags, &settings).await?;
+        let gateway = ServiceProcess::start(program, "gateway", &[], &settings).await?;
+        Ok(Self { persistence, zone, gateway, token_secret })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.gateway.addresses.listen)
+    }
+
+    /// In the order that lets each save through the next.
+    pub async fn stop(self) -> io::Result<()> {
+        for service in [self.gateway, self.zone, self.persistence] {
+            service.stop().await?;
+        }
+        Ok(())
+    }
+}

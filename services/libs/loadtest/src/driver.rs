@@ -1,0 +1,267 @@
+//! Runs one bot from login to logout, and tallies what it receives in the measured time.
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use throng_client::{Client, Code, Error, Event, Lobby, Login, Motion, NewCharacter};
+use throng_platform::process::unix_us;
+use tokio::{sync::Semaphore, time::MissedTickBehavior};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Bot, Player,
+    checker::{CHECK_EVERY_TICKS, Checker, View},
+    display_lag::{CourseLog, Observer},
+    samples::Samples,
+};
+
+/// A bot that sees polls this many times a tick, like a game at 60 frames a second.
+const POLLS_WHEN_SEEING: u32 = 3;
+/// Bots' frames fall at this many different moments within a tick.
+const PHASES: u32 = 10;
+
+/// What all bots of a run share.
+pub(crate) struct Run {
+    pub started: Instant,
+    pub started_us: u64,
+    /// The zone that new characters begin in, or "" for the first.
+    pub zone: String,
+    pub seeing_bots: usize,
+    /// Limits the bots that are in the lobby at once.
+    pub lobby: Semaphore,
+    pub ready: AtomicUsize,
+    /// The measured time, by the wall clock in microseconds.
+    pub window: OnceLock<Range<u64>>,
+    pub stop: CancellationToken,
+    pub checker: Mutex<Checker>,
+    pub courses: Vec<Mutex<CourseLog>>,
+}
+
+impl Run {
+    pub(crate) fn new(
+        zone: &str,
+        players: usize,
+        seeing_bots: usize,
+        logins_at_once: usize,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            started: Instant::now(),
+            started_us: unix_us(),
+            zone: zone.to_owned(),
+            seeing_bots,
+            lobby: Semaphore::new(logins_at_once),
+            ready: AtomicUsize::new(0),
+            window: OnceLock::new(),
+            stop: CancellationToken::new(),
+            checker: Mutex::default(),
+            courses: (0..players).map(|_| Mutex::default()).collect(),
+        })
+    }
+
+    pub(crate) fn measures(&self, unix_us: u64) -> bool {
+        self.window.get().is_some_and(|window| window.contains(&unix_us))
+    }
+
+    fn unix_us(&self, instant: Instant) -> u64 {
+        self.started_us + (instant - self.started).as_micros() as u64
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub character: u64,
+    pub ticks: u64,
+    /// `None` if the bot is not typical.
+    pub bytes: Option<u64>,
+    pub update_ages: Samples,
+    pub display_lags: Samples,
+    pub longest_gap: Duration,
+    pub resyncs: u64,
+    pub reconnections: u64,
+    pub counts: BTreeMap<&'static str, u64>,
+    pub refusals: BTreeMap<String, u64>,
+    pub bursts: Vec<Instant>,
+    pub failure: Option<String>,
+    /// Why the connection ended, if that was not the bot's own logout.
+    pub lost: Option<Error>,
+}
+
+pub(crate) struct Driver {
+    run: Arc<Run>,
+    index: usize,
+    bot: Box<dyn Bot>,
+    player: Player,
+    tally: Tally,
+    observer: Observer,
+    /// The zone and epoch of the last tick, and when it came.
+    place: (String, u64),
+    last_arrival: Option<Instant>,
+    /// The player's entity, once it is known in that zone and epoch.
+    body: Option<u32>,
+    moved: Instant,
+    was_ready: bool,
+}
+
+/// Enters with the account's first character, which is created if there is none.
+pub(crate) async fn play(
+    run: Arc<Run>,
+    index: usize,
+    bot: Box<dyn Bot>,
+    login: Login,
+    name: String,
+) -> Tally {
+    let enter = async {
+        let _turn = run.lobby.acquire().await;
+        let mut lobby = Lobby::connect(login).await?;
+        let character = match lobby.characters().first() {
+            Some(character) => character.id,
+            None => lobby.create(NewCharacter::named(&name).in_zone(&run.zone)).await?.id,
+        };
+        Ok((lobby.enter(character), character))
+    };
+    match run.stop.run_until_cancelled(enter).await {
+        Some(Ok((client, character))) => {
+            Driver::new(run, index, bot, client, character).drive().await
+        }
+        failed => Tally { lost: failed.and_then(Result::err), ..Tally::default() },
+    }
+}
+
+impl Driver {
+    fn new(run: Arc<Run>, index: usize, bot: Box<dyn Bot>, client: Client, character: u64) -> Self {
+        let player = Player {
+            client: if index < run.seeing_bots { client } else { client.blind() },
+            motion: Motion::default(),
+            rng: fastrand::Rng::with_seed(index as u64),
+            started: run.started,
+            measuring: false,
+            counts: BTreeMap::new(),
+            bursts: Vec::new(),
+            failure: None,
+        };
+        let tally = Tally { character, bytes: bot.is_typical().then_some(0), ..Tally::default() };
+        let (observer, place, moved) = (Observer::default(), Default::default(), Instant::now());
+        Self {
+            run,
+            index,
+            bot,
+            player,
+            tally,
+            observer,
+            place,
+            last_arrival: None,
+            body: None,
+            moved,
+            was_ready: false,
+        }
+    }
+
+    async fn drive(mut self) -> Tally {
+        let sees = self.index < self.run.seeing_bots;
+        let (tick, polls) = (self.player.frame_time(), if sees { POLLS_WHEN_SEEING } else { 1 });
+        let ticks_so_far = (self.run.started.elapsed().as_millis() / tick.as_millis()) as u32;
+        let first = self.run.started
+            + tick * (ticks_so_far + 1)
+            + tick / PHASES * (self.index as u32 % PHASES);
+        let mut timer = tokio::time::interval_at(first.into(), tick / polls);
+        timer.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        let mut logging_out = false;
+        for poll in 0_u64.. {
+            timer.tick().await;
+            self.player.measuring = self.run.measures(self.run.unix_us(Instant::now()));
+            if let Some(reason) = self.receive(sees) {
+                self.tally.lost =
+                    (!logging_out || reason.code != Code::LOGGED_OUT).then_some(reason);
+                break;
+            }
+            if sees && self.player.measuring {
+                self.observer.look(&self.player, &self.run.courses);
+            }
+            if !logging_out && self.run.stop.is_cancelled() {
+                logging_out = true;
+                self.player.client.log_out();
+            } else if !logging_out && self.body.is_some() && poll.is_multiple_of(polls.into()) {
+                self.frame();
+            }
+        }
+        let Player { counts, bursts, failure, .. } = self.player;
+        Tally { display_lags: self.observer.lags, counts, bursts, failure, ..self.tally }
+    }
+
+    /// Returns why the connection ended, if it has.
+    fn receive(&mut self, sees: bool) -> Option<Error> {
+        let Self { run, player, tally, place, last_arrival, body, .. } = self;
+        let (tick_ms, gravity) =
+            (player.client.session().tick_ms(), player.client.session().gravity());
+        let bytes_before = player.client.received_bytes();
+        let events = player.client.poll_watched(&mut |arrival, arrived, replica| {
+            let same_place = (arrival.zone, arrival.epoch) == (&place.0, place.1);
+            if !same_place {
+                (*place, *body) = ((arrival.zone.to_owned(), arrival.epoch), None);
+            }
+            let previous = last_arrival.replace(arrived);
+            if !run.measures(arrival.unix_us) {
+                return;
+            }
+            tally.ticks += 1;
+            tally.resyncs += u64::from(arrival.snapshot && same_place);
+            tally.longest_gap = tally.longest_gap.max(arrived - previous.unwrap_or(arrived));
+            tally
+                .update_ages
+                .add(Duration::from_micros(run.unix_us(arrived).saturating_sub(arrival.unix_us)));
+            if let Some(me) =
+                body.filter(|_| sees && arrival.tick.is_multiple_of(CHECK_EVERY_TICKS))
+            {
+                let view = View::of(replica, me, arrival.tick, tick_ms, gravity);
+                run.checker.lock().add_view((place.0.clone(), place.1, arrival.tick), view);
+            }
+        });
+        if let Some(bytes) = tally.bytes.as_mut().filter(|_| player.measuring) {
+            *bytes += player.client.received_bytes() - bytes_before;
+        }
+        for event in events {
+            match &event {
+                Event::Disconnected(reason) => return Some(reason.clone()),
+                Event::Reconnecting(_) => {
+                    (self.tally.reconnections, self.body) = (self.tally.reconnections + 1, None)
+                }
+                Event::Refused(refusal) => {
+                    *self.tally.refusals.entry(refusal.name.clone()).or_default() += 1
+                }
+                Event::Placed(motion) => {
+                    (self.player.motion, self.moved, self.body) =
+                        (*motion, Instant::now(), Some(self.player.id()));
+                    self.run.courses[self.index].lock().body =
+                        Some((self.player.zone().to_owned(), self.player.id()));
+                }
+                _ => {}
+            }
+            self.bot.event(&mut self.player, &event);
+        }
+        None
+    }
+
+    fn frame(&mut self) {
+        let now = Instant::now();
+        let seconds = (now - std::mem::replace(&mut self.moved, now)).as_secs_f32();
+        let before = self.player.motion.after(seconds, self.player.client.session().gravity());
+        self.player.motion = before;
+        self.bot.frame(&mut self.player);
+        if self.player.motion.velocity != before.velocity {
+            self.run.courses[self.index].lock().note(&self.player.motion);
+        }
+        self.player.client.steer(self.player.motion);
+        if !self.was_ready && self.bot.is_ready() {
+            self.was_ready = true;
+            self.run.ready.fetch_add(1, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! A game master's line to the cluster's truth, through a gateway.
+
+use prost::Message;
+use throng_client::Login;
+use throng_platform::rpc::{Authorized, Bearer};
+use throng_proto::v1::{
+    ExportRequest, RecordBody, Truth, TruthRequest, inspect_client::InspectClient,
+};
+use tonic::{Status, Streaming};
+
+use crate::SavedData;
+
+#[derive(Clone)]
+pub struct Inspector(InspectClient<Authorized>);
+
+impl Inspector {
+    pub fn new(login: &Login, token: &str) -> Result<Self, Status> {
+        let channel = login
+            .endpoint()
+            .map_err(|error| Status::invalid_argument(error.to_string()))?
+            .connect_lazy();
+        let bearer =
+            Bearer::new(token).map_err(|error| Status::invalid_argument(error.to_string()))?;
+        let client = InspectClient::with_interceptor(channel, bearer);
+        Ok(Self(client.max_decoding_message_size(throng_proto::MAX_INTERNAL_MESSAGE_BYTES)))
+    }
+
+    pub async fn watch(&self, zone: &str, every_ticks: u32) -> Result<Streaming<Truth>, Status> {
+        Ok(self
+            .0
+            .clone()
+            .watch_truth(TruthRequest { zone: zone.to_owned(), every_ticks })
+            .await?
+            .into_inner())
+    }
+
+    /// The game's data in every record that has any, as of one instant.
+    pub async fn saved(&self) -> Result<Vec<SavedData>, Status> {
+        let (mut records, mut saved) =
+            (self.0.clone().export_records(ExportRequest {}).await?.into_inner(), Vec::new());
+        while let Some(record) = records.message().await? {
+            let body = RecordBody::decode(record.body)
+                .map_err(|error| Status::data_loss(format!("record {}: {error}", record.id)))?;
+            saved.extend((!body.unborn).then(|| SavedData {
+                record: record.id,
+                schema: record.schema,
+                data: body.data.into(),
+            }));
+        }
+        Ok(saved)
+    }
+}

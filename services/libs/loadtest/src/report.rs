@@ -1,0 +1,317 @@
+//! What a load test found: its figures and checks, as JSON and as text.
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use serde::Serialize;
+
+use crate::{
+    Scenario,
+    checker::Comparison,
+    driver::Tally,
+    run::{Plan, Totals},
+    samples::{Samples, Spread},
+    server_stats::{Saves, ServerStats},
+};
+
+const MAX_POSITION_ERROR_CM: f64 = 10.0;
+
+pub(crate) struct Findings {
+    pub tallies: Vec<Tally>,
+    pub comparison: Comparison,
+    pub ticks: Samples,
+    pub stats: Option<ServerStats>,
+    /// Before and after.
+    pub totals: Option<(Totals, Totals)>,
+    pub login_time: Duration,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub scenario: String,
+    pub seconds: u64,
+    pub players: usize,
+    pub disconnects: usize,
+    pub reconnections: u64,
+    pub resyncs: u64,
+    pub login_seconds: f64,
+    pub ticks_per_second: f64,
+    pub longest_gap_ms: u128,
+    pub tick_ms: Option<Spread>,
+    pub update_age_ms: Option<Spread>,
+    pub input_to_display_ms: Option<Spread>,
+    pub bytes_per_client_second: f64,
+    pub views_checked: u64,
+    pub visible_mean: f64,
+    pub ghosts: u64,
+    pub missing: u64,
+    pub position_error_cm_max: f64,
+    pub server_cores: Option<f64>,
+    pub server_rss_mb: Option<f64>,
+    pub cores_by_service: Option<BTreeMap<&'static str, f64>>,
+    pub rss_mb_by_service: Option<BTreeMap<&'static str, f64>>,
+    pub saves: Option<Saves>,
+    pub counts: BTreeMap<&'static str, u64>,
+    pub refusals: BTreeMap<String, u64>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub passed: bool,
+    /// It depends on the machine, so it does not decide the exit status.
+    pub speed: bool,
+    pub detail: String,
+}
+
+impl Report {
+    pub(crate) fn new(scenario: &dyn Scenario, plan: &Plan, findings: Findings) -> Self {
+        let Findings { tallies, comparison, ticks, stats, totals, login_time } = findings;
+        let seconds = plan.seconds as f64;
+        let merged = |samples: fn(&Tally) -> &Samples| {
+            let mut all = Samples::default();
+            tallies.iter().for_each(|tally| all.merge(samples(tally)));
+            all.spread()
+        };
+        let (mut counts, mut refusals) = (BTreeMap::new(), BTreeMap::new());
+        for tally in &tallies {
+            tally
+                .counts
+                .iter()
+                .for_each(|(name, count)| *counts.entry(*name).or_default() += count);
+            tally
+                .refusals
+                .iter()
+                .for_each(|(name, count)| *refusals.entry(name.clone()).or_default() += count);
+        }
+        let bytes: Vec<u64> = tallies.iter().filter_map(|tally| tally.bytes).collect();
+        let bursts: Vec<_> =
+            tallies.iter().flat_map(|tally| tally.bursts.iter().copied()).collect();
+        let lost: Vec<_> = tallies.iter().filter_map(|tally| tally.lost.as_ref()).collect();
+        let (cores, rss_mb) = (
+            stats.as_ref().and_then(ServerStats::cores),
+            stats.as_ref().and_then(ServerStats::rss_mb),
+        );
+        let mut report = Self {
+            scenario: scenario.name().to_owned(),
+            seconds: plan.seconds,
+            players: tallies.len() - lost.len(),
+            disconnects: lost.len(),
+            reconnections: tallies.iter().map(|tally| tally.reconnections).sum(),
+            resyncs: tallies.iter().map(|tally| tally.resyncs).sum(),
+            login_seconds: login_time.as_secs_f64(),
+            ticks_per_second: tallies.iter().map(|tally| tally.ticks).min().unwrap_or(0) as f64
+                / seconds,
+            longest_gap_ms: tallies
+                .iter()
+                .map(|tally| tally.longest_gap.as_millis())
+                .max()
+                .unwrap_or(0),
+            tick_ms: ticks.spread(),
+            update_age_ms: merged(|tally| &tally.update_ages),
+            input_to_display_ms: merged(|tally| &tally.display_lags),
+            bytes_per_client_second: bytes.iter().sum::<u64>() as f64
+                / bytes.len().max(1) as f64
+                / seconds,
+            views_checked: comparison.views,
+            visible_mean: comparison.visible as f64 / comparison.views.max(1) as f64,
+            ghosts: comparison.ghosts,
+            missing: comparison.missing,
+            position_error_cm_max: f64::from(comparison.max_error_metres) * 100.0,
+            server_cores: cores.as_ref().map(|each| each.values().sum()),
+            server_rss_mb: rss_mb.as_ref().map(|each| each.values().sum()),
+            cores_by_service: cores,
+            rss_mb_by_service: rss_mb,
+            saves: stats.and_then(|stats| stats.saves(&bursts)),
+            counts,
+            refusals,
+            checks: Vec::new(),
+        };
+        report.check(
+            "no disconnects",
+            lost.is_empty(),
+            lost.first().map_or(String::new(), |error| format!("first: {error}")),
+        );
+        let failure = tallies.iter().find_map(|tally| tally.failure.clone());
+        report.check("no bot saw anything wrong", failure.is_none(), failure.unwrap_or_default());
+        report.check_play(scenario, totals);
+        report.check_speed(scenario, plan);
+        report
+    }
+
+    /// Whether every correctness check passed.
+    pub fn is_correct(&self) -> bool {
+        self.checks.iter().all(|check| check.passed || check.speed)
+    }
+
+    fn check_play(&mut self, scenario: &dyn Scenario, totals: Option<(Totals, Totals)>) {
+        self.check(
+            "replicas were compared with the truth",
+            self.views_checked > 0,
+            format!("{} times", self.views_checked),
+        );
+        self.check("no ghosts", self.ghosts == 0, "");
+        self.check("nothing missing", self.missing == 0, "");
+        let error_cm = self.position_error_cm_max;
+        self.check(
+            &format!("positions within {MAX_POSITION_ERROR_CM} cm"),
+            error_cm <= MAX_POSITION_ERROR_CM,
+            "",
+        );
+        for name in scenario.must_happen() {
+            self.check(
+                &format!("{name} happened"),
+                self.counts.get(name).is_some_and(|count| *count > 0),
+                "",
+            );
+        }
+        match totals {
+            Some((Ok(before), Ok(after))) if before == after => {
+                self.check("totals unchanged", true, list(&after))
+            }
+            Some((Ok(before), Ok(after))) => self.check(
+                "totals unchanged",
+                false,
+                format!("{} became {}", list(&before), list(&after)),
+            ),
+            Some((Err(fault), _) | (_, Err(fault))) => self.check("totals unchanged", false, fault),
+            None => {}
+        }
+    }
+
+    fn check_speed(&mut self, scenario: &dyn Scenario, plan: &Plan) {
+        let (budget_ms, first_speed_check) = (f64::from(plan.tick_ms), self.checks.len());
+        // Between zones there are no ticks to get.
+        if scenario.zones().len() <= 1 {
+            let due = (plan.seconds * 1000 / u64::from(plan.tick_ms)) as f64;
+            self.check(
+                "every bot got every tick",
+                (self.ticks_per_second * plan.seconds as f64).round() >= due - 1.0,
+                "",
+            );
+        }
+        self.check(
+            "tick p99 under a quarter of the budget",
+            self.tick_ms.is_some_and(|tick| tick.p99 < budget_ms / 4.0),
+            "",
+        );
+        self.check(
+            "no tick over the budget",
+            self.tick_ms.is_some_and(|tick| tick.max <= budget_ms),
+            "",
+        );
+        self.checks[first_speed_check..].iter_mut().for_each(|check| check.speed = true);
+    }
+
+    fn check(&mut self, name: &str, passed: bool, detail: impl Into<String>) {
+        self.checks.push(Check {
+            name: name.to_owned(),
+            passed,
+            speed: false,
+            detail: detail.into(),
+        });
+    }
+}
+
+fn list<K: fmt::Display, V: fmt::Display>(entries: impl IntoIterator<Item = (K, V)>) -> String {
+    entries
+        .into_iter()
+        .map(|(name, value)| format!("{name} {value}"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{}: {} players for {} s, all in after {:.1} s\n",
+            self.scenario, self.players, self.seconds, self.login_seconds
+        )?;
+        let mut row = |name: &str, value: String| {
+            if value.is_empty() { Ok(()) } else { writeln!(f, "  {name:<18}{value}") }
+        };
+        let spread = |spread: Option<Spread>| {
+            spread.map_or("no samples".to_owned(), |spread| spread.to_string())
+        };
+        row(
+            "connections",
+            format!(
+                "{} lost, {} resumed, {} resyncs",
+                self.disconnects, self.reconnections, self.resyncs
+            ),
+        )?;
+        row(
+            "ticks",
+            format!(
+                "{:.2} a second at the worst-served bot; longest gap {} ms",
+                self.ticks_per_second, self.longest_gap_ms
+            ),
+        )?;
+        row("zone tick", spread(self.tick_ms))?;
+        row("update age", spread(self.update_age_ms))?;
+        row("input to display", spread(self.input_to_display_ms))?;
+        row(
+            "traffic",
+            format!("{:.0} bytes a second to each client", self.bytes_per_client_second),
+        )?;
+        row(
+            "views",
+            format!(
+                "{:.1} entities on average; {} ghosts, {} missing, position error up to {:.1} cm",
+                self.visible_mean, self.ghosts, self.missing, self.position_error_cm_max
+            ),
+        )?;
+        for (name, unit, digits, each) in [
+            ("server CPU", "cores", 3, &self.cores_by_service),
+            ("server memory", "MB", 0, &self.rss_mb_by_service),
+        ] {
+            if let Some(each) = each {
+                let parts = list(
+                    each.iter().map(|(service, value)| (service, format!("{value:.digits$}"))),
+                );
+                row(name, format!("{:.digits$} {unit} ({parts})", each.values().sum::<f64>()))?;
+            }
+        }
+        if let Some(saves) = &self.saves {
+            let transactions = saves.sql_transactions.values().sum::<u64>();
+            row(
+                "saves",
+                format!(
+                    "{} records in {transactions} SQL transactions ({})",
+                    saves.records,
+                    list(&saves.sql_transactions)
+                ),
+            )?;
+            if let Some((mean, p99)) = saves.save_lag_ms_mean.zip(saves.save_lag_ms_p99_under) {
+                row("save lag", format!("mean {mean:.0} ms, p99 under {p99:.0} ms"))?;
+            }
+            if let Some((own, all)) =
+                saves.burst_transactions_max.zip(saves.burst_transactions_with_background_max)
+            {
+                row(
+                    "worst burst",
+                    format!("{own} SQL transactions ({all} with the periodic saves of that time)"),
+                )?;
+            }
+        }
+        row("play", list(&self.counts))?;
+        row("refusals", list(&self.refusals))?;
+        writeln!(f)?;
+        for Check { name, passed, speed, detail } in &self.checks {
+            let verdict = if *passed {
+                "pass"
+            } else if *speed {
+                "SLOW"
+            } else {
+                "FAIL"
+            };
+            writeln!(
+                f,
+                "  {verdict}  {name}{}{detail}",
+                if detail.is_empty() { "" } else { ": " }
+            )?;
+        }
+        Ok(())
+    }
+}

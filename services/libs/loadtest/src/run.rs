@@ -1,0 +1,218 @@
+//! One load test from start to report: bring the bots in, measure, log them out, check the books.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+use throng_client::{Lobby, Login};
+use throng_platform::{process::unix_us, secret::Secret, tokens::Identity};
+use tokio::{task::JoinSet, time::sleep};
+
+use crate::{
+    Scenario,
+    checker::CHECK_EVERY_TICKS,
+    cluster::Cluster,
+    driver::{Run, Tally, play},
+    inspector::Inspector,
+    report::{Findings, Report},
+    samples::Samples,
+    server_stats::ServerStats,
+};
+
+/// Bots that keep a full replica, which is checked.
+const SEEING_BOTS: usize = 20;
+/// The run fails if no further bot becomes ready for this long.
+const PATIENCE: Duration = Duration::from_secs(90);
+/// Before measuring, for the last arrivals' snapshots and first saves; after it, for ticks in flight.
+const SETTLE: Duration = Duration::from_secs(2);
+const READ_STATS_EVERY: Duration = Duration::from_millis(250);
+
+pub struct Plan {
+    pub players: usize,
+    pub seconds: u64,
+    pub logins_at_once: usize,
+    /// The world's first starting zone, and its tick.
+    pub start_zone: String,
+    pub tick_ms: u32,
+    pub build: String,
+    /// False where saving is switched off, and totals cannot hold.
+    pub check_totals: bool,
+    /// Whether to delete the bots' characters afterwards.
+    pub clean_up: bool,
+}
+
+pub enum Target<'a> {
+    Local(&'a Cluster),
+    /// Without a secret, bots come as guests.
+    Remote {
+        url: String,
+        token_secret: Option<Secret>,
+        authority_pem: Option<Vec<u8>>,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("a bot could not get in: {0}")]
+    Login(#[from] throng_client::Error),
+    #[error("only {0} of the bots became ready, and then none for {PATIENCE:?}")]
+    NotReady(usize),
+    #[error("the gateway's Inspect service: {}", .0.message())]
+    Inspect(#[from] tonic::Status),
+}
+
+impl Target<'_> {
+    fn token(&self, account: String) -> String {
+        let identity = Identity { account, game_master: true };
+        match self {
+            Self::Local(Cluster { token_secret, .. })
+            | Self::Remote { token_secret: Some(token_secret), .. } => {
+                identity.sign(token_secret, Duration::from_secs(2 * 24 * 3600))
+            }
+            Self::Remote { token_secret: None, .. } => identity.guest_token(),
+        }
+    }
+
+    fn login(&self, account: String) -> Login {
+        match self {
+            Self::Local(cluster) => Login::new(&cluster.url(), &self.token(account)),
+            Self::Remote { url, authority_pem: None, .. } => Login::new(url, &self.token(account)),
+            Self::Remote { url, authority_pem: Some(pem), .. } => {
+                Login::new(url, &self.token(account)).authority(pem.clone())
+            }
+        }
+    }
+}
+
+/// `measuring` is called when the measured time begins.
+pub async fn run(
+    scenario: &dyn Scenario,
+    plan: &Plan,
+    target: Target<'_>,
+    measuring: impl FnOnce(),
+) -> Result<Report, LoadError> {
+    let zones =
+        if scenario.zones().is_empty() { &[plan.start_zone.as_str()] } else { scenario.zones() };
+    let run = Run::new(zones[0], plan.players, SEEING_BOTS, plan.logins_at_once);
+    let label: String = std::iter::repeat_with(fastrand::lowercase).take(6).collect();
+    let login = |index: usize| target.login(format!("bot-{label}-{index}")).build(&plan.build);
+    let inspector = Inspector::new(&login(0), &target.token(format!("bot-{label}")))?;
+
+    let mut bots = JoinSet::new();
+    for (index, bot) in scenario.bots(plan.players).into_iter().enumerate() {
+        let playing = play(run.clone(), index, bot, login(index), format!("Bot {label} {index}"));
+        bots.spawn(async move { (index, playing.await) });
+    }
+    wait_until_ready(&run, plan.players, &mut bots).await?;
+    let login_time = run.started.elapsed();
+    let (ticks, mut watchers) = (Arc::new(Mutex::new(Samples::default())), JoinSet::new());
+    for zone in zones {
+        watchers.spawn(watch_zone(inspector.clone(), zone.to_string(), run.clone(), ticks.clone()));
+    }
+    sleep(SETTLE).await;
+    let totals_before = totals(scenario, plan, &inspector).await?;
+
+    let mut stats =
+        if let Target::Local(cluster) = &target { Some(ServerStats::new(cluster)) } else { None };
+    measuring();
+    measure(&run, plan.seconds, stats.as_mut()).await;
+    sleep(SETTLE).await;
+    run.stop.cancel();
+    let tallies = bots.join_all().await;
+    let totals = totals_before.zip(totals(scenario, plan, &inspector).await?);
+    if plan.clean_up {
+        for (index, tally) in &tallies {
+            // A character that cannot be deleted is only litter, and no reason to lose the report.
+            async { Lobby::connect(login(*index)).await?.delete(tally.character).await }.await.ok();
+        }
+    }
+    let (comparison, ticks) = (run.checker.lock().result, ticks.lock().clone());
+    let tallies = tallies.into_iter().map(|(_, tally)| tally).collect();
+    Ok(Report::new(
+        scenario,
+        plan,
+        Findings { tallies, comparison, ticks, stats, totals, login_time },
+    ))
+}
+
+pub(crate) type Totals = Result<BTreeMap<String, u64>, String>;
+
+/// `None` if the scenario keeps no totals.
+async fn totals(
+    scenario: &dyn Scenario,
+    plan: &Plan,
+    inspector: &Inspector,
+) -> Result<Option<Totals>, LoadError> {
+    if !plan.check_totals || scenario.totals(&[]).is_ok_and(|totals| totals.is_empty()) {
+        return Ok(None);
+    }
+    Ok(Some(scenario.totals(&inspector.saved().await?)))
+}
+
+async fn wait_until_ready(
+    run: &Run,
+    players: usize,
+    bots: &mut JoinSet<(usize, Tally)>,
+) -> Result<(), LoadError> {
+    let bar = progress_bar("logging in", players as u64);
+    let mut progress = (0, Instant::now());
+    while progress.0 < players {
+        sleep(Duration::from_millis(50)).await;
+        if let Some(Ok((_, Tally { lost: Some(error), .. }))) = bots.try_join_next() {
+            return Err(error.into());
+        }
+        let ready = run.ready.load(Relaxed);
+        if ready > progress.0 {
+            progress = (ready, Instant::now());
+            bar.set_position(ready as u64);
+        } else if progress.1.elapsed() > PATIENCE {
+            return Err(LoadError::NotReady(ready));
+        }
+    }
+    Ok(())
+}
+
+async fn measure(run: &Run, seconds: u64, mut stats: Option<&mut ServerStats>) {
+    let (bar, start, start_us) = (progress_bar("measuring", seconds), Instant::now(), unix_us());
+    run.window.get_or_init(|| start_us..start_us + seconds * 1_000_000);
+    let mut timer = tokio::time::interval(READ_STATS_EVERY);
+    while start.elapsed().as_secs() < seconds {
+        timer.tick().await;
+        bar.set_position(start.elapsed().as_secs());
+        if let Some(stats) = &mut stats {
+            stats.read().await;
+        }
+    }
+}
+
+/// Follows a zone through moves and restarts, until it is dropped.
+async fn watch_zone(inspector: Inspector, zone: String, run: Arc<Run>, ticks: Arc<Mutex<Samples>>) {
+    loop {
+        if let Ok(mut truths) = inspector.watch(&zone, CHECK_EVERY_TICKS).await {
+            while let Ok(Ok(Some(truth))) =
+                tokio::time::timeout(Duration::from_secs(3), truths.message()).await
+            {
+                if run.measures(unix_us()) {
+                    ticks.lock().add(Duration::from_micros(truth.tick_us.into()));
+                }
+                if let Some(census) = truth.census {
+                    run.checker
+                        .lock()
+                        .add_census((zone.clone(), truth.epoch, truth.number), census);
+                }
+            }
+        }
+        sleep(Duration::from_millis(250)).await;
+    }
+}
+
+/// On standard error, and only if that is a terminal. It clears itself when dropped.
+fn progress_bar(stage: &'static str, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg:>10} {bar:40} {pos}/{len}")
+        .expect("the template is valid");
+    ProgressBar::new(length).with_style(style).with_message(stage)
+}

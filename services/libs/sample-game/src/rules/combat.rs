@@ -1,0 +1,128 @@
+//! Health, buffs, death and revival.
+
+use std::time::Duration;
+
+use throng_world::{Effect, EntityId, Mobility, Outcome, Save};
+
+use super::{
+    Zone, corpses,
+    data::{self, Role},
+    refusals, require_reach, tell, timer,
+};
+use crate::messages::{Buff, Died, EffectKind, buff, notice::Kind};
+
+const RUN_SPEED: f32 = 7.0;
+const SLOWED_SPEED: f32 = 5.0;
+const DEAD_POSE: u32 = 1;
+const STRIKE_DAMAGE: u32 = 20;
+const STRIKE_REACH_METRES: f32 = 5.0;
+const STRIKE_EVERY: Duration = Duration::from_millis(800);
+/// The wounded regain a tenth of their health this often, once nothing hurts them.
+const RECOVER_EVERY: Duration = Duration::from_secs(5);
+
+pub(super) fn attack(zone: &mut Zone, player: EntityId, target: EntityId) -> Outcome {
+    require_reach(zone, player, target, STRIKE_REACH_METRES)?;
+    zone.data(player)?.require_alive()?;
+    if target == player || zone.data(target)?.saved.health == 0 {
+        return Err(refusals::bad_target("something else that lives"));
+    }
+    let now = zone.uptime();
+    if now < zone.data(player)?.ready_at {
+        return Err(refusals::not_ready());
+    }
+    zone.edit(player, Save::Later)?.ready_at = now + STRIKE_EVERY;
+    let dealt = damage(zone, target, STRIKE_DAMAGE)?;
+    zone.effect(Effect::new(EffectKind::Strike as u32).source(player).targets([(target, dealt)]))
+}
+
+/// Returns the health that the target lost.
+pub(super) fn damage(zone: &mut Zone, target: EntityId, amount: u32) -> Outcome<i32> {
+    let saved = &mut zone.edit(target, Save::Later)?.saved;
+    let dealt = amount.min(saved.health);
+    saved.health -= dealt;
+    if saved.health == 0 && dealt > 0 {
+        die(zone, target)?;
+    } else if dealt > 0 {
+        zone.after(RECOVER_EVERY, target, timer::RECOVERY)?;
+        data::publish_condition(zone, target)?;
+    }
+    Ok(dealt as i32)
+}
+
+pub(super) fn add_buffs(
+    zone: &mut Zone,
+    target: EntityId,
+    kinds: &[buff::Kind],
+    lasting: Duration,
+) -> Outcome {
+    let until_unix_ms = zone.unix_ms() + lasting.as_millis() as u64;
+    let buffs = &mut zone.edit(target, Save::Soon)?.saved.buffs;
+    buffs.retain(|buff| !kinds.contains(&buff.kind()));
+    buffs.extend(kinds.iter().map(|kind| Buff { kind: (*kind).into(), until_unix_ms }));
+    review(zone, target)
+}
+
+/// Drops the buffs that have run out, and makes a player's speed fit its condition.
+pub(super) fn review(zone: &mut Zone, player: EntityId) -> Outcome {
+    let now_ms = zone.unix_ms();
+    if zone.data(player)?.saved.buffs.iter().any(|buff| buff.until_unix_ms <= now_ms) {
+        zone.edit(player, Save::Later)?.saved.buffs.retain(|buff| buff.until_unix_ms > now_ms);
+    }
+    let data = zone.data(player)?;
+    let (health, wounded) = (data.saved.health, data.saved.health < data.max_health());
+    let slowed = data.saved.buffs.iter().any(|buff| buff.kind() == buff::Kind::Slowed);
+    if let Some(next_ms) = data.saved.buffs.iter().map(|buff| buff.until_unix_ms).min() {
+        zone.after(Duration::from_millis(next_ms - now_ms), player, timer::BUFFS)?;
+    }
+    if health == 0 {
+        zone.set_mobility(player, Mobility::ROOTED)?;
+    } else {
+        zone.set_mobility(
+            player,
+            Mobility::walking(if slowed { SLOWED_SPEED } else { RUN_SPEED }),
+        )?;
+        if wounded {
+            zone.after(RECOVER_EVERY, player, timer::RECOVERY)?;
+        }
+    }
+    data::publish_condition(zone, player)
+}
+
+pub(super) fn recover(zone: &mut Zone, entity: EntityId) -> Outcome {
+    let data = zone.edit(entity, Save::Later)?;
+    let most = data.max_health();
+    if data.saved.health > 0 {
+        data.saved.health = most.min(data.saved.health + most / 10);
+        if data.saved.health < most {
+            zone.after(RECOVER_EVERY, entity, timer::RECOVERY)?;
+        }
+    }
+    data::publish_condition(zone, entity)
+}
+
+pub(super) fn revive(zone: &mut Zone, player: EntityId, at_entrance: bool) -> Outcome {
+    if zone.data(player)?.saved.health > 0 {
+        return Err(refusals::alive());
+    }
+    let data = zone.edit(player, Save::Soon)?;
+    data.saved.health = data.max_health();
+    data.saved.buffs.clear();
+    let place = if at_entrance { zone.entrance() } else { zone.position(player)? };
+    zone.teleport(player, place)?;
+    zone.effect(Effect::new(EffectKind::Revival as u32).source(player))?;
+    review(zone, player)
+}
+
+fn die(zone: &mut Zone, entity: EntityId) -> Outcome {
+    if zone.data(entity)?.role != Role::Player {
+        return zone.despawn(entity);
+    }
+    let mut fallen = zone.resting_place(entity).unwrap_or_default();
+    fallen.pose = DEAD_POSE;
+    zone.set_motion(entity, fallen)?;
+    review(zone, entity)?;
+    zone.effect(Effect::new(EffectKind::Death as u32).source(entity))?;
+    let corpse = corpses::leave(zone, entity, fallen.position)?;
+    tell(zone, entity, Kind::Died(Died { corpse: corpse.0 }));
+    data::publish(zone, entity)
+}

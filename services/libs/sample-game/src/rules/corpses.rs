@@ -1,0 +1,91 @@
+//! Corpses: they take the gear of the dead, can be looted by anyone, outlast a restart, and rot.
+
+use std::time::Duration;
+
+use glam::Vec3;
+use throng_world::{EntityId, NewEntity, Outcome, Save};
+
+use super::{
+    Data, Zone,
+    bags::{self, Goods, Promise},
+    data::{self, Role},
+    refusals, require_reach, timer,
+};
+use crate::messages::{EntityKind, Loot, Saved, settled};
+
+const REACH_METRES: f32 = 10.0;
+const FULL_LASTS_MS: u64 = 24 * 3600 * 1000;
+const EMPTY_LASTS_MS: u64 = 30_000;
+
+pub(super) fn spawn(zone: &mut Zone, position: Vec3, saved: Saved) -> Outcome<EntityId> {
+    let data = Data::loaded(Saved { decays_unix_ms: zone.unix_ms() + FULL_LASTS_MS, ..saved });
+    zone.spawn(NewEntity::inert(EntityKind::Corpse as u32, position).persistent(), data)
+}
+
+/// Leaves a corpse with a dead player's items. Coins stay with the player.
+pub(super) fn leave(zone: &mut Zone, player: EntityId, position: Vec3) -> Outcome<EntityId> {
+    let corpse = spawn(
+        zone,
+        position,
+        Saved { name: zone.data(player)?.saved.name.clone(), ..Saved::default() },
+    )?;
+    zone.transfer(player, corpse, |player, corpse| {
+        corpse.bag_mut().items = std::mem::take(&mut player.bag_mut().items);
+        Ok(())
+    })?;
+    let gear = zone.data(corpse)?.bag();
+    if !gear.items.is_empty() {
+        zone.audit(Some(player), Some(corpse), &format!("death: {}", bags::describe(gear)))?;
+    }
+    refresh(zone, corpse)?;
+    Ok(corpse)
+}
+
+pub(super) fn loot(zone: &mut Zone, player: EntityId, loot: &Loot) -> Outcome<Promise> {
+    let corpse = EntityId(loot.corpse);
+    require_reach(zone, player, corpse, REACH_METRES)?;
+    zone.data(player)?.require_alive()?;
+    let remains = zone.data(corpse)?;
+    if remains.role != Role::Corpse {
+        return Err(refusals::bad_target("a corpse"));
+    }
+    let wanted = remains
+        .bag()
+        .items
+        .iter()
+        .map(|item| item.serial)
+        .filter(|serial| loot.item == 0 || loot.item == *serial);
+    let goods = Goods { items: wanted.collect(), coins: 0 };
+    if goods.items.is_empty() {
+        return Err(refusals::not_held());
+    }
+    zone.require_saves()?;
+    let promise =
+        bags::exchange(zone, settled::Kind::Loot, [(corpse, &goods), (player, &Goods::default())])?;
+    refresh(zone, corpse)?;
+    Ok(promise)
+}
+
+/// Shows what a corpse holds now, and hastens its decay if that is nothing.
+pub(super) fn refresh(zone: &mut Zone, corpse: EntityId) -> Outcome {
+    let soon_ms = zone.unix_ms() + EMPTY_LASTS_MS;
+    if zone.data(corpse)?.bag().items.is_empty() {
+        let saved = &mut zone.edit(corpse, Save::Later)?.saved;
+        saved.decays_unix_ms = saved.decays_unix_ms.min(soon_ms);
+    }
+    schedule_decay(zone, corpse)?;
+    data::publish(zone, corpse)
+}
+
+pub(super) fn schedule_decay(zone: &mut Zone, corpse: EntityId) -> Outcome {
+    let left_ms = zone.data(corpse)?.saved.decays_unix_ms.saturating_sub(zone.unix_ms());
+    zone.after(Duration::from_millis(left_ms), corpse, timer::DECAY)
+}
+
+pub(super) fn decay(zone: &mut Zone, corpse: EntityId) -> Outcome {
+    let left = zone.data(corpse)?.bag();
+    if !left.items.is_empty() {
+        zone.audit(Some(corpse), None, &format!("decay: {}", bags::describe(left)))?;
+    }
+    zone.despawn(corpse)
+}

@@ -1,0 +1,57 @@
+//! Dragons, which everyone in the zone sees, and whose breath hits all who stand near.
+
+use std::time::Duration;
+
+use glam::Vec3;
+use throng_world::{Class, Effect, EntityId, NewEntity, Outcome};
+
+use super::{
+    Data, Zone, combat,
+    data::{self, Role},
+    timer,
+};
+use crate::messages::{EffectKind, EntityKind, buff::Kind};
+
+const BUFFS: [Kind; 5] = [Kind::Burning, Kind::Dazed, Kind::Blinded, Kind::Slowed, Kind::Afraid];
+const BUFFS_LAST: Duration = Duration::from_secs(6);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Breath {
+    pub every: Duration,
+    pub radius: f32,
+    pub damage: u32,
+}
+
+pub(super) const USUAL: Breath = Breath { every: Duration::from_secs(8), radius: 25.0, damage: 45 };
+
+pub(super) fn spawn(
+    zone: &mut Zone,
+    name: &str,
+    position: Vec3,
+    breath: Breath,
+) -> Outcome<EntityId> {
+    let dragon = zone.spawn(
+        NewEntity::creature(EntityKind::Dragon as u32, position),
+        Data::living(name, Role::Dragon(breath)),
+    )?;
+    zone.set_zone_wide(dragon, true)?;
+    zone.after(breath.every, dragon, timer::BREATH)?;
+    data::publish(zone, dragon)?;
+    Ok(dragon)
+}
+
+pub(super) fn breathe(zone: &mut Zone, dragon: EntityId) -> Outcome {
+    let Role::Dragon(breath) = zone.data(dragon)?.role else { return Ok(()) };
+    zone.after(breath.every, dragon, timer::BREATH)?;
+    let mut hits = Vec::new();
+    for player in zone.within(zone.position(dragon)?, breath.radius, Class::Player) {
+        if zone.data(player)?.saved.health > 0 {
+            combat::add_buffs(zone, player, &BUFFS, BUFFS_LAST)?;
+            hits.push((player, combat::damage(zone, player, breath.damage)?));
+        }
+    }
+    if hits.is_empty() {
+        return Ok(());
+    }
+    zone.effect(Effect::new(EffectKind::Breath as u32).source(dragon).targets(hits).urgent())
+}

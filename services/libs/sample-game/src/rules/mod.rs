@@ -1,0 +1,181 @@
+//! The sample game's rules. This file only routes the engine's calls to the rule that they concern.
+
+mod bags;
+mod combat;
+mod corpses;
+mod data;
+mod dragons;
+mod refusals;
+mod stage;
+mod trades;
+mod travel;
+
+use std::collections::HashMap;
+
+use glam::Vec3;
+use prost::Message;
+use throng_world::{Code, DataError, EntityId, Game, Outcome, Receipt, Refusal, Spawn};
+
+pub use self::data::Data;
+use self::data::Role;
+use crate::messages::{Action, Notice, Saved, Settled, action::Kind, notice};
+
+type Zone = throng_world::Zone<SampleGame>;
+
+#[derive(Clone, Default)]
+pub struct SampleGame {
+    trades: trades::Trades,
+    /// Who is to be told what when the database answers.
+    unsettled: HashMap<Receipt, Vec<(EntityId, Settled)>>,
+    /// What the last load test spawned, apart from corpses.
+    staged: Vec<EntityId>,
+}
+
+/// The tags of the game's timers.
+mod timer {
+    pub(super) const BUFFS: u64 = 0;
+    pub(super) const DECAY: u64 = 1;
+    pub(super) const BREATH: u64 = 2;
+    pub(super) const TURN: u64 = 3;
+    pub(super) const RECOVERY: u64 = 4;
+}
+
+impl Game for SampleGame {
+    type Data = Data;
+
+    fn world(&self) -> &str {
+        include_str!("../../world.toml")
+    }
+
+    fn create(&mut self, zone: &mut Zone, name: &str, _options: &[u8]) -> Outcome<Data> {
+        let mut data = Data::living(name, Role::Player);
+        *data.bag_mut() = bags::starting_bag(zone);
+        Ok(data)
+    }
+
+    fn encode(&self, data: &Data) -> Vec<u8> {
+        data.saved.encode_to_vec()
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<Data, DataError> {
+        Ok(Data::loaded(Saved::decode(bytes)?))
+    }
+
+    fn describe(&self, data: &Data) -> Option<String> {
+        serde_json::to_string(&data.saved).ok()
+    }
+
+    fn populate(&mut self, zone: &mut Zone, spawn: &Spawn) -> Outcome {
+        match spawn.kind.as_str() {
+            "dragon" => dragons::spawn(
+                zone,
+                spawn.text("name").unwrap_or("Dragon"),
+                spawn.position,
+                dragons::USUAL,
+            )
+            .map(drop),
+            "drifter" => stage::spawn_drifter(zone, spawn.position, 60.0, true).map(drop),
+            "zone-line" => travel::spawn_zone_line(zone, spawn),
+            other => Err(refusals::bad_spawn(format!(
+                "{other:?} is no kind; use dragon, drifter or zone-line"
+            ))),
+        }
+    }
+
+    fn arrived(&mut self, zone: &mut Zone, entity: EntityId) -> Outcome {
+        match zone.data(entity)?.role {
+            Role::Corpse => corpses::schedule_decay(zone, entity)?,
+            _ => combat::review(zone, entity)?,
+        }
+        data::publish(zone, entity)
+    }
+
+    fn departing(&mut self, zone: &mut Zone, player: EntityId) -> Outcome {
+        self.trades.withdraw(zone, player);
+        Ok(())
+    }
+
+    fn action(&mut self, zone: &mut Zone, player: EntityId, action: &[u8]) -> Outcome {
+        let action = Action::decode(action)
+            .ok()
+            .and_then(|action| action.kind)
+            .ok_or_else(refusals::unknown_action)?;
+        if matches!(action, Kind::Teleport(_) | Kind::Smite(_) | Kind::Stage(_))
+            && !zone.is_game_master(player)
+        {
+            return Err(Refusal::with_code(Code::NOT_ALLOWED, "only a game master can do that"));
+        }
+        match action {
+            Kind::Revive(revive) => combat::revive(zone, player, revive.at_entrance),
+            Kind::Attack(attack) => combat::attack(zone, player, EntityId(attack.target)),
+            Kind::Loot(loot) => {
+                corpses::loot(zone, player, &loot).map(|promise| self.await_settling(promise))
+            }
+            Kind::Offer(offer) => self.trades.offer(zone, player, offer),
+            Kind::Confirm(confirm) => {
+                let promise = self.trades.confirm(zone, player, confirm.offer)?;
+                promise.into_iter().for_each(|promise| self.await_settling(promise));
+                Ok(())
+            }
+            Kind::Withdraw(_) => {
+                self.trades.withdraw(zone, player);
+                Ok(())
+            }
+            Kind::Port(port) => travel::port(zone, player, &port.zone),
+            Kind::Teleport(point) => zone.teleport(player, Vec3::new(point.x, point.y, point.z)),
+            Kind::Smite(smite) => combat::damage(zone, EntityId(smite.target), u32::MAX).map(drop),
+            Kind::Stage(wanted) => stage::set(zone, &mut self.staged, player, wanted),
+        }
+    }
+
+    fn timer(&mut self, zone: &mut Zone, entity: EntityId, tag: u64) -> Outcome {
+        match tag {
+            timer::BUFFS => combat::review(zone, entity),
+            timer::RECOVERY => combat::recover(zone, entity),
+            timer::DECAY => corpses::decay(zone, entity),
+            timer::BREATH => dragons::breathe(zone, entity),
+            timer::TURN => stage::turn(zone, entity),
+            _ => Ok(()),
+        }
+    }
+
+    fn entered(&mut self, zone: &mut Zone, watcher: EntityId, player: EntityId) -> Outcome {
+        travel::cross(zone, watcher, player)
+    }
+
+    fn settled(&mut self, zone: &mut Zone, receipt: Receipt, durable: bool) -> Outcome {
+        for (player, settled) in self.unsettled.remove(&receipt).unwrap_or_default() {
+            // The bag is shown only now, so that nobody sees an item that a crash could take back.
+            if data::publish(zone, player).is_ok() {
+                tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl SampleGame {
+    fn await_settling(&mut self, promise: bags::Promise) {
+        self.unsettled.insert(promise.receipt, promise.players);
+    }
+}
+
+/// Does nothing if the player has gone.
+fn tell(zone: &mut Zone, player: EntityId, notice: notice::Kind) {
+    zone.tell(player, Notice { kind: Some(notice) }.encode_to_vec()).ok();
+}
+
+/// Refuses unless `target` is in the player's sight and reach. A hidden target is refused like one
+/// that does not exist.
+fn require_reach(zone: &Zone, player: EntityId, target: EntityId, metres: f32) -> Outcome {
+    if !zone.sees(player, target) {
+        return Err(Refusal::with_code(
+            Code::NO_SUCH_ENTITY,
+            format!("there is no entity {target}"),
+        ));
+    }
+    if zone.position(player)?.distance(zone.position(target)?) > metres {
+        return Err(refusals::too_far(metres));
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! The sample game's own refusals. Their codes are 80000001 and up.
+
+use throng_world::Refusal;
+
+pub(super) fn unknown_action() -> Refusal {
+    Refusal::new(1, "UNKNOWN_ACTION", "that is no action of this game")
+}
+
+pub(super) fn too_far(metres: f32) -> Refusal {
+    Refusal::new(2, "TOO_FAR", format!("get within {metres} m"))
+}
+
+pub(super) fn dead() -> Refusal {
+    Refusal::new(3, "DEAD", "the dead cannot take part in that")
+}
+
+pub(super) fn alive() -> Refusal {
+    Refusal::new(4, "ALIVE", "only the dead revive")
+}
+
+pub(super) fn bad_target(needed: &str) -> Refusal {
+    Refusal::new(5, "BAD_TARGET", format!("that needs {needed}"))
+}
+
+pub(super) fn not_held() -> Refusal {
+    Refusal::new(6, "NOT_HELD", "that is not in the bag")
+}
+
+pub(super) fn bag_full(limit: usize) -> Refusal {
+    Refusal::new(7, "BAG_FULL", format!("a bag holds {limit} items"))
+}
+
+pub(super) fn offer_changed() -> Refusal {
+    Refusal::new(8, "OFFER_CHANGED", "that offer no longer stands")
+}
+
+pub(super) fn not_ready() -> Refusal {
+    Refusal::new(9, "NOT_READY", "wait a moment")
+}
+
+pub(super) fn bad_spawn(detail: impl std::fmt::Display) -> Refusal {
+    Refusal::new(10, "BAD_SPAWN", detail)
+}

@@ -1,0 +1,155 @@
+//! The sample game's load tests.
+
+mod actor;
+mod moving;
+mod trading;
+mod victim;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
+
+use glam::Vec3;
+use prost::Message;
+use throng_loadtest::{Area, Bot, SavedData, Scenario};
+
+pub use self::moving::Circling;
+use self::{
+    actor::{Actor, Part},
+    moving::{Passerby, Walker},
+    trading::Trader,
+    victim::Victim,
+};
+use crate::messages::{Saved, Stage};
+
+const CROWD: Area = Area::Disc { centre: Vec3::ZERO, radius: 40.0 };
+const CITY: Area = Area::Square { centre: Vec3::ZERO, half_side: 1000.0 };
+const GROUND: &[&str] = &["proving-ground"];
+
+struct Sample {
+    name: &'static str,
+    about: &'static str,
+    zones: &'static [&'static str],
+    must_happen: &'static [&'static str],
+    /// Each takes the number of players.
+    stage: fn(usize) -> Stage,
+    parts: fn(usize) -> Vec<Box<dyn Part>>,
+}
+
+fn each<P: Part>(players: usize, part: impl Fn(usize) -> P) -> Vec<Box<dyn Part>> {
+    (0..players).map(|index| Box::new(part(index)) as Box<dyn Part>).collect()
+}
+
+pub fn scenarios() -> Vec<Box<dyn Scenario>> {
+    let crowd = Sample {
+        name: "crowd",
+        about: "Everyone runs about in a disc of radius 40 m, and sees everyone",
+        zones: GROUND,
+        must_happen: &[],
+        stage: |_| Stage::default(),
+        parts: |players| each(players, |_| Walker(CROWD)),
+    };
+    let city = Sample {
+        name: "city",
+        about: "Players and five NPCs for each, a third of them moving, on 2 by 2 km",
+        stage: |players| Stage { drifters: 5 * players as u32, ..Stage::default() },
+        parts: |players| each(players, |_| Walker(CITY)),
+        ..crowd
+    };
+    let circle = Sample {
+        name: "circle",
+        about: "A crowd in which everyone turns at 90 degrees a second and jumps every 2 s",
+        parts: |players| each(players, |_| Circling::default()),
+        ..crowd
+    };
+    let aoe = Sample {
+        name: "aoe",
+        about: "A dragon damages, buffs and kills the whole crowd every 8 s; all revive and loot",
+        must_happen: &["deaths", "loots"],
+        stage: |_| Stage { breath_ms: 8000, ..Stage::default() },
+        parts: |players| each(players, |index| Victim::new(CROWD, index == 0)),
+        ..crowd
+    };
+    let saves = Sample {
+        name: "saves",
+        about: "Everyone moves, trades, dies, loots and ports between three zones",
+        zones: &["proving-ground", "marsh", "lair"],
+        must_happen: &["trades", "loots", "ports"],
+        parts: |players| {
+            let board =
+                Arc::new(trading::Board::new(players, &["proving-ground", "marsh", "lair"]));
+            each(players, |index| Trader::new(board.clone(), index))
+        },
+        ..crowd
+    };
+    let corpses = Sample {
+        name: "corpses",
+        about: "The crowd among 2,000 corpses, with one bot in fifty walking in and out of view",
+        must_happen: &["crossings"],
+        stage: |_| Stage { corpses: 2000, ..Stage::default() },
+        parts: |players| {
+            let part = |index: usize| -> Box<dyn Part> {
+                if index % 50 == 1 {
+                    Box::new(Passerby::default())
+                } else {
+                    Box::new(Walker(CROWD))
+                }
+            };
+            (0..players).map(part).collect()
+        },
+        ..crowd
+    };
+    let no_corpses = Sample {
+        name: "no-corpses",
+        about: "The same bots without the corpses, to compare with",
+        stage: crowd.stage,
+        ..corpses
+    };
+    [crowd, city, circle, aoe, saves, corpses, no_corpses]
+        .map(|sample| Box::new(sample) as Box<dyn Scenario>)
+        .into()
+}
+
+impl Scenario for Sample {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn about(&self) -> &str {
+        self.about
+    }
+
+    fn bots(&self, players: usize) -> Vec<Box<dyn Bot>> {
+        let mut stage = Some((self.stage)(players));
+        (self.parts)(players)
+            .into_iter()
+            .map(|part| Box::new(Actor::new(part, stage.take())) as Box<dyn Bot>)
+            .collect()
+    }
+
+    fn zones(&self) -> &[&str] {
+        self.zones
+    }
+
+    fn must_happen(&self) -> &[&str] {
+        self.must_happen
+    }
+
+    fn totals(&self, saved: &[SavedData]) -> Result<BTreeMap<String, u64>, String> {
+        totals(saved.iter().map(|saved| saved.data.as_slice()))
+    }
+}
+
+/// Items and coins over encoded `Saved` messages. It is an error for an item to be there twice.
+pub fn totals<'a>(saved: impl Iterator<Item = &'a [u8]>) -> Result<BTreeMap<String, u64>, String> {
+    let (mut serials, mut coins) = (HashSet::new(), 0);
+    for bytes in saved {
+        let bag = Saved::decode(bytes).map_err(|error| error.to_string())?.bag.unwrap_or_default();
+        coins += bag.coins;
+        if let Some(twin) = bag.items.iter().find(|item| !serials.insert(item.serial)) {
+            return Err(format!("{} {:016x} exists twice", twin.name, twin.serial));
+        }
+    }
+    Ok([("items".to_owned(), serials.len() as u64), ("coins".to_owned(), coins)].into())
+}

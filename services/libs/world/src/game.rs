@@ -1,0 +1,96 @@
+//! The trait that holds a game's rules.
+
+use crate::{EntityId, Outcome, Receipt, Spawn, Zone};
+
+/// Why saved data could not be read.
+pub type DataError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A game's rules. Each zone starts with its own clone, and calls it on one thread.
+///
+/// Rules must not block. A panic in one restarts that zone from its saved state.
+#[allow(unused_variables)]
+pub trait Game: Clone + Send + Sync + 'static {
+    /// What the game keeps for each entity. For characters and persistent entities it is saved.
+    type Data: Clone + Send + 'static;
+
+    /// The version of what [`encode`](Self::encode) writes. Raise it with every change, even an
+    /// added field: replicas refuse data with a higher version instead of erasing part of it.
+    const SCHEMA: u32 = 1;
+
+    /// The world file that is used when `--world` is not given.
+    fn world(&self) -> &str;
+
+    /// If not empty, clients must name the same build.
+    fn build(&self) -> &str {
+        ""
+    }
+
+    /// Makes a character's data when it first enters the world, from the client's choices.
+    fn create(&mut self, zone: &mut Zone<Self>, name: &str, options: &[u8]) -> Outcome<Self::Data>;
+
+    fn encode(&self, data: &Self::Data) -> Vec<u8>;
+
+    fn decode(&self, bytes: &[u8]) -> Result<Self::Data, DataError>;
+
+    /// Turns data of version `schema` into data of version `schema + 1`.
+    fn upgrade(&self, schema: u32, bytes: Vec<u8>) -> Result<Vec<u8>, DataError> {
+        Ok(bytes)
+    }
+
+    /// The data as JSON, for `throng record show`.
+    fn describe(&self, data: &Self::Data) -> Option<String> {
+        None
+    }
+
+    /// Called at the zone's start for each spawn in the world file, `count` times.
+    fn populate(&mut self, zone: &mut Zone<Self>, spawn: &Spawn) -> Outcome {
+        Ok(())
+    }
+
+    /// Called once the zone's spawns and persistent entities are in, before any player.
+    fn started(&mut self, zone: &mut Zone<Self>) -> Outcome {
+        Ok(())
+    }
+
+    /// A character or persistent entity has been loaded. Set its public state here.
+    fn arrived(&mut self, zone: &mut Zone<Self>, entity: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// A player is about to log out or leave the zone. Changes made here are saved. It is not
+    /// called for a character that is reloaded after a refused commit.
+    fn departing(&mut self, zone: &mut Zone<Self>, player: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// A player has sent an action. The bytes are the client's, so trust nothing in them.
+    fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, action: &[u8]) -> Outcome {
+        Ok(())
+    }
+
+    /// Called every tick, after input and timers.
+    fn tick(&mut self, zone: &mut Zone<Self>) -> Outcome {
+        Ok(())
+    }
+
+    /// A timer set with [`Zone::after`] is due.
+    fn timer(&mut self, zone: &mut Zone<Self>, entity: EntityId, tag: u64) -> Outcome {
+        Ok(())
+    }
+
+    /// A player has come within the radius given to [`Zone::watch`].
+    fn entered(&mut self, zone: &mut Zone<Self>, watcher: EntityId, player: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// A player that had entered is out of the radius, hidden or gone.
+    fn exited(&mut self, zone: &mut Zone<Self>, watcher: EntityId, player: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// The database has answered for a transfer or commit. If it is `durable`, tell the players now.
+    /// If not, none of it happened: the entities involved are gone, and will arrive again as saved.
+    fn settled(&mut self, zone: &mut Zone<Self>, receipt: Receipt, durable: bool) -> Outcome {
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! A world as its file describes it: shared rules, zones and spawns. A plan that exists is valid.
+
+mod file;
+
+use std::{collections::BTreeMap, fmt};
+
+use glam::Vec3;
+use throng_proto::Motion;
+
+/// What every zone of a world, and every client, must agree on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rules {
+    pub tick_ms: u32,
+    pub gravity: f32,
+    pub cell_size: f32,
+    pub view_cells: u32,
+}
+
+impl Rules {
+    /// An entity keeps its cell until it is this far outside it, in metres.
+    pub const CELL_MARGIN: f32 = 2.0;
+
+    /// Whole ticks in `milliseconds`, rounded up, and at least one.
+    pub fn ticks(&self, milliseconds: u64) -> u32 {
+        u32::try_from(milliseconds.div_ceil(self.tick_ms.into())).unwrap_or(u32::MAX).max(1)
+    }
+
+    /// Ticks between updates of a distant entity in the personal lane.
+    pub fn slow_lane_ticks(&self) -> u32 {
+        self.ticks(500)
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { tick_ms: 50, gravity: 20.0, cell_size: 32.0, view_cells: 3 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorldPlan {
+    pub rules: Rules,
+    pub zones: Vec<ZonePlan>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ZonePlan {
+    pub name: String,
+    /// Whether new characters may begin here. At least one zone has it.
+    pub start: bool,
+    pub max_players: usize,
+    pub min: Vec3,
+    pub max: Vec3,
+    /// Where characters appear when they have no valid place of their own.
+    pub entrance: Vec3,
+    /// If false, moves that are too fast are logged and accepted.
+    pub enforce_speed: bool,
+    pub spawns: Vec<SpawnArea>,
+}
+
+impl WorldPlan {
+    pub fn zone(&self, name: &str) -> Option<&ZonePlan> {
+        self.zones.iter().find(|zone| zone.name == name)
+    }
+}
+
+impl ZonePlan {
+    /// False for NaN too.
+    pub fn contains(&self, position: Vec3) -> bool {
+        position.cmpge(self.min).all() && position.cmple(self.max).all()
+    }
+
+    /// Where something is, or will land, as a place in this zone to stand and to save.
+    pub(crate) fn resting_place(&self, motion: &Motion) -> Motion {
+        let ground = motion.position.with_y(motion.floor.unwrap_or(motion.position.y));
+        Motion::at(ground.clamp(self.min, self.max), motion.heading)
+    }
+}
+
+/// `count` of a spawn, scattered within `radius` of its position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SpawnArea {
+    pub(crate) spawn: Spawn,
+    pub(crate) count: u32,
+    pub(crate) radius: f32,
+    pub(crate) line: usize,
+}
+
+/// One thing that the world file asks for. What its kind and properties mean is up to the game.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Spawn {
+    pub kind: String,
+    pub position: Vec3,
+    pub heading: f32,
+    properties: BTreeMap<String, toml::Value>,
+}
+
+impl Spawn {
+    /// A property that is a string.
+    pub fn text(&self, property: &str) -> Option<&str> {
+        self.properties.get(property)?.as_str()
+    }
+
+    /// A property that is a number, with or without a fraction.
+    pub fn number(&self, property: &str) -> Option<f64> {
+        self.properties.get(property)?.clone().try_into().ok()
+    }
+
+    /// A property that is `[x, y, z]`.
+    pub fn point(&self, property: &str) -> Option<Vec3> {
+        self.properties.get(property)?.clone().try_into().ok()
+    }
+
+    /// A property that is a list of `[x, y, z]`.
+    pub fn points(&self, property: &str) -> Option<Vec<Vec3>> {
+        self.properties.get(property)?.clone().try_into().ok()
+    }
+}
+
+/// Everything that is wrong with a world file.
+#[derive(Debug, PartialEq)]
+pub struct PlanError(pub Vec<Problem>);
+
+#[derive(Debug, PartialEq)]
+pub struct Problem {
+    pub line: usize,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}

@@ -1,0 +1,58 @@
+//! How a rule, or the engine, says no.
+
+use std::fmt;
+
+use throng_proto::{Code, v1};
+
+/// The result of a rule, or of a request to the engine.
+pub type Outcome<T = ()> = Result<T, Refusal>;
+
+/// A refusal with a stable code. Returned from an action, it goes to the player; returned from any
+/// other rule, it goes to the log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal(Box<v1::Refusal>);
+
+impl Refusal {
+    /// One of the game's own refusals. Players see its code as `0x8000_0000 + number`.
+    pub fn new(number: u16, name: &str, detail: impl fmt::Display) -> Self {
+        let code = Code(Code::FIRST_OF_GAME.0 + u32::from(number));
+        Self(Box::new(v1::Refusal { name: name.to_owned(), ..code.because(detail) }))
+    }
+
+    /// A refusal with one of the engine's codes.
+    pub fn with_code(code: Code, detail: impl fmt::Display) -> Self {
+        Self(Box::new(code.because(detail)))
+    }
+
+    pub fn code(&self) -> Code {
+        Code(self.0.code)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub(crate) fn from_wire(refusal: v1::Refusal) -> Self {
+        Self(Box::new(refusal))
+    }
+
+    pub(crate) fn into_wire(self) -> v1::Refusal {
+        *self.0
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Refuses an amount of something that is past one of the engine's limits.
+pub(crate) fn within_limit(what: &str, amount: usize, limit: usize) -> Outcome {
+    if amount <= limit {
+        return Ok(());
+    }
+    Err(Refusal::with_code(Code::OVER_LIMIT, format!("{what}: {amount}, and the limit is {limit}")))
+}

@@ -1,0 +1,76 @@
+//! Records that wait for a commit, in groups that must be saved whole or not at all. No record is
+//! in two groups: a transfer between groups merges them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use throng_proto::v1::AuditEntry;
+
+use crate::{Receipt, RecordId};
+
+#[derive(Default)]
+pub(super) struct Group {
+    pub records: Vec<RecordId>,
+    pub audit: Vec<AuditEntry>,
+    pub receipts: Vec<Receipt>,
+    pub traceparents: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Groups {
+    /// By age.
+    groups: BTreeMap<u64, Group>,
+    last_key: u64,
+    keys: FxHashMap<RecordId, u64>,
+}
+
+impl Groups {
+    pub(super) fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    pub(super) fn contains(&self, record: RecordId) -> bool {
+        self.keys.contains_key(&record)
+    }
+
+    /// Puts the records, and all that are joined to any of them, in one group.
+    pub(super) fn join(&mut self, records: &[RecordId]) -> &mut Group {
+        let existing = records.iter().filter_map(|record| self.keys.get(record).copied());
+        let largest = existing.max_by_key(|key| self.groups[key].records.len());
+        let key = largest.unwrap_or_else(|| {
+            self.last_key += 1;
+            self.last_key
+        });
+        for &record in records {
+            let other = match self.keys.get(&record) {
+                Some(other) if *other == key => continue,
+                Some(other) => self.groups.remove(other).expect("a record's group exists"),
+                None => Group { records: vec![record], ..Group::default() },
+            };
+            self.keys.extend(other.records.iter().map(|record| (*record, key)));
+            let group = self.groups.entry(key).or_default();
+            group.records.extend(other.records);
+            group.audit.extend(other.audit);
+            group.receipts.extend(other.receipts);
+            group.traceparents.extend(other.traceparents);
+        }
+        self.groups.entry(key).or_default()
+    }
+
+    pub(super) fn take_oldest(&mut self) -> Option<Group> {
+        let key = *self.groups.first_key_value()?.0;
+        self.take(key)
+    }
+
+    pub(super) fn take_with(&mut self, record: RecordId) -> Option<Group> {
+        self.take(*self.keys.get(&record)?)
+    }
+
+    fn take(&mut self, key: u64) -> Option<Group> {
+        let group = self.groups.remove(&key)?;
+        for record in &group.records {
+            self.keys.remove(record);
+        }
+        Some(group)
+    }
+}

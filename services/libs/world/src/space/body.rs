@@ -1,0 +1,149 @@
+//! One entity's place and public state: the truth, and what viewers have been told of it.
+
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use bytes::Bytes;
+use prost::Message;
+use throng_proto::{
+    Cell, Motion,
+    v1::{Block, Entity, Slot, Trajectory},
+};
+
+use crate::EntityId;
+
+/// The broad sort of an entity. An area query looks at one class and pays nothing for the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Class {
+    Player,
+    /// NPCs, pets and anything else that acts.
+    Creature,
+    /// Corpses and scenery. Clients draw these last.
+    Inert,
+}
+
+pub(super) struct Body {
+    pub id: EntityId,
+    pub kind: u32,
+    pub class: Class,
+
+    pub truth: Motion,
+    pub truth_ms: i64,
+    pub cell: Cell,
+    /// Its place in the cell's list for its class.
+    pub cell_position: usize,
+
+    /// The trajectory that viewers hold, and the same in metres.
+    pub trajectory: Trajectory,
+    pub published: Motion,
+    /// The cell in which viewers knew it at the end of the last tick, and the tick it got there.
+    pub shared: Option<Cell>,
+    pub shared_tick: u32,
+
+    pub active: bool,
+    pub teleported: bool,
+    pub gone: bool,
+    pub hidden: bool,
+    /// How often it has come out of hiding. A reveal holds for one value of this.
+    pub hidings: u32,
+    pub sight: Option<Box<Sight>>,
+
+    slots: Vec<(Slot, u32)>,
+    pub slots_tick: u32,
+    enter: OnceCell<Vec<u8>>,
+}
+
+/// What an entity sees beyond what is near and in the open.
+#[derive(Default)]
+pub(super) struct Sight {
+    pub tracked: BTreeSet<EntityId>,
+    pub revealed: BTreeMap<EntityId, u32>,
+}
+
+impl Body {
+    pub(super) fn new(
+        id: EntityId,
+        kind: u32,
+        class: Class,
+        truth: Motion,
+        now_ms: i64,
+        cell: Cell,
+    ) -> Self {
+        Self {
+            id,
+            kind,
+            class,
+            truth,
+            truth_ms: now_ms,
+            cell,
+            cell_position: 0,
+            trajectory: Trajectory::default(),
+            published: Motion::default(),
+            shared: None,
+            shared_tick: 0,
+            active: false,
+            teleported: false,
+            gone: false,
+            hidden: false,
+            hidings: 0,
+            sight: None,
+            slots: Vec::new(),
+            slots_tick: 0,
+            enter: OnceCell::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn motion_at(&self, now_ms: i64, gravity: f32) -> Motion {
+        self.truth.after((now_ms - self.truth_ms) as f32 * 0.001, gravity)
+    }
+
+    /// Makes `motion` what viewers hold from `tick` on.
+    pub(super) fn publish(&mut self, motion: &Motion, tick: u32) {
+        let teleports = self.trajectory.teleports.wrapping_add(self.teleported.into());
+        self.trajectory = Trajectory::new(motion, tick, teleports);
+        self.published = self.trajectory.motion();
+        self.enter.take();
+    }
+
+    pub(super) fn set_slot(&mut self, index: u32, data: Bytes, tick: u32) {
+        match self.slots.iter_mut().find(|(slot, _)| slot.index == index) {
+            Some((slot, _)) if slot.data == data => return,
+            Some(entry) => *entry = (Slot { index, data }, tick),
+            None if data.is_empty() => return,
+            None => self.slots.push((Slot { index, data }, tick)),
+        }
+        self.slots_tick = tick;
+        self.enter.take();
+    }
+
+    /// Whether hiding lets this body see `other`.
+    pub(super) fn may_see(&self, other: &Self) -> bool {
+        let revealed = |sight: &Sight| sight.revealed.get(&other.id) == Some(&other.hidings);
+        !other.hidden || other.id == self.id || self.sight.as_deref().is_some_and(revealed)
+    }
+
+    /// An encoded block that holds this body's enter. It is kept until the body changes.
+    pub(super) fn enter(&self) -> &[u8] {
+        self.enter.get_or_init(|| {
+            let mut entity = self.changes_after(0, true);
+            entity.slots.retain(|slot| !slot.data.is_empty());
+            (entity.kind, entity.inert) = (self.kind, self.class == Class::Inert);
+            Block { enters: vec![entity], ..Block::default() }.encode_to_vec()
+        })
+    }
+
+    /// The slots replaced after `tick`, and the trajectory if it is asked for.
+    pub(super) fn changes_after(&self, tick: u32, trajectory: bool) -> Entity {
+        let slots = self.slots.iter().filter(|entry| entry.1 > tick).map(|entry| entry.0.clone());
+        Entity {
+            id: self.id.0,
+            trajectory: trajectory.then_some(self.trajectory),
+            slots: slots.collect(),
+            ..Entity::default()
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Where entities are, what they show, and who sees it.
+//!
+//! Rules change bodies freely during a tick. [`Space::publish`] then compares each changed body's
+//! state with its state at the end of the last tick, and everything that viewers are told, enters
+//! and leaves included, follows from that comparison alone.
+
+mod body;
+mod census;
+mod effects;
+mod grid;
+mod personal;
+mod pieces;
+mod shared;
+mod viewers;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytes::Bytes;
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use throng_proto::{Motion, v1::TickBatch};
+
+use self::{body::Body, grid::Grid, viewers::Link};
+pub use self::{body::Class, effects::Effect};
+use crate::{EntityId, ids::LinkId, plan::Rules};
+
+pub(crate) const MAX_ENTITIES: usize = 200_000;
+
+/// A body's place in `Space::bodies`. Unlike an id, it is reused.
+type Index = usize;
+
+/// Methods that name an entity which does not exist do nothing.
+pub struct Space {
+    rules: Rules,
+    /// The tick being built.
+    tick: u32,
+    last_id: u32,
+    bodies: Vec<Body>,
+    free: Vec<Index>,
+    indexes: FxHashMap<EntityId, Index>,
+    /// The bodies that move or have been changed. No other is looked at in a tick.
+    active: Vec<Index>,
+    grid: Grid,
+    zone_wide: BTreeSet<EntityId>,
+    effects: Vec<Effect>,
+    links: BTreeMap<LinkId, Link>,
+}
+
+impl Space {
+    pub fn new(rules: Rules) -> Self {
+        Self {
+            rules,
+            tick: 1,
+            last_id: 0,
+            bodies: Vec::new(),
+            free: Vec::new(),
+            indexes: FxHashMap::default(),
+            active: Vec::new(),
+            grid: Grid::new(rules.cell_size),
+            zone_wide: BTreeSet::new(),
+            effects: Vec::new(),
+            links: BTreeMap::new(),
+        }
+    }
+
+    pub fn tick(&self) -> u32 {
+        self.tick
+    }
+
+    /// The time of the tick being built.
+    pub fn now_ms(&self) -> i64 {
+        i64::from(self.tick) * i64::from(self.rules.tick_ms)
+    }
+
+    pub fn entity_count(&self) -> usize {
+        self.indexes.len()
+    }
+
+    pub fn spawn(&mut self, kind: u32, class: Class, motion: Motion) -> EntityId {
+        self.last_id = self.last_id.checked_add(1).expect("the zone has used up its entity ids");
+        let id = EntityId(self.last_id);
+        let cell = self.grid.cell_at(motion.position);
+        let body = Body::new(id, kind, class, motion, self.now_ms(), cell);
+        let index = self.free.pop().unwrap_or(self.bodies.len());
+        match self.bodies.get_mut(index) {
+            Some(vacant) => *vacant = body,
+            None => self.bodies.push(body),
+        }
+        self.indexes.insert(id, index);
+        self.grid.insert(&mut self.bodies, index);
+        self.touch(id);
+        id
+    }
+
+    pub fn despawn(&mut self, id: EntityId) {
+        let Some(body) = self.touch(id) else { return };
+        body.gone = true;
+        if let Some(index) = self.indexes.remove(&id) {
+            self.grid.remove(&mut self.bodies, index);
+        }
+        self.zone_wide.remove(&id);
+    }
+
+    pub fn kind(&self, id: EntityId) -> Option<(u32, Class)> {
+        self.body(id).map(|body| (body.kind, body.class))
+    }
+
+    /// The true motion at this tick.
+    pub fn motion(&self, id: EntityId) -> Option<Motion> {
+        self.body(id).map(|body| body.motion_at(self.now_ms(), self.rules.gravity))
+    }
+
+    /// Sets the true motion, as of `start_ms`.
+    pub fn set_motion(&mut self, id: EntityId, motion: Motion, start_ms: i64) {
+        let Some(&index) = self.indexes.get(&id) else { return };
+        let body = self.touch_index(index);
+        (body.truth, body.truth_ms) = (motion, start_ms);
+        let position = self.bodies[index].motion_at(self.now_ms(), self.rules.gravity).position;
+        self.grid.follow(&mut self.bodies, index, position);
+    }
+
+    /// Like `set_motion`, but clients show no movement in between.
+    pub fn teleport(&mut self, id: EntityId, motion: Motion) {
+        self.set_motion(id, motion, self.now_ms());
+        if let Some(body) = self.touch(id) {
+            body.teleported = true;
+        }
+    }
+
+    pub fn set_slot(&mut self, id: EntityId, slot: u32, data: Bytes) {
+        let tick = self.tick;
+        if let Some(body) = self.touch(id) {
+            body.set_slot(slot, data, tick);
+        }
+    }
+
+    /// Hides an entity from everyone but itself, or shows it and forgets whom it was revealed to.
+    pub fn set_hidden(&mut self, id: EntityId, hidden: bool) {
+        if let Some(body) = self.touch(id) {
+            body.hidings += u32::from(body.hidden && !hidden);
+            body.hidden = hidden;
+        }
+    }
+
+    pub fn is_hidden(&self, id: EntityId) -> bool {
+        self.body(id).is_some_and(|body| body.hidden)
+    }
+
+    /// Lets `viewer` see a hidden entity, until that is next shown.
+    pub fn set_revealed(&mut self, viewer: EntityId, id: EntityId, revealed: bool) {
+        let hiding = self.body(id).filter(|body| revealed && body.hidden).map(|body| body.hidings);
+        let Some(sight) = self.sight_mut(viewer) else { return };
+        match hiding {
+            Some(hiding) => sight.revealed.insert(id, hiding),
+            None => sight.revealed.remove(&id),
+        };
+    }
+
+    /// Keeps an entity in `viewer`'s view at any distance.
+    pub fn set_tracked(&mut self, viewer: EntityId, id: EntityId, tracked: bool) {
+        if let Some(sight) = self.sight_mut(viewer) {
+            set_member(&mut sight.tracked, id, tracked);
+        }
+    }
+
+    /// Keeps an entity in everyone's view at any distance.
+    pub fn set_zone_wide(&mut self, id: EntityId, zone_wide: bool) {
+        set_member(&mut self.zone_wide, id, zone_wide && self.indexes.contains_key(&id));
+    }
+
+    /// The entities of a class within `radius` of a point, hidden ones included.
+    pub fn within(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        class: Class,
+    ) -> impl Iterator<Item = EntityId> {
+        let (now_ms, gravity) = (self.now_ms(), self.rules.gravity);
+        self.grid
+            .around(centre, radius, class)
+            .map(|index| &self.bodies[index])
+            .filter(move |body| {
+                body.motion_at(now_ms, gravity).position.distance_squared(centre) <= radius * radius
+            })
+            .map(|body| body.id)
+    }
+
+    /// How many bodies `within` would look at.
+    pub fn candidates_within(&self, centre: Vec3, radius: f32, class: Class) -> usize {
+        self.grid.around(centre, radius, class).count()
+    }
+
+    /// The living entities, other than players, in cells that some player sees.
+    pub(crate) fn near_players(&self) -> impl Iterator<Item = EntityId> {
+        self.grid.near_players(self.rules.view_cells).map(|index| self.bodies[index].id)
+    }
+
+    /// Ends the tick, and returns what each gateway needs of it.
+    pub fn publish(&mut self, epoch: u64, unix_us: u64) -> Vec<(LinkId, TickBatch)> {
+        let changes = self.settle();
+        let effects = self.sort_effects();
+        let mut links = std::mem::take(&mut self.links);
+        let viewers: Vec<_> = links.values_mut().map(|link| link.update(self, &effects)).collect();
+        let groups = self.encode_groups(changes, &effects, &links);
+        let (number, view_cells) = (self.tick, self.rules.view_cells);
+        let batches = (links.keys().zip(groups).zip(viewers))
+            .map(|((link, groups), viewers)| {
+                (*link, TickBatch { epoch, number, unix_us, view_cells, groups, viewers })
+            })
+            .collect();
+        links.values_mut().for_each(Link::forget_old_views);
+        self.links = links;
+        self.tick = self.tick.checked_add(1).expect("the zone has used up its tick numbers");
+        batches
+    }
+
+    fn body(&self, id: EntityId) -> Option<&Body> {
+        self.indexes.get(&id).map(|index| &self.bodies[*index])
+    }
+
+    /// Also drops relations to entities that are gone, so that they cannot pile up.
+    fn sight_mut(&mut self, id: EntityId) -> Option<&mut body::Sight> {
+        let sight = self.bodies[*self.indexes.get(&id)?].sight.get_or_insert_default();
+        if (sight.tracked.len() + sight.revealed.len()).is_power_of_two() {
+            sight.tracked.retain(|id| self.indexes.contains_key(id));
+            sight.revealed.retain(|id, _| self.indexes.contains_key(id));
+        }
+        Some(sight)
+    }
+
+    fn touch(&mut self, id: EntityId) -> Option<&mut Body> {
+        let index = *self.indexes.get(&id)?;
+        Some(self.touch_index(index))
+    }
+
+    fn touch_index(&mut self, index: Index) -> &mut Body {
+        let body = &mut self.bodies[index];
+        if !std::mem::replace(&mut body.active, true) {
+            self.active.push(index);
+        }
+        body
+    }
+}
+
+fn set_member(set: &mut BTreeSet<EntityId>, id: EntityId, member: bool) {
+    if member {
+        set.insert(id);
+    } else {
+        set.remove(&id);
+    }
+}

@@ -1,0 +1,109 @@
+//! The personal lane: what one viewer sees that the shared lane does not bring it. That is hidden
+//! entities that it may see, and tracked or zone-wide ones that are out of range.
+
+use bytes::Bytes;
+use throng_proto::{Cell, splice::Field, v1::Block};
+
+use super::{
+    Body, Space,
+    effects::SortedEffects,
+    pieces::{piece, pieces},
+};
+use crate::EntityId;
+
+/// The lane's members, sorted, each with the tick up to which the viewer has its changes.
+#[derive(Default)]
+pub(super) struct Lane(Vec<(EntityId, u32)>);
+
+impl Lane {
+    /// Brings the lane up to this tick, and returns what the viewer must be told.
+    #[inline]
+    pub(super) fn update(
+        &mut self,
+        space: &Space,
+        eyes: Option<&Body>,
+        cell: Cell,
+        effects: &SortedEffects,
+    ) -> Vec<Bytes> {
+        let plain_sight = eyes.is_none_or(|eyes| eyes.sight.is_none() && !eyes.hidden);
+        if plain_sight && self.0.is_empty() && space.zone_wide.is_empty() {
+            return Vec::new();
+        }
+        self.replace_members(space, &space.lane_members(eyes, cell), cell, effects)
+    }
+
+    fn replace_members(
+        &mut self,
+        space: &Space,
+        members: &[&Body],
+        cell: Cell,
+        effects: &SortedEffects,
+    ) -> Vec<Bytes> {
+        let (mut block, mut enters) = (Block::default(), Vec::new());
+        self.0.retain(|(id, _)| {
+            let stays = members.binary_search_by_key(id, |body| body.id).is_ok();
+            block.leaves.extend((!stays).then_some(id.0));
+            stays
+        });
+        for (position, body) in members.iter().enumerate() {
+            let near = space.view(cell).contains(body.cell);
+            match self.0.get_mut(position).filter(|(id, _)| *id == body.id) {
+                Some((_, told)) => {
+                    let due = near
+                        || space
+                            .tick
+                            .wrapping_add(body.id.0)
+                            .is_multiple_of(space.rules.slow_lane_ticks());
+                    let moved = body.trajectory.start_tick > *told;
+                    if due && (moved || body.slots_tick > *told) {
+                        block.changes.push(body.changes_after(*told, moved));
+                        *told = space.tick;
+                    }
+                }
+                None => {
+                    self.0.insert(position, (body.id, space.tick));
+                    enters.push(body.enter());
+                }
+            }
+            if near {
+                block.effects.extend(effects.hidden.get(&body.id).into_iter().flatten().cloned());
+            }
+        }
+        let mut told = pieces(Field::TICK_PERSONAL, enters.into_iter());
+        told.extend(Some(piece(Field::TICK_PERSONAL, &block)).filter(|piece| !piece.is_empty()));
+        told
+    }
+}
+
+impl Space {
+    /// Whether `id` is in `viewer`'s view by either lane: never if hidden from it, always if tracked
+    /// or zone-wide, and otherwise by distance.
+    pub fn sees(&self, viewer: EntityId, id: EntityId) -> bool {
+        let (Some(eyes), Some(body)) = (self.body(viewer), self.body(id)) else { return false };
+        self.in_sight(Some(eyes), eyes.cell, body)
+    }
+
+    fn in_sight(&self, eyes: Option<&Body>, cell: Cell, body: &Body) -> bool {
+        let sight = eyes.and_then(|eyes| eyes.sight.as_deref());
+        eyes.map_or(!body.hidden, |eyes| eyes.may_see(body))
+            && (self.view(cell).contains(body.cell)
+                || self.zone_wide.contains(&body.id)
+                || sight.is_some_and(|sight| sight.tracked.contains(&body.id)))
+    }
+
+    /// What is in sight and not in the shared lane, sorted by id.
+    fn lane_members<'a>(&'a self, eyes: Option<&'a Body>, cell: Cell) -> Vec<&'a Body> {
+        let sight = eyes.and_then(|eyes| eyes.sight.as_deref());
+        let related =
+            sight.into_iter().flat_map(|sight| sight.tracked.iter().chain(sight.revealed.keys()));
+        let mut members: Vec<&Body> = (related.chain(&self.zone_wide))
+            .filter_map(|id| self.body(*id))
+            .chain(eyes)
+            .filter(|body| body.hidden || !self.view(cell).contains(body.cell))
+            .filter(|body| self.in_sight(eyes, cell, body))
+            .collect();
+        members.sort_unstable_by_key(|body| body.id);
+        members.dedup_by_key(|body| body.id);
+        members
+    }
+}

@@ -1,0 +1,145 @@
+//! Viewers, by the gateway link that they come through: their cells, their mail and their ends.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use prost::Message;
+use rustc_hash::FxHashMap;
+use throng_proto::{
+    Cell, View,
+    v1::{Frame, ViewerUpdate, item, viewer_update::End},
+};
+
+use super::{Index, Space, effects::SortedEffects, grid::in_view, personal::Lane};
+use crate::{
+    EntityId,
+    ids::{LinkId, ViewerId},
+};
+
+#[derive(Default)]
+pub(super) struct Link {
+    viewers: FxHashMap<u64, Viewer>,
+    /// How many viewers are in each cell, or were at the last tick.
+    centres: BTreeMap<Cell, u32>,
+    vacated: Vec<Cell>,
+    /// This tick's distinct changes of cell. A snapshot is a change from no cell.
+    shifts: BTreeSet<(Option<Cell>, Cell)>,
+    ended: Vec<ViewerUpdate>,
+}
+
+struct Viewer {
+    /// The entity that it sees from. If that goes, the viewer stays where it last was.
+    eyes: (EntityId, Index),
+    /// As last told to the gateway.
+    cell: Option<Cell>,
+    wants_snapshot: bool,
+    lane: Lane,
+    mail: Vec<u8>,
+}
+
+impl Link {
+    /// Whether some viewer sees, or saw at the last tick, the centre of `view`.
+    pub(super) fn watches(&self, view: View) -> bool {
+        in_view(&self.centres, view).next().is_some()
+    }
+
+    pub(super) fn shifts(&self) -> impl Iterator<Item = &(Option<Cell>, Cell)> {
+        self.shifts.iter()
+    }
+
+    /// Moves each viewer to its body's cell, and returns what the gateway must hear of each.
+    pub(super) fn update(&mut self, space: &Space, effects: &SortedEffects) -> Vec<ViewerUpdate> {
+        let mut updates = std::mem::take(&mut self.ended);
+        for (&session, viewer) in &mut self.viewers {
+            let body = &space.bodies[viewer.eyes.1];
+            let eyes = (body.id == viewer.eyes.0 && !body.gone).then_some(body);
+            let cell = eyes.map(|body| body.cell).or(viewer.cell).unwrap_or(body.cell);
+            let snapshot = std::mem::take(&mut viewer.wants_snapshot);
+            let old = viewer.cell.replace(cell);
+            let moved = old != Some(cell);
+            if moved {
+                *self.centres.entry(cell).or_default() += 1;
+                self.vacated.extend(old);
+            }
+            if snapshot {
+                self.shifts.insert((None, cell));
+                viewer.lane = Lane::default();
+            } else if moved && old.is_some() {
+                self.shifts.insert((old, cell));
+            }
+            let personal = viewer.lane.update(space, eyes, cell, effects);
+            if moved || snapshot || !personal.is_empty() || !viewer.mail.is_empty() {
+                let (cell, mail) =
+                    (moved.then(|| cell.into()), std::mem::take(&mut viewer.mail).into());
+                updates.push(ViewerUpdate { session, cell, snapshot, personal, mail, end: None });
+            }
+        }
+        updates
+    }
+
+    pub(super) fn forget_old_views(&mut self) {
+        self.shifts.clear();
+        for cell in self.vacated.drain(..) {
+            let count = self.centres.get_mut(&cell).expect("a vacated cell was counted");
+            *count -= 1;
+            if *count == 0 {
+                self.centres.remove(&cell);
+            }
+        }
+    }
+}
+
+impl Space {
+    /// From now on the link gets a batch every tick.
+    pub fn open_link(&mut self, link: LinkId) {
+        self.links.entry(link).or_default();
+    }
+
+    pub fn close_link(&mut self, link: LinkId) {
+        self.links.remove(&link);
+    }
+
+    /// Makes a viewer see from an entity, which may replace the one it had.
+    pub fn attach(&mut self, id: ViewerId, entity: EntityId) {
+        let (Some(link), Some(&index)) = (self.links.get_mut(&id.link), self.indexes.get(&entity))
+        else {
+            return;
+        };
+        let eyes = (entity, index);
+        let new = || Viewer {
+            eyes,
+            cell: None,
+            wants_snapshot: false,
+            lane: Lane::default(),
+            mail: Vec::new(),
+        };
+        link.viewers.entry(id.session).or_insert_with(new).eyes = eyes;
+    }
+
+    /// Removes a viewer. With an `end`, the gateway gets that and the last mail, even if the viewer
+    /// was never attached.
+    pub fn detach(&mut self, id: ViewerId, end: Option<End>) {
+        let Some(link) = self.links.get_mut(&id.link) else { return };
+        let viewer = link.viewers.remove(&id.session);
+        link.vacated.extend(viewer.as_ref().and_then(|viewer| viewer.cell));
+        if end.is_some() {
+            let mail = viewer.map(|viewer| viewer.mail.into()).unwrap_or_default();
+            link.ended.push(ViewerUpdate { session: id.session, mail, end, ..Default::default() });
+        }
+    }
+
+    pub fn request_snapshot(&mut self, id: ViewerId) {
+        if let Some(viewer) = self.viewer_mut(id) {
+            viewer.wants_snapshot = true;
+        }
+    }
+
+    pub fn mail(&mut self, id: ViewerId, item: item::Kind) {
+        if let Some(viewer) = self.viewer_mut(id) {
+            Frame::from(item).encode_raw(&mut viewer.mail);
+        }
+    }
+
+    fn viewer_mut(&mut self, id: ViewerId) -> Option<&mut Viewer> {
+        self.links.get_mut(&id.link)?.viewers.get_mut(&id.session)
+    }
+}

@@ -1,0 +1,248 @@
+//! One zone's whole simulation: a game, its zone, and the players' seats.
+//!
+//! A driver hands it what has arrived since the last tick, steps it, and sends off the output.
+
+mod records;
+mod seats;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use throng_proto::v1::{
+    self, ClaimRequest, QueuedSave, SessionInput, TickBatch, session_input::Kind,
+};
+
+use self::seats::Seat;
+use crate::{
+    EntityId, Game, Outcome, RecordId, Refusal, Zone,
+    ids::{LinkId, ViewerId},
+    plan::WorldPlan,
+    saves::{Commit, SavePolicy},
+    space::Space,
+};
+
+/// Silent players, expired grace periods and sleepers are looked for once in this many ticks.
+const UPKEEP_TICKS: u32 = 5;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub world: Arc<WorldPlan>,
+    pub zone: String,
+    pub epoch: u64,
+    pub seed: u64,
+    pub saves: SavePolicy,
+    /// How long a body stays after its connection drops.
+    pub grace_ms: u64,
+}
+
+/// What one tick produced.
+#[derive(Default)]
+pub struct Output {
+    pub batches: Vec<(LinkId, TickBatch)>,
+    pub queued: Vec<QueuedSave>,
+    /// To be answered with [`World::committed`].
+    pub commit: Option<Commit>,
+    /// Each without its lease and with the traces that caused it, to be answered with [`World::claimed`].
+    pub claims: Vec<(ClaimRequest, Vec<String>)>,
+    pub notices: Vec<Notice>,
+}
+
+/// Something for the log.
+#[derive(Debug)]
+pub enum Notice {
+    /// If it was not `enforced`, the move was accepted all the same.
+    Refused {
+        character: RecordId,
+        refusal: v1::Refusal,
+        enforced: bool,
+    },
+    RuleFailed {
+        rule: &'static str,
+        refusal: Refusal,
+    },
+    SpawnFailed {
+        line: usize,
+        refusal: Refusal,
+    },
+    Unreadable {
+        record: RecordId,
+        reason: String,
+    },
+    /// A commit was refused, and the copy in memory was thrown away.
+    Dropped {
+        record: RecordId,
+    },
+}
+
+#[derive(PartialEq)]
+enum Phase {
+    Loading,
+    Open,
+    Closing,
+}
+
+pub struct World<G: Game> {
+    game: G,
+    zone: Zone<G>,
+    epoch: u64,
+    grace_ticks: u32,
+    phase: Phase,
+    seats: FxHashMap<RecordId, Seat>,
+    viewers: FxHashMap<ViewerId, RecordId>,
+    /// Records to be claimed with the next output.
+    wanted: Vec<RecordId>,
+    claims_in_flight: usize,
+    /// The creatures with a player near.
+    awake: Vec<EntityId>,
+    output: Output,
+}
+
+impl<G: Game> World<G> {
+    /// Panics if the world has no such zone.
+    pub fn new(game: G, settings: Settings) -> Self {
+        let Settings { world, zone, epoch, seed, saves, grace_ms } = settings;
+        let plan = world.zone(&zone).expect("the zone is in the world").clone();
+        let mut new = Self {
+            game,
+            epoch,
+            grace_ticks: world.rules.ticks(grace_ms),
+            zone: Zone::new(world, plan, saves, seed),
+            phase: Phase::Loading,
+            seats: FxHashMap::default(),
+            viewers: FxHashMap::default(),
+            wanted: Vec::new(),
+            claims_in_flight: 0,
+            awake: Vec::new(),
+            output: Output::default(),
+        };
+        new.claim_entities_after(0);
+        new
+    }
+
+    pub fn space(&self) -> &Space {
+        &self.zone.space
+    }
+
+    pub fn player_count(&self) -> usize {
+        self.zone.players.len()
+    }
+
+    /// Runs something as if it were one of the game's rules.
+    pub fn with_zone<T>(&mut self, rule: impl FnOnce(&mut G, &mut Zone<G>) -> T) -> T {
+        let result = rule(&mut self.game, &mut self.zone);
+        while let Some((player, departure)) = self.zone.departures.pop() {
+            self.depart(player, departure);
+        }
+        result
+    }
+
+    /// Starts a tick. Input, answers and [`World::step`] follow.
+    pub fn begin(&mut self, unix_us: u64) {
+        self.zone.unix_ms = unix_us / 1000;
+    }
+
+    pub fn open_link(&mut self, link: LinkId) {
+        self.zone.space.open_link(link);
+    }
+
+    pub fn input(&mut self, link: LinkId, input: SessionInput) {
+        let viewer = ViewerId { link, session: input.session };
+        match input.kind {
+            Some(Kind::Join(join)) => self.join(viewer, join),
+            Some(Kind::Depart(depart)) if depart.logout => self.log_out(viewer),
+            Some(Kind::Depart(_)) => self.disconnect(viewer, None),
+            Some(Kind::Resync(_)) => self.zone.space.request_snapshot(viewer),
+            Some(Kind::Move(input)) => {
+                let Some(player) = self.playing(viewer) else { return };
+                if let Err((refusal, enforced)) = self.zone.steer(player, &input) {
+                    self.refuse(viewer, refusal, enforced, "");
+                }
+            }
+            Some(Kind::Action(action)) => {
+                let Some(player) = self.playing(viewer) else { return };
+                if is_sampled(&action.traceparent) {
+                    self.zone.ledger.traceparent.clone_from(&action.traceparent);
+                }
+                if let Err(refusal) =
+                    self.with_zone(|game, zone| game.action(zone, player, &action.data))
+                {
+                    self.refuse(viewer, refusal.into_wire(), true, &action.traceparent);
+                }
+                self.zone.ledger.traceparent.clear();
+            }
+            None => {}
+        }
+    }
+
+    /// The notices so far, which would otherwise come with the tick's output.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.output.notices)
+    }
+
+    /// Runs the rules and ends the tick.
+    pub fn step(&mut self, unix_us: u64) -> Output {
+        if self.phase == Phase::Open {
+            self.run_rules();
+        }
+        self.collect_saves();
+        self.output.batches = self.zone.space.publish(self.epoch, unix_us);
+        std::mem::take(&mut self.output)
+    }
+
+    fn run_rules(&mut self) {
+        let tick = self.zone.space.tick();
+        if tick.is_multiple_of(UPKEEP_TICKS) {
+            self.zone.stop_silent_players();
+            self.end_grace_periods();
+            self.awake.clear();
+            if !self.zone.watches.is_empty() {
+                self.awake.extend(self.zone.space.near_players());
+            }
+        }
+        while let Some((entity, tag)) = self.zone.timers.pop_due(tick) {
+            self.rule("timer", |game, zone| game.timer(zone, entity, tag));
+        }
+        for crossing in self.zone.watches.look(&self.zone.space, &self.awake) {
+            let (watcher, player) = (crossing.watcher, crossing.player);
+            if crossing.entered {
+                self.rule("entered", |game, zone| game.entered(zone, watcher, player));
+            } else {
+                self.rule("exited", |game, zone| game.exited(zone, watcher, player));
+            }
+        }
+        self.rule("tick", |game, zone| game.tick(zone));
+        for receipt in self.zone.ledger.take_trivial_receipts() {
+            self.rule("settled", |game, zone| game.settled(zone, receipt, true));
+        }
+    }
+
+    fn populate(&mut self) {
+        self.phase = Phase::Open;
+        for area in std::mem::take(&mut self.zone.plan.spawns) {
+            let mut spawn = area.spawn.clone();
+            let outcome = (0..area.count).try_for_each(|_| {
+                spawn.position = self.zone.random_point(area.spawn.position, area.radius);
+                self.with_zone(|game, zone| game.populate(zone, &spawn))
+            });
+            self.output.notices.extend(
+                outcome.err().map(|refusal| Notice::SpawnFailed { line: area.line, refusal }),
+            );
+        }
+        self.rule("started", |game, zone| game.started(zone));
+    }
+
+    fn rule(&mut self, rule: &'static str, call: impl FnOnce(&mut G, &mut Zone<G>) -> Outcome) {
+        if let Err(refusal) = self.with_zone(call) {
+            self.output.notices.push(Notice::RuleFailed { rule, refusal });
+        }
+    }
+}
+
+/// The last two digits of a W3C `traceparent` are its flags, and their lowest bit says "sampled".
+fn is_sampled(traceparent: &str) -> bool {
+    traceparent
+        .chars()
+        .next_back()
+        .and_then(|digit| digit.to_digit(16))
+        .is_some_and(|flags| flags & 1 == 1)
+}

@@ -1,0 +1,231 @@
+//! Records on their way in and out of the zone: claims, releases, and the answers to commits.
+
+use std::collections::BTreeMap;
+
+use throng_proto::{
+    Code, Motion,
+    v1::{ClaimRequest, Moved, Record, RecordBody, RecordKind, viewer_update::End},
+};
+
+use super::{Notice, Phase, World, seats::Stage};
+use crate::{
+    Class, EntityId, Game, RecordId, Save, Zone,
+    movement::Guard,
+    saves::{Fate, Snapshot, read_record, write_body},
+    zone::{Departure, Entity, Player},
+};
+
+/// Records in one claim.
+const MAX_CLAIM: usize = 256;
+
+impl<G: Game> World<G> {
+    /// Takes the answer to one of [`Output::claims`](super::Output::claims).
+    pub fn claimed(&mut self, request: &ClaimRequest, records: Vec<Record>) {
+        self.claims_in_flight -= 1;
+        for missing in
+            request.records.iter().filter(|id| records.iter().all(|record| record.id != **id))
+        {
+            self.unseat(RecordId(*missing), End::Moved(Moved {}));
+        }
+        let last = records.iter().map(|record| record.id).max();
+        records.into_iter().for_each(|record| self.admit(record));
+        if request.entities_after.is_some() && self.phase == Phase::Loading {
+            match last {
+                Some(last) => self.claim_entities_after(last),
+                None => self.populate(),
+            }
+        }
+    }
+
+    /// Takes the answer to [`Output::commit`](super::Output::commit).
+    pub fn committed(&mut self, refused: &[u32]) {
+        let settlement = self.zone.ledger.settle(refused, self.zone.space.tick());
+        for (record, kind, fate) in settlement.dropped {
+            self.output.notices.push(Notice::Dropped { record });
+            if let Fate::Live(entity) = fate {
+                self.zone.remove(entity);
+            }
+            self.claim_afresh(record, kind);
+        }
+        for (receipt, durable) in settlement.receipts {
+            self.rule("settled", |game, zone| game.settled(zone, receipt, durable));
+        }
+        for record in settlement.closed {
+            if let Some(Stage::Releasing(end)) = self.seats.get(&record).map(|seat| &seat.stage) {
+                self.unseat(record, end.clone());
+            }
+        }
+    }
+
+    /// Releases every record. Step the world until [`World::is_closed`].
+    pub fn close(&mut self) {
+        self.phase = Phase::Closing;
+        for player in self.zone.players().collect::<Vec<_>>() {
+            self.depart(player, Departure::ZoneClosing);
+        }
+        for entity in self.zone.ledger.live_records().collect::<Vec<_>>() {
+            self.release(entity, self.zone.resting_place(entity), String::new());
+        }
+        for record in std::mem::take(&mut self.wanted) {
+            self.unseat(record, End::Moved(Moved {}));
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.phase == Phase::Closing && self.zone.ledger.is_empty() && self.claims_in_flight == 0
+    }
+
+    pub(super) fn claim_entities_after(&mut self, id: u64) {
+        self.claims_in_flight += 1;
+        self.output
+            .claims
+            .push((ClaimRequest { entities_after: Some(id), ..Default::default() }, Vec::new()));
+    }
+
+    pub(super) fn collect_saves(&mut self) {
+        if self.phase == Phase::Open {
+            for records in std::mem::take(&mut self.wanted).chunks(MAX_CLAIM) {
+                let request = ClaimRequest {
+                    records: records.iter().map(|id| id.0).collect(),
+                    ..Default::default()
+                };
+                self.claims_in_flight += 1;
+                self.output.claims.push((request, self.login_traces(records)));
+            }
+        }
+        let Zone { ledger, space, entities, plan, unix_ms, .. } = &mut self.zone;
+        let snapshot = |id: EntityId| {
+            let kind = space.kind(id).expect("a live record has an entity");
+            let place = space.motion(id).map(|motion| plan.resting_place(&motion));
+            write_body(&self.game, kind, place, &entities[&id].data)
+        };
+        self.output.commit = ledger.take_commit(space.tick(), &snapshot);
+        self.output.queued = ledger.take_queued(space.tick(), *unix_ms, &snapshot);
+    }
+
+    pub(super) fn depart(&mut self, player: EntityId, departure: Departure) {
+        let Some(character) = self.zone.players.get(&player).map(|player| player.record) else {
+            return;
+        };
+        // Not through `rule`: if this one ports the player, the present departure still comes first.
+        if let Err(refusal) = self.game.departing(&mut self.zone, player) {
+            self.output.notices.push(Notice::RuleFailed { rule: "departing", refusal });
+        }
+        let here = self.zone.resting_place(player);
+        let (end, place, zone) = match departure {
+            Departure::Goodbye(goodbye) => (End::Goodbye(goodbye.into_wire()), here, String::new()),
+            Departure::ZoneClosing => (End::Moved(Moved {}), here, String::new()),
+            Departure::Port(zone, position) => {
+                let heading = here.map_or(0.0, |here| here.heading);
+                (End::Moved(Moved {}), position.map(|position| Motion::at(position, heading)), zone)
+            }
+        };
+        self.release(player, place, zone);
+        if let Some(seat) = self.seats.get_mut(&character) {
+            seat.stage = Stage::Releasing(end);
+        }
+    }
+
+    /// Takes an entity out of the zone, and freezes its record with its last snapshot.
+    fn release(&mut self, id: EntityId, place: Option<Motion>, zone: String) {
+        let kind = self.zone.space.kind(id);
+        if let (Some(kind), Some(Entity { data, record: Some(record) })) =
+            (kind, self.zone.remove(id))
+        {
+            self.zone
+                .ledger
+                .close(record, Fate::Release(write_body(&self.game, kind, place, &data), zone));
+        }
+    }
+
+    fn claim_afresh(&mut self, record: RecordId, kind: RecordKind) {
+        let seat = self.seats.get_mut(&record);
+        let leaving = seat.as_ref().is_some_and(|seat| match seat.stage {
+            Stage::Releasing(End::Goodbye(_)) => true,
+            Stage::Releasing(End::Moved(_)) => seat.viewer.is_none(),
+            _ => false,
+        });
+        if leaving {
+            let goodbye =
+                Code::UNAVAILABLE.because("the database refused the character's last changes");
+            self.unseat(record, End::Goodbye(goodbye));
+        } else if self.phase == Phase::Closing {
+            self.unseat(record, End::Moved(Moved {}));
+        } else if let Some(seat) = seat {
+            seat.stage = Stage::Claiming;
+            self.wanted.push(record);
+        } else if kind == RecordKind::Entity {
+            self.wanted.push(record);
+        }
+    }
+
+    fn admit(&mut self, record: Record) {
+        let id = RecordId(record.id);
+        let is_character = record.kind() == RecordKind::Character;
+        let viewer = self.seats.get(&id).and_then(|seat| seat.viewer);
+        if self.phase == Phase::Closing || (is_character && viewer.is_none()) {
+            return self.give_back(record, End::Moved(Moved {}));
+        }
+        let (body, data) = match read_record(&self.game, &record) {
+            Ok(read) => read,
+            Err(reason) => {
+                self.output
+                    .notices
+                    .push(Notice::Unreadable { record: id, reason: reason.to_string() });
+                let goodbye = Code::RECORD_UNREADABLE
+                    .because(format!("record {id} is left untouched: {reason}"));
+                return self.give_back(record, End::Goodbye(goodbye));
+            }
+        };
+        let born = data.map_or_else(
+            || self.with_zone(|game, zone| game.create(zone, &record.name, &body.data)),
+            Ok,
+        );
+        let data = match born {
+            Ok(data) => data,
+            Err(refusal) => return self.give_back(record, End::Goodbye(refusal.into_wire())),
+        };
+
+        let class = match (is_character, body.inert) {
+            (true, _) => Class::Player,
+            (false, true) => Class::Inert,
+            (false, false) => Class::Creature,
+        };
+        let place = self.safe_place(&body);
+        let entity = self.zone.space.spawn(body.entity_kind, class, place);
+        self.zone.entities.insert(entity, Entity { data, record: Some(id) });
+        self.zone.ledger.hold(&record, Fate::Live(entity));
+        if body.unborn {
+            self.zone.ledger.mark(id, Save::Now, self.zone.space.tick());
+        }
+        if let (Some(seat), Some(viewer)) = (self.seats.get_mut(&id), viewer) {
+            seat.stage = Stage::Playing(entity);
+            // A random counter, so that moves meant for another zone or body count as stale here.
+            let guard = Guard::new(self.zone.rng.u32(..1 << 20), place, self.zone.space.now_ms());
+            let (name, own) = (record.name, BTreeMap::new());
+            self.zone.players.insert(
+                entity,
+                Player { record: id, name, game_master: false, viewer: None, guard, own },
+            );
+            self.zone.connect(entity, viewer, seat.join.game_master);
+        }
+        self.rule("arrived", |game, zone| game.arrived(zone, entity));
+    }
+
+    /// The saved place, or the entrance if that is missing, damaged or outside the zone.
+    fn safe_place(&self, body: &RecordBody) -> Motion {
+        let position =
+            body.position.map(Into::into).filter(|position| self.zone.plan.contains(*position));
+        let heading = if body.heading.is_finite() { body.heading } else { 0.0 };
+        Motion::at(position.unwrap_or(self.zone.plan.entrance), heading)
+    }
+
+    /// Releases a record with the very bytes that it came with.
+    fn give_back(&mut self, record: Record, end: End) {
+        let snapshot = Snapshot { schema: record.schema, body: record.body.clone() };
+        self.zone.ledger.hold(&record, Fate::Release(snapshot, String::new()));
+        if let Some(seat) = self.seats.get_mut(&RecordId(record.id)) {
+            seat.stage = Stage::Releasing(end);
+        }
+    }
+}

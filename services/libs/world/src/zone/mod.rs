@@ -1,0 +1,215 @@
+//! What a game's rules can see and do in their zone. This file holds entities, queries and time;
+//! its siblings hold motion, sight, players and saving.
+
+mod motion;
+mod players;
+mod saving;
+mod sight;
+
+use std::{sync::Arc, time::Duration};
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use throng_proto::{Code, Motion};
+
+pub(crate) use self::players::{Departure, Player};
+use crate::{
+    Class, EntityId, Game, Outcome, RecordId, Refusal,
+    plan::{WorldPlan, ZonePlan},
+    refusal::within_limit,
+    saves::{Fate, Ledger, SavePolicy},
+    space::{MAX_ENTITIES, Space},
+    timers::{MAX_TIMERS, Timers},
+    watches::Watches,
+};
+
+/// One zone, as its rules see it.
+///
+/// Entities come and go between one rule and the next, so anything that names one returns `None`,
+/// or a `NO_SUCH_ENTITY` refusal, once it is gone.
+pub struct Zone<G: Game> {
+    pub(crate) world: Arc<WorldPlan>,
+    pub(crate) plan: ZonePlan,
+    pub(crate) space: Space,
+    pub(crate) ledger: Ledger,
+    pub(crate) timers: Timers,
+    pub(crate) watches: Watches,
+    pub(crate) rng: fastrand::Rng,
+    pub(crate) unix_ms: u64,
+    pub(crate) entities: FxHashMap<EntityId, Entity<G::Data>>,
+    pub(crate) players: FxHashMap<EntityId, Player>,
+    /// Players who are to leave as soon as the present rule returns.
+    pub(crate) departures: Vec<(EntityId, Departure)>,
+}
+
+pub(crate) struct Entity<Data> {
+    pub data: Data,
+    pub record: Option<RecordId>,
+}
+
+/// An entity to be spawned.
+#[derive(Clone, Copy, Debug)]
+pub struct NewEntity {
+    kind: u32,
+    class: Class,
+    motion: Motion,
+    persistent: bool,
+}
+
+impl NewEntity {
+    /// An NPC, a pet or a trigger. `kind` is the game's own number; players are kind 0.
+    pub fn creature(kind: u32, position: Vec3) -> Self {
+        Self { kind, class: Class::Creature, motion: Motion::at(position, 0.0), persistent: false }
+    }
+
+    /// A corpse or scenery.
+    pub fn inert(kind: u32, position: Vec3) -> Self {
+        Self { class: Class::Inert, ..Self::creature(kind, position) }
+    }
+
+    #[must_use]
+    pub fn heading(mut self, degrees: f32) -> Self {
+        self.motion.heading = degrees;
+        self
+    }
+
+    /// Saved like a character, and loaded whenever the zone starts, until it is despawned.
+    #[must_use]
+    pub fn persistent(self) -> Self {
+        Self { persistent: true, ..self }
+    }
+}
+
+impl<G: Game> Zone<G> {
+    pub(crate) fn new(
+        world: Arc<WorldPlan>,
+        plan: ZonePlan,
+        policy: SavePolicy,
+        seed: u64,
+    ) -> Self {
+        Self {
+            space: Space::new(world.rules),
+            ledger: Ledger::new(policy, world.rules),
+            timers: Timers::default(),
+            watches: Watches::default(),
+            rng: fastrand::Rng::with_seed(seed),
+            unix_ms: 0,
+            entities: FxHashMap::default(),
+            players: FxHashMap::default(),
+            departures: Vec::new(),
+            world,
+            plan,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.plan.name
+    }
+
+    /// Where characters appear when they have no place of their own.
+    pub fn entrance(&self) -> Vec3 {
+        self.plan.entrance
+    }
+
+    /// The time since this zone started, in whole ticks.
+    pub fn uptime(&self) -> Duration {
+        Duration::from_millis(self.space.now_ms() as u64)
+    }
+
+    /// Wall time at this tick, for deadlines that must outlast a restart.
+    pub fn unix_ms(&self) -> u64 {
+        self.unix_ms
+    }
+
+    /// A number from 0 up to, but not including, 1, from the zone's seeded generator.
+    pub fn random(&mut self) -> f32 {
+        self.rng.f32()
+    }
+
+    /// 64 bits from the zone's seeded generator, such as for an item's serial number.
+    pub fn random_bits(&mut self) -> u64 {
+        self.rng.u64(..)
+    }
+
+    /// A point at the height of `centre`, spread evenly over a disc and kept within the zone.
+    pub fn random_point(&mut self, centre: Vec3, radius: f32) -> Vec3 {
+        let (sin, cos) = (self.random() * std::f32::consts::TAU).sin_cos();
+        let offset = Vec3::new(sin, 0.0, cos) * radius * self.random().sqrt();
+        (centre + offset).clamp(self.plan.min, self.plan.max)
+    }
+
+    pub fn spawn(&mut self, new: NewEntity, data: G::Data) -> Outcome<EntityId> {
+        within_limit("entities in the zone", self.entities.len() + 1, MAX_ENTITIES)?;
+        self.check_motion(&new.motion)?;
+        let id = self.space.spawn(new.kind, new.class, new.motion);
+        let record = new.persistent.then(|| self.create_record(id));
+        self.entities.insert(id, Entity { data, record });
+        Ok(id)
+    }
+
+    /// Removes an entity, and deletes its record if it has one. Players cannot be despawned.
+    pub fn despawn(&mut self, id: EntityId) -> Outcome {
+        if self.players.contains_key(&id) {
+            return Err(Refusal::with_code(Code::NOT_ALLOWED, "a player is kicked, not despawned"));
+        }
+        if let Some(record) = self.remove(id).ok_or_else(|| no_such(id))?.record {
+            self.ledger.close(record, Fate::Delete);
+        }
+        Ok(())
+    }
+
+    /// The number that the entity was spawned with.
+    pub fn kind(&self, id: EntityId) -> Option<u32> {
+        self.space.kind(id).map(|(kind, _)| kind)
+    }
+
+    pub fn class(&self, id: EntityId) -> Option<Class> {
+        self.space.kind(id).map(|(_, class)| class)
+    }
+
+    /// The entities of a class within `radius` of a point, hidden ones included. It costs as much
+    /// as there are entities of that class nearby, however many there are elsewhere.
+    pub fn within(&self, centre: Vec3, radius: f32, class: Class) -> Vec<EntityId> {
+        self.space.within(centre, radius, class).collect()
+    }
+
+    /// Calls [`Game::timer`] after `delay`. It replaces the entity's timer with the same tag.
+    pub fn after(&mut self, delay: Duration, id: EntityId, tag: u64) -> Outcome {
+        self.require(id)?;
+        within_limit("timers in the zone", self.timers.len() + 1, MAX_TIMERS)?;
+        let ticks = self.world.rules.ticks(delay.as_millis().try_into().unwrap_or(u64::MAX));
+        self.timers.set(id, tag, self.space.tick().saturating_add(ticks));
+        Ok(())
+    }
+
+    pub fn cancel_timer(&mut self, id: EntityId, tag: u64) {
+        self.timers.cancel(id, tag);
+    }
+
+    /// Calls [`Game::entered`] and [`Game::exited`] for players that a creature sees come within
+    /// `radius`, about five times a second.
+    pub fn watch(&mut self, id: EntityId, radius: f32) -> Outcome {
+        if self.class(id) != Some(Class::Creature) {
+            return Err(Refusal::with_code(Code::NO_SUCH_ENTITY, format!("{id} is no creature")));
+        }
+        self.watches.set(id, radius);
+        Ok(())
+    }
+
+    /// Takes an entity out of the zone, leaving its record to the caller.
+    pub(crate) fn remove(&mut self, id: EntityId) -> Option<Entity<G::Data>> {
+        self.space.despawn(id);
+        self.timers.forget(id);
+        self.watches.forget(id);
+        self.players.remove(&id);
+        self.entities.remove(&id)
+    }
+
+    fn require(&self, id: EntityId) -> Outcome<&Entity<G::Data>> {
+        self.entities.get(&id).ok_or_else(|| no_such(id))
+    }
+}
+
+fn no_such(id: EntityId) -> Refusal {
+    Refusal::with_code(Code::NO_SUCH_ENTITY, format!("there is no entity {id}"))
+}

@@ -1,0 +1,141 @@
+//! What rules can do with players: tell them things, send them to other zones, and kick them.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use glam::Vec3;
+use throng_proto::{
+    Code,
+    v1::{Slot, item::Kind},
+};
+
+use super::Zone;
+use crate::{
+    EntityId, Game, Outcome, RecordId, Refusal, ids::ViewerId, movement::Guard,
+    refusal::within_limit,
+};
+
+const MAX_OWN_SLOTS: usize = 16;
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+
+pub(crate) struct Player {
+    pub record: RecordId,
+    pub name: String,
+    pub game_master: bool,
+    /// `None` while the body waits for a dropped connection to come back.
+    pub viewer: Option<ViewerId>,
+    pub guard: Guard,
+    pub own: BTreeMap<u32, Bytes>,
+}
+
+pub(crate) enum Departure {
+    /// The connection ends with this goodbye once the character is saved.
+    Goodbye(Refusal),
+    /// The connection goes on in this zone, at this place or at its entrance.
+    Port(String, Option<Vec3>),
+    /// The connection goes on wherever this zone next runs.
+    ZoneClosing,
+}
+
+impl<G: Game> Zone<G> {
+    /// Every player in the zone, in no particular order.
+    pub fn players(&self) -> impl Iterator<Item = EntityId> {
+        self.players.keys().copied()
+    }
+
+    /// A player's character name.
+    pub fn player_name(&self, id: EntityId) -> Option<&str> {
+        self.players.get(&id).map(|player| player.name.as_str())
+    }
+
+    /// Whether the player's token has the game master role.
+    pub fn is_game_master(&self, id: EntityId) -> bool {
+        self.players.get(&id).is_some_and(|player| player.game_master)
+    }
+
+    /// Sends a message to one player. It arrives in order, even if the player's ticks are being
+    /// skipped, but not if the connection is down.
+    pub fn tell(&mut self, id: EntityId, message: Vec<u8>) -> Outcome {
+        self.player_mut(id)?;
+        within_limit("bytes in a message", message.len(), MAX_MESSAGE_BYTES)?;
+        self.mail(id, Kind::Message(message.into()));
+        Ok(())
+    }
+
+    /// Replaces one slot of the state that only this player sees, such as a bag. Unlike a message,
+    /// it is sent again after a reconnection.
+    pub fn set_own_state(&mut self, id: EntityId, slot: u32, data: Vec<u8>) -> Outcome {
+        within_limit("slot number", slot as usize, MAX_OWN_SLOTS - 1)?;
+        within_limit("bytes in an owner's slot", data.len(), MAX_MESSAGE_BYTES)?;
+        let data = Bytes::from(data);
+        if self.player_mut(id)?.own.insert(slot, data.clone()).as_ref() != Some(&data) {
+            self.mail(id, Kind::Own(Slot { index: slot, data }));
+        }
+        Ok(())
+    }
+
+    /// Sends a player to `position` in another zone, or to its entrance, on the same connection.
+    /// The player leaves this zone when the present rule returns.
+    pub fn port(&mut self, id: EntityId, zone: &str, position: Option<Vec3>) -> Outcome {
+        self.player_mut(id)?;
+        self.check_destination(zone, position)?;
+        if zone == self.plan.name {
+            return self.teleport(id, position.unwrap_or(self.plan.entrance));
+        }
+        self.require_saves()?;
+        self.departures.push((id, Departure::Port(zone.to_owned(), position)));
+        Ok(())
+    }
+
+    /// Refuses a destination that [`Zone::port`] would.
+    pub fn check_destination(&self, zone: &str, position: Option<Vec3>) -> Outcome {
+        let Some(plan) = self.world.zone(zone) else {
+            return Err(Refusal::with_code(
+                Code::NO_SUCH_ZONE,
+                format!("there is no zone {zone:?}"),
+            ));
+        };
+        match position.filter(|position| !plan.contains(*position)) {
+            Some(outside) => Err(Refusal::with_code(
+                Code::MOVE_OUT_OF_BOUNDS,
+                format!("{outside} is not in {zone}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Saves a player and ends the connection, when the present rule returns.
+    pub fn kick(&mut self, id: EntityId, reason: &str) -> Outcome {
+        self.player_mut(id)?;
+        self.departures.push((id, Departure::Goodbye(Refusal::with_code(Code::KICKED, reason))));
+        Ok(())
+    }
+
+    /// Gives a player a connection, or a new one, and tells it all that is the player's own.
+    pub(crate) fn connect(&mut self, id: EntityId, viewer: ViewerId, game_master: bool) {
+        let (Some(place), Some(player)) = (self.resting_place(id), self.players.get_mut(&id))
+        else {
+            return;
+        };
+        (player.viewer, player.game_master) = (Some(viewer), game_master);
+        self.space.attach(viewer, id);
+        self.space.mail(viewer, Kind::Mobility(player.guard.mobility.to_wire()));
+        for (index, data) in &player.own {
+            self.space.mail(viewer, Kind::Own(Slot { index: *index, data: data.clone() }));
+        }
+        self.space.set_motion(id, place, self.space.now_ms());
+        self.moved_by_server(id, place);
+    }
+
+    pub(crate) fn mail(&mut self, id: EntityId, item: Kind) {
+        if let Some(viewer) = self.players.get(&id).and_then(|player| player.viewer) {
+            self.space.mail(viewer, item);
+        }
+    }
+
+    pub(super) fn player_mut(&mut self, id: EntityId) -> Outcome<&mut Player> {
+        let missing =
+            || Refusal::with_code(Code::NO_SUCH_ENTITY, format!("there is no player {id}"));
+        self.players.get_mut(&id).ok_or_else(missing)
+    }
+}

@@ -1,0 +1,125 @@
+//! Entities' data, and the ways of changing it that decide how it is saved.
+
+use throng_proto::{
+    Code,
+    v1::{AuditEntry, Record, RecordKind},
+};
+
+use super::{Zone, no_such};
+use crate::{
+    EntityId, Game, Outcome, Receipt, RecordId, Refusal, Save,
+    refusal::within_limit,
+    saves::{Fate, MAX_WAITING_NOTES},
+};
+
+const MAX_AUDIT_BYTES: usize = 1024;
+
+impl<G: Game> Zone<G> {
+    pub fn data(&self, id: EntityId) -> Outcome<&G::Data> {
+        Ok(&self.require(id)?.data)
+    }
+
+    /// An entity's data, to change. If the entity is saved, the change is saved as `class` says.
+    /// Never move value between two entities this way: a crash could keep one half.
+    pub fn edit(&mut self, id: EntityId, class: Save) -> Outcome<&mut G::Data> {
+        self.mark(id, class);
+        Ok(&mut self.entities.get_mut(&id).ok_or_else(|| no_such(id))?.data)
+    }
+
+    /// Changes two entities so that the database takes both changes or neither. If `change` refuses,
+    /// both are left as they were. [`Game::settled`] gets the receipt when the database has answered.
+    pub fn transfer(
+        &mut self,
+        from: EntityId,
+        to: EntityId,
+        change: impl FnOnce(&mut G::Data, &mut G::Data) -> Outcome,
+    ) -> Outcome<Receipt> {
+        if from == to {
+            return Err(Refusal::with_code(Code::NO_SUCH_ENTITY, "a transfer needs two entities"));
+        }
+        self.require_room_to_wait()?;
+        let (mut giver, mut taker) = (self.data(from)?.clone(), self.data(to)?.clone());
+        change(&mut giver, &mut taker)?;
+        *self.edit(from, Save::Now)? = giver;
+        *self.edit(to, Save::Now)? = taker;
+        Ok(self.ledger.promise(&self.records([from, to])))
+    }
+
+    /// Saves an entity in the next transaction, with a receipt for [`Game::settled`].
+    pub fn commit(&mut self, id: EntityId) -> Outcome<Receipt> {
+        self.require(id)?;
+        self.require_room_to_wait()?;
+        Ok(self.ledger.promise(&self.records([id])))
+    }
+
+    /// Records who gave what to whom, in the same transaction as the two entities' present data.
+    /// `None`, like an entity that is not saved, stands for the world.
+    pub fn audit(
+        &mut self,
+        giver: Option<EntityId>,
+        taker: Option<EntityId>,
+        what: &str,
+    ) -> Outcome {
+        within_limit("bytes in an audit entry", what.len(), MAX_AUDIT_BYTES)?;
+        self.require_room_to_wait()?;
+        let number =
+            |id: Option<EntityId>| id.and_then(|id| self.record(id)).map_or(0, |record| record.0);
+        let entry = AuditEntry {
+            unix_ms: self.unix_ms,
+            giver: number(giver),
+            taker: number(taker),
+            what: what.to_owned(),
+        };
+        self.ledger.audit(&self.records(giver.into_iter().chain(taker)), entry);
+        Ok(())
+    }
+
+    /// Refuses while the database is not confirming commits. Call it before a trade, or anything
+    /// else that players would rather have refused than left hanging.
+    pub fn require_saves(&self) -> Outcome {
+        if self.ledger.is_stalled(self.space.tick()) {
+            return Err(Refusal::with_code(
+                Code::SAVES_STALLED,
+                "the database is not answering; try again soon",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The record of a character or persistent entity.
+    pub fn record(&self, id: EntityId) -> Option<RecordId> {
+        self.entities.get(&id)?.record
+    }
+
+    /// The entity of a record, if it is in this zone now.
+    pub fn entity_of(&self, record: RecordId) -> Option<EntityId> {
+        self.ledger.entity_of(record)
+    }
+
+    pub(super) fn mark(&mut self, id: EntityId, class: Save) {
+        if let Some(record) = self.record(id) {
+            self.ledger.mark(record, class, self.space.tick());
+        }
+    }
+
+    /// Ids are random, so that no zone waits for one, and fit a JSON number. If one is ever taken,
+    /// SQL refuses the group that would create it.
+    pub(super) fn create_record(&mut self, entity: EntityId) -> RecordId {
+        let id = self.rng.u64(1..1 << 53);
+        let record = Record { id, kind: RecordKind::Entity.into(), claim: 1, ..Record::default() };
+        self.ledger.hold(&record, Fate::Live(entity));
+        RecordId(id)
+    }
+
+    fn records(&self, ids: impl IntoIterator<Item = EntityId>) -> Vec<RecordId> {
+        ids.into_iter().filter_map(|id| self.record(id)).collect()
+    }
+
+    fn require_room_to_wait(&self) -> Outcome {
+        if self.ledger.waiting_notes() >= MAX_WAITING_NOTES {
+            let detail = format!("{MAX_WAITING_NOTES} changes already wait for the database");
+            return Err(Refusal::with_code(Code::SAVES_STALLED, detail));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! All of Throng's SQL. The same statements run on PostgreSQL and SQLite.
+//!
+//! Transactions lock a zone's row before any record, and records in the order of their ids, so two
+//! of them cannot wait for each other.
+
+mod characters;
+mod claims;
+mod commits;
+mod leases;
+mod names;
+mod saves;
+mod statement;
+mod support;
+
+use std::{fmt, path::Path, str::FromStr, time::Duration};
+
+use sqlx::{
+    Any, AnyPool, Executor, SqlSafeStr, Transaction,
+    any::AnyPoolOptions,
+    migrate::{Migration, MigrationType, Migrator},
+};
+
+pub(crate) use self::saves::decode_save;
+use self::statement::Statement;
+pub use self::{
+    saves::{SetAside, Written},
+    support::{AuditRow, StoredRecord},
+};
+
+/// A record's body may be this large.
+pub const MAX_RECORD_BYTES: usize = 1 << 20;
+
+const MIGRATIONS: &[(i64, &str, &str)] =
+    &[(1, "records", include_str!("../../migrations/0001_records.sql"))];
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(transparent)]
+    Sql(#[from] sqlx::Error),
+    #[error(transparent)]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the lease has had later commits than number {0}")]
+    OldCommit(u64),
+}
+
+impl StoreError {
+    /// Whether the database objects to the data itself, so that trying again cannot help.
+    fn is_about_data(&self) -> bool {
+        let Self::Sql(sqlx::Error::Database(error)) = self else { return false };
+        let code = error.code().unwrap_or_default();
+        match error.try_downcast_ref::<sqlx::postgres::PgDatabaseError>() {
+            // SQLSTATE classes: data, constraint, program limit, and raised by a trigger.
+            Some(_) => ["22", "23", "54", "P0"].iter().any(|class| code.starts_with(class)),
+            // The low byte is SQLite's primary code: too big, constraint, or mismatch.
+            None => code.parse::<u32>().is_ok_and(|code| (18..=20).contains(&(code & 0xff))),
+        }
+    }
+}
+
+type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    Postgres,
+    Sqlite,
+}
+
+/// A `postgres://` or `sqlite:` URL. It may hold a password, so it is shown without its details.
+#[derive(Clone)]
+pub struct DatabaseUrl(String, Dialect);
+
+impl DatabaseUrl {
+    /// A SQLite file, which is created if it is missing.
+    pub fn sqlite(path: &Path) -> Self {
+        use sqlx::ConnectOptions;
+        let options =
+            sqlx::sqlite::SqliteConnectOptions::new().filename(path).create_if_missing(true);
+        Self(options.to_url_lossy().into(), Dialect::Sqlite)
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for DatabaseUrl {
+    type Err = String;
+
+    fn from_str(url: &str) -> Result<Self, String> {
+        let dialect = match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => Dialect::Postgres,
+            Some(("sqlite", _)) => Dialect::Sqlite,
+            _ => return Err("use postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE".to_owned()),
+        };
+        url.parse::<sqlx::any::AnyConnectOptions>().map_err(|error| error.to_string())?;
+        Ok(Self(url.to_owned(), dialect))
+    }
+}
+
+impl fmt::Display for DatabaseUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.1 == Dialect::Postgres { "PostgreSQL" } else { "SQLite" })
+    }
+}
+
+/// A zone of the world, as far as storage cares.
+#[derive(Clone)]
+pub struct ZoneName {
+    pub name: String,
+    /// New characters may begin there.
+    pub start: bool,
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pool: AnyPool,
+    dialect: Dialect,
+    zones: std::sync::Arc<[ZoneName]>,
+}
+
+impl Store {
+    pub async fn connect(url: &DatabaseUrl) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let (connections, setup) = match url.1 {
+            // A replica that freezes in a transaction must not keep its locks.
+            Dialect::Postgres => {
+                (10, "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '10s'")
+            }
+            Dialect::Sqlite => (1, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"),
+        };
+        let pool = AnyPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(Duration::from_secs(5))
+            .test_before_acquire(false)
+            .after_connect(move |connection, _| {
+                Box::pin(async move { connection.execute(setup).await.map(drop) })
+            })
+            .connect(&url.0)
+            .await?;
+        Ok(Self { pool, dialect: url.1, zones: std::sync::Arc::new([]) })
+    }
+
+    /// Brings the tables up to date. Any number of processes may do so at once.
+    pub async fn migrate(&self) -> Result<()> {
+        let binary = if self.dialect == Dialect::Postgres { "BYTEA" } else { "BLOB" };
+        let migration = |&(version, name, sql): &(i64, &'static str, &str)| {
+            let sql = sqlx::AssertSqlSafe(sql.replace("BYTEA", binary).replace("\r\n", "\n"))
+                .into_sql_str();
+            Migration::new(version, name.into(), MigrationType::Simple, sql, false)
+        };
+        let mut migrator = Migrator::with_migrations(MIGRATIONS.iter().map(migration).collect());
+        // During a rolling update, an older replica starts against newer tables.
+        migrator.set_ignore_missing(true);
+        match self.dialect {
+            Dialect::Postgres => migrator.run(&self.pool).await?,
+            // The migrator takes no lock on SQLite, so the transaction's stands in.
+            Dialect::Sqlite => {
+                let mut transaction = self.begin().await?;
+                migrator.run_direct(None, &mut *transaction, false).await?;
+                transaction.commit().await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the world's zones known, so that they can be leased and characters can begin in them.
+    pub async fn with_zones(self, zones: Vec<ZoneName>) -> Result<Self> {
+        for zone in &zones {
+            self.sql(
+                "add zone",
+                "INSERT INTO zones (name, last_reply) VALUES (?, ?) ON CONFLICT DO NOTHING",
+            )
+            .bind(zone.name.as_str())
+            .bind(Vec::<u8>::new())
+            .run(&self.pool)
+            .await?;
+        }
+        Ok(Self { zones: zones.into(), ..self })
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    async fn begin(&self) -> Result<Transaction<'static, Any>> {
+        Ok(self
+            .pool
+            .begin_with(if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" })
+            .await?)
+    }
+
+    /// A statement with `?` for each value. `name` stands for it in traces.
+    fn sql(&self, name: &'static str, text: &'static str) -> Statement {
+        Statement::new(self.dialect, name).sql(text)
+    }
+
+    /// How many rows one statement writes, which keeps it under the database's limit on values.
+    fn rows_per_statement(&self) -> usize {
+        if self.dialect == Dialect::Postgres { 4000 } else { 500 }
+    }
+}

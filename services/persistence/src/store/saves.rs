@@ -1,0 +1,167 @@
+//! Queued saves: single-record updates, many to a transaction, in any order and any number of times.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use prost::Message;
+use sqlx::AnyConnection;
+use throng_platform::process::unix_ms;
+use throng_proto::v1::{QueuedSave, Record};
+
+use super::{MAX_RECORD_BYTES, Result, Store};
+
+/// What became of a batch. Saves in neither count were older than what SQL or the batch held.
+#[derive(Debug, Default, PartialEq)]
+pub struct Written {
+    pub applied: u64,
+    pub set_aside: u64,
+}
+
+/// A queue entry that could not be written.
+#[derive(Debug)]
+pub struct SetAside {
+    pub name: String,
+    pub unix_ms: u64,
+    pub reason: String,
+    pub entry: Vec<u8>,
+}
+
+impl Store {
+    /// An error means that the batch is to be tried again. Saves that the database will never take
+    /// are set aside instead.
+    pub async fn write_saves(&self, saves: &[QueuedSave]) -> Result<Written> {
+        let mut newest = BTreeMap::<u64, (&QueuedSave, &Record)>::new();
+        for (save, record) in saves.iter().filter_map(|save| Some((save, save.record.as_ref()?))) {
+            match newest.entry(record.id) {
+                Entry::Occupied(kept)
+                    if (kept.get().1.claim, kept.get().1.version)
+                        >= (record.claim, record.version) => {}
+                entry => drop(entry.insert_entry((save, record))),
+            }
+        }
+        let records: Vec<&Record> = newest.values().map(|(_, record)| *record).collect();
+        if let Ok(applied) = self.write_together(&records).await? {
+            return Ok(Written { applied, set_aside: 0 });
+        }
+        let mut written = Written::default();
+        for (save, record) in newest.into_values() {
+            match self.write_together(&[record]).await? {
+                Ok(applied) => written.applied += applied,
+                Err(reason) => {
+                    self.set_aside(&format!("record-{}", record.id), &reason, save.encode_to_vec())
+                        .await?;
+                    written.set_aside += 1;
+                }
+            }
+        }
+        Ok(written)
+    }
+
+    /// The inner error says what is wrong with the data.
+    async fn write_together(&self, records: &[&Record]) -> Result<Result<u64, String>> {
+        if let Some(large) = records.iter().find(|record| record.body.len() > MAX_RECORD_BYTES) {
+            return Ok(Err(format!(
+                "it has {} bytes, and the limit is {MAX_RECORD_BYTES}",
+                large.body.len()
+            )));
+        }
+        let write = async {
+            let mut transaction = self.begin().await?;
+            self.lock_records(&mut transaction, records.iter().map(|record| record.id).collect())
+                .await?;
+            let applied = self.update_records(&mut transaction, records).await?;
+            transaction.commit().await?;
+            Ok::<_, super::StoreError>(applied)
+        };
+        match write.await {
+            Err(error) if error.is_about_data() => Ok(Err(error.to_string())),
+            outcome => outcome.map(Ok),
+        }
+    }
+
+    /// Takes each record only under its current claim and with a higher version.
+    pub(super) async fn update_records(
+        &self,
+        connection: &mut AnyConnection,
+        records: &[&Record],
+    ) -> Result<u64> {
+        let mut applied = 0;
+        for records in records.chunks(self.rows_per_statement()) {
+            applied += self
+                .sql("update records", "WITH saved (id, claim, version, schema_version, body) AS (VALUES ")
+                .rows("(?, ?, ?, ?, ?)", records, |statement, record| {
+                    statement.number(record.id).number(record.claim).number(record.version).number(record.schema).bind(record.body.to_vec())
+                })
+                .sql(
+                    ") UPDATE records SET version = saved.version, schema_version = saved.schema_version, body = saved.body
+                     FROM saved WHERE records.id = saved.id AND records.claim = saved.claim AND records.version < saved.version",
+                )
+                .run(&mut *connection)
+                .await?;
+        }
+        Ok(applied)
+    }
+
+    pub async fn set_aside(&self, name: &str, reason: &str, entry: Vec<u8>) -> Result<()> {
+        tracing::error!(name, reason, "a save was set aside; see `throng queue list`");
+        self.sql(
+            "set aside",
+            "INSERT INTO set_aside VALUES (?, ?, ?, ?)
+             ON CONFLICT (name) DO UPDATE SET unix_ms = excluded.unix_ms, reason = excluded.reason, entry = excluded.entry",
+        )
+        .bind(name)
+        .number(unix_ms())
+        .bind(reason)
+        .bind(entry)
+        .run(&self.pool)
+        .await
+        .map(drop)
+    }
+
+    /// The oldest thousand.
+    pub async fn list_set_aside(&self) -> Result<Vec<SetAside>> {
+        let rows: Vec<(String, i64, String, Vec<u8>)> = self
+            .sql("list set aside", "SELECT name, unix_ms, reason, entry FROM set_aside ORDER BY unix_ms, name LIMIT 1000")
+            .all(&self.pool)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(name, at, reason, entry)| SetAside {
+                name,
+                unix_ms: at.cast_unsigned(),
+                reason,
+                entry,
+            })
+            .collect())
+    }
+
+    pub async fn count_set_aside(&self) -> Result<i64> {
+        let count =
+            self.sql("count set aside", "SELECT COUNT(*) FROM set_aside").first(&self.pool).await?;
+        Ok(count.map_or(0, |(count,)| count))
+    }
+
+    /// Tries an entry again, and forgets it unless the inner error says why it still fails. The
+    /// answer is false if the record has had a newer save since.
+    pub async fn retry_set_aside(&self, aside: &SetAside) -> Result<Result<bool, String>> {
+        let outcome = match decode_save(&aside.entry) {
+            Ok(save) => self.write_together(&save.record.iter().collect::<Vec<_>>()).await?,
+            Err(reason) => Err(reason),
+        };
+        if outcome.is_ok() {
+            self.discard_set_aside(aside).await?;
+        }
+        Ok(outcome.map(|applied| applied > 0))
+    }
+
+    pub async fn discard_set_aside(&self, aside: &SetAside) -> Result<()> {
+        let delete =
+            self.sql("discard set aside", "DELETE FROM set_aside WHERE name = ? AND unix_ms = ?");
+        delete.bind(aside.name.as_str()).number(aside.unix_ms).run(&self.pool).await.map(drop)
+    }
+}
+
+/// Reads a queue entry, or says why it cannot be read.
+pub(crate) fn decode_save(entry: &[u8]) -> Result<QueuedSave, String> {
+    let save = QueuedSave::decode(entry).map_err(|error| error.to_string())?;
+    if save.record.is_some() { Ok(save) } else { Err("the entry holds no record".to_owned()) }
+}

@@ -1,0 +1,124 @@
+//! One SQL statement in either dialect. Its text comes only from string literals, and everything
+//! else is bound, so no player's text can become SQL.
+
+use std::fmt::Write;
+
+use sqlx::{
+    Any, Arguments, AssertSqlSafe, Encode, Executor, FromRow, Type,
+    any::{AnyArguments, AnyRow},
+};
+use tracing::{Instrument, Span};
+
+use super::{Dialect, Result};
+
+pub(super) struct Statement {
+    dialect: Dialect,
+    name: &'static str,
+    text: String,
+    placeholders: usize,
+    arguments: AnyArguments,
+    /// A statement whose text grows with its rows would only push others out of the cache.
+    cached: bool,
+}
+
+impl Statement {
+    pub(super) fn new(dialect: Dialect, name: &'static str) -> Self {
+        Self {
+            dialect,
+            name,
+            text: String::new(),
+            placeholders: 0,
+            arguments: AnyArguments::default(),
+            cached: true,
+        }
+    }
+
+    pub(super) fn sql(mut self, text: &'static str) -> Self {
+        for (index, part) in text.split('?').enumerate() {
+            if index > 0 {
+                self.placeholders += 1;
+                match self.dialect {
+                    Dialect::Postgres => write!(self.text, "${}", self.placeholders)
+                        .expect("a String takes any text"),
+                    Dialect::Sqlite => self.text.push('?'),
+                }
+            }
+            self.text.push_str(part);
+        }
+        self
+    }
+
+    /// Adds a locking clause, which SQLite does not need: its transactions lock the whole file.
+    pub(super) fn locking(self, clause: &'static str) -> Self {
+        if self.dialect == Dialect::Postgres { self.sql(clause) } else { self }
+    }
+
+    pub(super) fn bind<'a>(mut self, value: impl Encode<'a, Any> + Type<Any>) -> Self {
+        self.arguments.add(value).expect("numbers, text and bytes always encode");
+        self
+    }
+
+    /// Binds an id or a counter, which SQL holds as a signed number.
+    pub(super) fn number(self, value: impl Into<u64>) -> Self {
+        self.bind(value.into().cast_signed())
+    }
+
+    /// Adds `row` once for each item, with commas between, and lets `bind` give its values.
+    pub(super) fn rows<T>(
+        mut self,
+        row: &'static str,
+        items: impl IntoIterator<Item = T>,
+        bind: impl Fn(Self, T) -> Self,
+    ) -> Self {
+        self.cached = false;
+        for (index, item) in items.into_iter().enumerate() {
+            self = bind(self.sql(if index == 0 { "" } else { ", " }).sql(row), item);
+        }
+        self
+    }
+
+    /// Returns how many rows it changed.
+    pub(super) async fn run(self, executor: impl Executor<'_, Database = Any>) -> Result<u64> {
+        let span = self.span();
+        let query =
+            sqlx::query_with(AssertSqlSafe(self.text), self.arguments).persistent(self.cached);
+        Ok(query.execute(executor).instrument(span).await?.rows_affected())
+    }
+
+    pub(super) async fn all<Row>(
+        self,
+        executor: impl Executor<'_, Database = Any>,
+    ) -> Result<Vec<Row>>
+    where
+        Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin,
+    {
+        let span = self.span();
+        let query =
+            sqlx::query_as_with(AssertSqlSafe(self.text), self.arguments).persistent(self.cached);
+        Ok(query.fetch_all(executor).instrument(span).await?)
+    }
+
+    pub(super) async fn first<Row>(
+        self,
+        executor: impl Executor<'_, Database = Any>,
+    ) -> Result<Option<Row>>
+    where
+        Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin,
+    {
+        Ok(self.all(executor).await?.into_iter().next())
+    }
+
+    /// Background statements, such as renewals, start no trace of their own.
+    fn span(&self) -> Span {
+        if Span::current().is_none() {
+            return Span::none();
+        }
+        let system = if self.dialect == Dialect::Postgres { "postgresql" } else { "sqlite" };
+        tracing::info_span!(
+            "sql",
+            otel.name = format!("SQL {}", self.name),
+            otel.kind = "client",
+            db.system.name = system
+        )
+    }
+}

@@ -1,0 +1,235 @@
+//! The actor that steps one zone's world. Nothing here waits: input is already in the inbox, and
+//! output goes to channels and mailboxes that others drain.
+
+use std::{
+    collections::BTreeMap,
+    panic::{AssertUnwindSafe, catch_unwind},
+    time::{Duration, Instant},
+};
+
+use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
+use prost::Message as _;
+use throng_platform::{health::Pulse, process::unix_us, telemetry};
+use throng_proto::v1::{SessionInput, Truth, session_input::Kind};
+use throng_world::{
+    Game,
+    engine::{LinkId, Notice, Output, World},
+};
+use tokio::sync::{mpsc, oneshot};
+use tracing::{Span, info_span};
+
+use crate::{
+    inbox::{Event, INPUTS_PER_TICK, Outlet},
+    metrics::ZoneMetrics,
+    saver::{Saver, Work},
+    schedule::Schedule,
+};
+
+const MAX_WATCHERS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ending {
+    /// Every record is saved and released.
+    Closed,
+    LeaseLost,
+    Panicked,
+}
+
+pub(crate) struct ZoneActor<G: Game> {
+    pub name: String,
+    pub epoch: u64,
+    /// Boxed, since an actor must be `Unpin` and a game need not be.
+    pub world: Box<World<G>>,
+    pub schedule: Schedule,
+    pub inbox: mpsc::Receiver<Event>,
+    pub saver: Addr<Saver>,
+    pub links: BTreeMap<LinkId, Outlet<throng_proto::v1::TickBatch>>,
+    pub watchers: Vec<(u32, Outlet<Truth>)>,
+    pub metrics: ZoneMetrics,
+    pub pulse: Pulse,
+    pub ended: Option<oneshot::Sender<Ending>>,
+}
+
+impl<G: Game> Actor for ZoneActor<G> {
+    type Context = Context<Self>;
+
+    fn started(&mut self, context: &mut Context<Self>) {
+        self.run_tick(context);
+    }
+
+    fn stopped(&mut self, _: &mut Context<Self>) {
+        self.metrics.players.remove(&self.name);
+        self.metrics.entities.remove(&self.name);
+    }
+}
+
+/// Asks the zone to save and release everything, and then to end.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub(crate) struct Close;
+
+impl<G: Game> Handler<Close> for ZoneActor<G> {
+    type Result = ();
+
+    fn handle(&mut self, _: Close, context: &mut Context<Self>) {
+        self.guarded(context, |zone| {
+            zone.world.close();
+            None
+        });
+    }
+}
+
+impl<G: Game> ZoneActor<G> {
+    fn run_tick(&mut self, context: &mut Context<Self>) {
+        self.guarded(context, Self::tick);
+        let now = Instant::now();
+        self.metrics.skipped_ticks.inc_by(self.schedule.advance(now).into());
+        if self.ended.is_some() {
+            context.run_later(self.schedule.planned.saturating_duration_since(now), Self::run_tick);
+        }
+    }
+
+    /// After a panic the world may be half changed, so nothing more of it is used.
+    fn guarded(
+        &mut self,
+        context: &mut Context<Self>,
+        work: impl FnOnce(&mut Self) -> Option<Ending>,
+    ) {
+        if self.ended.is_none() {
+            return;
+        }
+        if let Some(ending) =
+            catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or(Some(Ending::Panicked))
+        {
+            self.ended.take().map(|ended| ended.send(ending));
+            context.stop();
+        }
+    }
+
+    fn tick(&mut self) -> Option<Ending> {
+        let start = Instant::now();
+        let planned_us =
+            unix_us() - start.saturating_duration_since(self.schedule.planned).as_micros() as u64;
+        let number = self.world.space().tick();
+        self.world.begin(planned_us);
+        let mut inputs = 0;
+        while inputs < INPUTS_PER_TICK
+            && let Ok(event) = self.inbox.try_recv()
+        {
+            inputs += 1;
+            match event {
+                Event::LinkOpened(link, outlet) => {
+                    self.links.insert(link, outlet);
+                    self.world.open_link(link);
+                }
+                Event::Input(link, uplink) if self.links.contains_key(&link) => {
+                    inputs += uplink.inputs.len();
+                    uplink.inputs.into_iter().for_each(|input| self.take_input(link, input));
+                }
+                Event::Input(..) => {}
+                Event::LinkClosed(link) => self.close_link(link),
+                Event::Watch { every_ticks, outlet } if self.watchers.len() < MAX_WATCHERS => {
+                    self.watchers.push((every_ticks, outlet));
+                }
+                Event::Watch { outlet, .. } => {
+                    let limit = format!("a zone has {MAX_WATCHERS} watchers at most");
+                    outlet.try_send(Err(tonic::Status::resource_exhausted(limit))).ok();
+                }
+                Event::Claimed(request, records) => self.world.claimed(&request, records),
+                Event::Committed { refused } => self.world.committed(&refused),
+                Event::LeaseLost => return Some(Ending::LeaseLost),
+            }
+        }
+        let output = self.world.step(planned_us);
+        let stalled_links = self.send(output);
+        self.measure(number, start.elapsed());
+        stalled_links.into_iter().for_each(|link| self.close_link(link));
+        self.world.is_closed().then_some(Ending::Closed)
+    }
+
+    /// Joins and actions get a span, which then stands as the cause of whatever they save or claim.
+    fn take_input(&mut self, link: LinkId, mut input: SessionInput) {
+        let (span, traceparent) = match &mut input.kind {
+            Some(Kind::Join(join)) => (
+                info_span!("join", zone = self.name, character = join.character),
+                &mut join.traceparent,
+            ),
+            Some(Kind::Action(action)) => {
+                (info_span!("rule", zone = self.name), &mut action.traceparent)
+            }
+            _ => return self.world.input(link, input),
+        };
+        let span = telemetry::caused_by(span, [traceparent.as_str()]);
+        *traceparent = telemetry::traceparent(&span);
+        span.in_scope(|| {
+            self.world.input(link, input);
+            self.world.take_notices().into_iter().for_each(|notice| self.log(notice));
+        });
+    }
+
+    /// Returns the links that are too far behind to take another batch.
+    fn send(&mut self, Output { batches, queued, commit, claims, notices }: Output) -> Vec<LinkId> {
+        if !queued.is_empty() || commit.is_some() || !claims.is_empty() {
+            self.saver.do_send(Work { queued, commit, claims });
+        }
+        notices.into_iter().for_each(|notice| self.log(notice));
+        let mut stalled = Vec::new();
+        for (link, batch) in batches {
+            self.metrics.link_bytes.inc_by(batch.encoded_len() as u64);
+            if self.links[&link].try_send(Ok(batch)).is_err() {
+                stalled.push(link);
+            }
+        }
+        stalled
+    }
+
+    fn close_link(&mut self, link: LinkId) {
+        self.links.remove(&link);
+        self.world.close_link(link);
+    }
+
+    fn measure(&mut self, number: u32, took: Duration) {
+        self.pulse.beat();
+        self.metrics.tick_seconds.with(&self.name).observe(took.as_secs_f64());
+        self.metrics.players.with(&self.name).set(self.world.player_count() as i64);
+        self.metrics.entities.with(&self.name).set(self.world.space().entity_count() as i64);
+        self.watchers.retain(|(every_ticks, outlet)| {
+            let census = number.is_multiple_of(*every_ticks).then(|| self.world.space().census());
+            outlet
+                .try_send(Ok(Truth {
+                    epoch: self.epoch,
+                    number,
+                    tick_us: took.as_micros() as u32,
+                    census,
+                }))
+                .is_ok()
+        });
+    }
+
+    fn log(&self, notice: Notice) {
+        let zone = &self.name;
+        match notice {
+            Notice::Refused { character, refusal, enforced: true } => {
+                self.metrics.refusals.with(&refusal.name).inc();
+                telemetry::report(refusal, &format!("character {character}"), &Span::current());
+            }
+            Notice::Refused { character, refusal, enforced: false } => {
+                self.metrics.refusals.with(&refusal.name).inc();
+                tracing::info!(zone, %character, %refusal, "a move was accepted only because speed_check is \"log\"");
+            }
+            Notice::RuleFailed { rule, refusal } => {
+                tracing::warn!(zone, rule, refusal = ?refusal.to_string(), "a rule failed")
+            }
+            Notice::SpawnFailed { line, refusal } => {
+                tracing::error!(zone, line, %refusal, "a spawn in the world file failed")
+            }
+            Notice::Unreadable { record, reason } => {
+                tracing::error!(zone, %record, reason, "a record is unreadable, and is left untouched")
+            }
+            Notice::Dropped { record } => {
+                self.metrics.dropped_records.inc();
+                tracing::warn!(zone, %record, "a commit was refused, so the record is loaded afresh");
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The zone service's metrics.
+
+use throng_platform::metrics::{Counter, Gauge, Histogram, Labelled, Metrics};
+
+#[derive(Clone)]
+pub(crate) struct ZoneMetrics {
+    pub tick_seconds: Labelled<Histogram>,
+    pub skipped_ticks: Counter,
+    pub players: Labelled<Gauge>,
+    pub entities: Labelled<Gauge>,
+    pub unsent_saves: Labelled<Gauge>,
+    pub link_bytes: Counter,
+    pub refusals: Labelled<Counter>,
+    pub dropped_records: Counter,
+    pub panics: Counter,
+    pub zones: Gauge,
+}
+
+impl ZoneMetrics {
+    pub(crate) fn new(metrics: &Metrics) -> Self {
+        Self {
+            tick_seconds: metrics.seconds_by("tick_seconds", "zone", "Time of a whole tick"),
+            skipped_ticks: metrics
+                .plain("skipped_ticks", "Ticks given up because a zone was too far behind"),
+            players: metrics.gauges("zone_players", "zone", "Players in the zone"),
+            entities: metrics.gauges(
+                "zone_entities",
+                "zone",
+                "Entities in the zone, players included",
+            ),
+            unsent_saves: metrics.gauges(
+                "unsent_saves",
+                "zone",
+                "Records whose queued save has not left the zone",
+            ),
+            link_bytes: metrics.plain("link_sent_bytes", "Bytes of tick batches sent to gateways"),
+            refusals: metrics.counters("zone_refusals", "name", "Moves and actions refused"),
+            dropped_records: metrics
+                .plain("dropped_records", "Records reloaded after a refused commit"),
+            panics: metrics.plain("zone_panics", "Zones restarted after a panic"),
+            zones: metrics.plain("zones", "Zones that this replica runs"),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! One zone under one lease: its thread, its actors, and their end.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use actix::{Actor, Arbiter, ArbiterHandle};
+use throng_platform::health::Health;
+use throng_proto::v1::Lease;
+use throng_world::{
+    Game,
+    engine::{Settings, World},
+};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Config,
+    actor::{Close, Ending, ZoneActor},
+    inbox::{self, Event, Inbox},
+    metrics::ZoneMetrics,
+    saver::{Finish, Saver},
+    schedule::Schedule,
+    sink::Sink,
+};
+
+/// What all of a replica's zones are started with.
+pub(crate) struct Launcher<G> {
+    pub game: G,
+    pub config: Config,
+    pub health: Health,
+    pub metrics: ZoneMetrics,
+    pub sink: Sink,
+    /// The thread of the savers.
+    pub io: ArbiterHandle,
+}
+
+pub(crate) struct Running {
+    pub epoch: u64,
+    pub inbox: Inbox,
+    pub close: CancellationToken,
+}
+
+impl Running {
+    /// Ends the zone at its next tick, without saving.
+    pub(crate) fn abandon(&self) {
+        self.inbox.try_send(Event::LeaseLost).ok();
+    }
+}
+
+impl<G: Game> Launcher<G> {
+    /// The future ends when the zone has, and its saver has made its last try.
+    pub(crate) fn launch(&self, lease: Lease) -> (Running, impl Future<Output = Ending> + use<G>) {
+        let (inbox, events) = mpsc::channel(inbox::CAPACITY);
+        let unsent = self.metrics.unsent_saves.with(&lease.zone);
+        let saver = Saver::new(
+            lease.clone(),
+            self.config.persistence.clone(),
+            self.sink.clone(),
+            inbox.clone(),
+            unsent,
+        );
+        let saver = Saver::start_in_arbiter(&self.io, |_| saver);
+
+        let Config { world, saves, grace, .. } = self.config.clone();
+        let interval = Duration::from_millis(world.rules.tick_ms.into());
+        let Lease { zone, epoch } = lease;
+        let settings = Settings {
+            world,
+            zone: zone.clone(),
+            epoch,
+            seed: fastrand::u64(..),
+            saves,
+            grace_ms: grace.as_millis() as u64,
+        };
+        let (ended, mut ending) = oneshot::channel();
+        let actor = ZoneActor {
+            pulse: self.health.pulse(&format!("zone {zone}")),
+            name: zone,
+            epoch,
+            world: Box::new(World::new(self.game.clone(), settings)),
+            schedule: Schedule::new(interval, Instant::now()),
+            inbox: events,
+            saver: saver.clone(),
+            links: BTreeMap::new(),
+            watchers: Vec::new(),
+            metrics: self.metrics.clone(),
+            ended: Some(ended),
+        };
+        let arbiter = Arbiter::new();
+        let actor = ZoneActor::start_in_arbiter(&arbiter.handle(), |_| actor);
+
+        let running = Running { epoch, inbox, close: CancellationToken::new() };
+        let close = running.close.clone();
+        let end = async move {
+            let ending = match close.run_until_cancelled(&mut ending).await {
+                Some(ending) => ending,
+                None => {
+                    actor.do_send(Close);
+                    ending.await
+                }
+            };
+            saver.send(Finish).await.ok();
+            arbiter.stop();
+            ending.unwrap_or(Ending::Panicked)
+        };
+        (running, end)
+    }
+}

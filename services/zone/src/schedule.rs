@@ -1,0 +1,43 @@
+//! When ticks start. They keep to a fixed grid, so lateness does not add up, but a zone that has
+//! fallen far behind gives that time up instead of racing through it.
+
+use std::time::{Duration, Instant};
+
+/// Late ticks that are run back to back at most.
+const CATCH_UP_TICKS: u32 = 5;
+
+pub(crate) struct Schedule {
+    interval: Duration,
+    pub planned: Instant,
+}
+
+impl Schedule {
+    pub(crate) fn new(interval: Duration, now: Instant) -> Self {
+        Self { interval, planned: now }
+    }
+
+    /// Plans the next tick, and returns how many were given up.
+    pub(crate) fn advance(&mut self, now: Instant) -> u32 {
+        self.planned += self.interval;
+        let behind = (now.saturating_duration_since(self.planned).as_nanos()
+            / self.interval.as_nanos()) as u32;
+        let skipped = behind.saturating_sub(CATCH_UP_TICKS);
+        self.planned += self.interval * skipped;
+        skipped
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_stall_is_made_up_and_a_long_one_is_given_up() {
+        let (start, tick) = (Instant::now(), Duration::from_millis(50));
+        let mut schedule = Schedule::new(tick, start);
+        assert_eq!(schedule.advance(start + tick * 4), 0);
+        assert_eq!(schedule.planned, start + tick);
+        assert_eq!(schedule.advance(start + tick * 102), 95);
+        assert_eq!(schedule.planned, start + tick * 97);
+    }
+}
