@@ -31,6 +31,9 @@ pub const PROTOCOL: u32 = 1;
 /// What `RecordBody.format` is in bodies that this release writes.
 pub const RECORD_FORMAT: u32 = 1;
 
+/// Record ids are drawn from here at random, so that nobody waits for one. They fit a JSON number.
+pub const RECORD_IDS: std::ops::Range<u64> = 1..1 << 53;
+
 /// The largest message that a client may send.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 4096;
 

@@ -34,6 +34,7 @@ mod commands;
 mod host;
 mod services;
 mod settings;
+pub mod testing;
 mod world_file;
 
 use std::process::ExitCode;

@@ -4,7 +4,10 @@ use std::{pin::pin, time::Instant};
 
 use futures_util::StreamExt;
 use throng_platform::{queue::QueueAddress, rpc};
-use throng_proto::v1::{self, persistence_server::Persistence};
+use throng_proto::{
+    RECORD_IDS,
+    v1::{self, persistence_server::Persistence},
+};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
@@ -79,7 +82,11 @@ impl Persistence for Service {
         self.answer(request, info_span!("create character"), async |writer, request| {
             let created = writer
                 .store
-                .create_character(&request.account, &request.create.unwrap_or_default())
+                .create_character(
+                    &request.account,
+                    &request.create.unwrap_or_default(),
+                    fastrand::u64(RECORD_IDS),
+                )
                 .await?;
             characters(&writer, &request.account, created.err()).await
         })

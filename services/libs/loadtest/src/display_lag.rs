@@ -14,6 +14,9 @@ const FOLLOWED: usize = 16;
 /// The wire rounds each part of a velocity to 1 cm/s.
 const SAME_VELOCITY: f32 = 0.01;
 
+/// A smaller change, in m/s, is published only once it has added up to 5 cm, which is no lag.
+const NOTICEABLE: f32 = 0.5;
+
 /// Who a bot is, and its latest changes of velocity.
 #[derive(Default)]
 pub(crate) struct CourseLog {
@@ -59,7 +62,9 @@ impl Observer {
             else {
                 continue;
             };
-            *last = velocity;
+            if std::mem::replace(last, velocity).distance(velocity) < NOTICEABLE {
+                continue;
+            }
             if let Some((_, when)) = logs[*index]
                 .lock()
                 .changes

@@ -90,6 +90,7 @@ pub trait Game: Clone + Send + Sync + 'static {
 
     /// The database has answered for a transfer or commit. If it is `durable`, tell the players now.
     /// If not, none of it happened: the entities involved are gone, and will arrive again as saved.
+    /// Their players can still be told.
     fn settled(&mut self, zone: &mut Zone<Self>, receipt: Receipt, durable: bool) -> Outcome {
         Ok(())
     }

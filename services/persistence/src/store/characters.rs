@@ -11,7 +11,7 @@ use super::{Result, Store, names};
 const MAX_CHARACTERS: i64 = 12;
 
 /// The database answered, and the answer may be no.
-type Answer<T = ()> = Result<Result<T, Refusal>>;
+type Answer = Result<Result<(), Refusal>>;
 
 impl Store {
     pub async fn characters(&self, account: &str) -> Result<Vec<Character>> {
@@ -27,7 +27,12 @@ impl Store {
     }
 
     /// The game makes the character's data when it first enters the world.
-    pub async fn create_character(&self, account: &str, create: &CreateCharacter) -> Answer<u64> {
+    pub async fn create_character(
+        &self,
+        account: &str,
+        create: &CreateCharacter,
+        id: u64,
+    ) -> Answer {
         let name = match names::checked(&create.name) {
             Ok(name) => name,
             Err(refusal) => return Ok(Err(refusal)),
@@ -40,7 +45,6 @@ impl Store {
                 Code::NO_SUCH_ZONE.because(format!("characters can start in: {starts}"))
             ));
         };
-        let id = fastrand::u64(1..1 << 53);
         let body = RecordBody {
             format: RECORD_FORMAT,
             unborn: true,
@@ -70,7 +74,7 @@ impl Store {
                 .await?;
             if added == 1 {
                 transaction.commit().await?;
-                return Ok(Ok(id));
+                return Ok(Ok(()));
             }
             let owner = self
                 .sql("find name", "SELECT id FROM characters WHERE name_key = ?")

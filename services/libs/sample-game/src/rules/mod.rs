@@ -146,9 +146,8 @@ impl Game for SampleGame {
     fn settled(&mut self, zone: &mut Zone, receipt: Receipt, durable: bool) -> Outcome {
         for (player, settled) in self.unsettled.remove(&receipt).unwrap_or_default() {
             // The bag is shown only now, so that nobody sees an item that a crash could take back.
-            if data::publish(zone, player).is_ok() {
-                tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
-            }
+            data::publish(zone, player).ok();
+            tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
         }
         Ok(())
     }

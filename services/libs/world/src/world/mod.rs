@@ -123,6 +123,11 @@ impl<G: Game> World<G> {
         &self.zone.space
     }
 
+    /// Whether the zone has loaded and been populated, and is not closing.
+    pub fn is_open(&self) -> bool {
+        self.phase == Phase::Open
+    }
+
     pub fn player_count(&self) -> usize {
         self.zone.players.len()
     }

@@ -40,15 +40,22 @@ impl<G: Game> World<G> {
     /// Takes the answer to [`Output::commit`](super::Output::commit).
     pub fn committed(&mut self, refused: &[u32]) {
         let settlement = self.zone.ledger.settle(refused, self.zone.space.tick());
+        // Dropped players keep their connections while the rules hear of it, so that they can be told.
+        for (.., fate) in &settlement.dropped {
+            if let Fate::Live(entity) = *fate {
+                self.zone.entities.remove(&entity);
+                self.zone.space.despawn(entity);
+            }
+        }
+        for (receipt, durable) in settlement.receipts {
+            self.rule("settled", |game, zone| game.settled(zone, receipt, durable));
+        }
         for (record, kind, fate) in settlement.dropped {
             self.output.notices.push(Notice::Dropped { record });
             if let Fate::Live(entity) = fate {
                 self.zone.remove(entity);
             }
             self.claim_afresh(record, kind);
-        }
-        for (receipt, durable) in settlement.receipts {
-            self.rule("settled", |game, zone| game.settled(zone, receipt, durable));
         }
         for record in settlement.closed {
             if let Some(Stage::Releasing(end)) = self.seats.get(&record).map(|seat| &seat.stage) {

@@ -102,10 +102,9 @@ impl<G: Game> Zone<G> {
         }
     }
 
-    /// Ids are random, so that no zone waits for one, and fit a JSON number. If one is ever taken,
-    /// SQL refuses the group that would create it.
+    /// If the random id is ever taken, SQL refuses the group that would create the record.
     pub(super) fn create_record(&mut self, entity: EntityId) -> RecordId {
-        let id = self.rng.u64(1..1 << 53);
+        let id = self.rng.u64(throng_proto::RECORD_IDS);
         let record = Record { id, kind: RecordKind::Entity.into(), claim: 1, ..Record::default() };
         self.ledger.hold(&record, Fate::Live(entity));
         RecordId(id)

@@ -1,0 +1,74 @@
+//! One running zone of a harness, with the fan-out of two gateways.
+
+use throng_gateway::fanout::{Limits, ViewerTable};
+use throng_proto::v1::{Resync, SessionInput, session_input::Kind};
+use throng_world::{
+    Game,
+    engine::{LinkId, Notice, Output, Rules, World},
+};
+
+use super::{
+    player::{Seat, TestOutlet, TestPlayer},
+    storage::Answer,
+};
+
+pub(super) struct Hosted<G: Game> {
+    pub world: World<G>,
+    tables: [ViewerTable<TestOutlet>; 2],
+    inbox: Vec<(LinkId, SessionInput)>,
+    sessions: u64,
+}
+
+impl<G: Game> Hosted<G> {
+    pub(super) fn new(name: &str, mut world: World<G>, rules: Rules) -> Self {
+        let limits = Limits { tick_ms: rules.tick_ms, snapshot_bytes_per_second: 16_000_000 };
+        let tables = [0, 1].map(|link| {
+            world.open_link(LinkId(link));
+            ViewerTable::new(name, limits)
+        });
+        Self { world, tables, inbox: Vec::new(), sessions: 0 }
+    }
+
+    /// Players take the two gateways in turn.
+    pub(super) fn join(&mut self, zone: (String, u64), index: usize, player: &mut TestPlayer) {
+        self.sessions += 1;
+        let seat = Seat { zone, link: LinkId(index as u64 % 2), session: self.sessions };
+        let (outlet, join) = player.take_seat(seat.clone());
+        self.tables[index % 2].attach(seat.session, outlet);
+        self.send(&seat, vec![Kind::Join(join)]);
+    }
+
+    pub(super) fn send(&mut self, seat: &Seat, inputs: Vec<Kind>) {
+        self.inbox.extend(
+            inputs
+                .into_iter()
+                .map(|kind| (seat.link, SessionInput { session: seat.session, kind: Some(kind) })),
+        );
+    }
+
+    /// `None` if the zone has ended.
+    pub(super) fn step(&mut self, unix_us: u64, answers: Vec<Answer>) -> Option<Output> {
+        self.world.begin(unix_us);
+        for answer in answers {
+            match answer {
+                Answer::Claimed(request, records) => self.world.claimed(&request, records),
+                Answer::Committed(refused) => self.world.committed(&refused),
+                Answer::LeaseLost => return None,
+            }
+        }
+        self.inbox.drain(..).for_each(|(link, input)| self.world.input(link, input));
+        let mut output = self.world.step(unix_us);
+        for (link, batch) in output.batches.drain(..) {
+            self.tables[link.0 as usize].serve(&batch, 1, |session| {
+                self.inbox
+                    .push((link, SessionInput { session, kind: Some(Kind::Resync(Resync {})) }));
+                true
+            });
+        }
+        (!self.world.is_closed()).then_some(output)
+    }
+}
+
+pub(super) fn warning(notice: Notice) -> Option<String> {
+    (!matches!(notice, Notice::Refused { .. })).then(|| format!("{notice:?}"))
+}

@@ -1,0 +1,294 @@
+//! Tests a game without a cluster. The zones, the fan-out, the clients and the SQL are the real
+//! ones, joined by queues in memory and run in simulated time, so a minute of play takes a moment
+//! and the same test always does the same.
+//!
+//! Use it from a plain `#[test]`: it has an async runtime of its own. Its methods panic on misuse.
+
+mod hosted;
+mod player;
+mod storage;
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use throng_client::{Event, Scene};
+use throng_proto::v1::{Lease, Record};
+use throng_world::{
+    EntityId, Game, Motion, RecordId, Zone,
+    engine::{SavePolicy, Settings, World, WorldPlan, read_record},
+};
+
+use self::{hosted::Hosted, player::TestPlayer, storage::Storage};
+#[doc(hidden)]
+pub use self::{player::Line, storage::Faults};
+
+/// Clients are polled this many times a tick.
+const FRAMES_PER_TICK: u64 = 5;
+/// The wall time at which every test begins.
+const START_UNIX_MS: u64 = 1_800_000_000_000;
+const GRACE_MS: u64 = 15_000;
+
+/// One connection of one character.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PlayerId(usize);
+
+pub struct Harness<G: Game> {
+    game: G,
+    world: Arc<WorldPlan>,
+    storage: Storage,
+    /// By name and epoch. A zone starts when it is first needed.
+    zones: BTreeMap<(String, u64), Hosted<G>>,
+    players: Vec<TestPlayer>,
+    frames: u64,
+    rng: fastrand::Rng,
+    failures: Vec<String>,
+}
+
+impl<G: Game> Harness<G> {
+    /// On the game's own world.
+    pub fn new(game: G) -> Self {
+        let world = game.world().to_owned();
+        Self::with_world(game, &world)
+    }
+
+    /// On the text of another world file.
+    pub fn with_world(game: G, world: &str) -> Self {
+        let world = crate::world_file::parse(&game, "the world", world, std::path::Path::new("."));
+        let world = world.unwrap_or_else(|problems| panic!("{}", problems.join("\n")));
+        let storage = Storage::new(&world);
+        Self {
+            game,
+            world,
+            storage,
+            zones: BTreeMap::new(),
+            players: Vec::new(),
+            frames: 0,
+            rng: fastrand::Rng::with_seed(1),
+            failures: Vec::new(),
+        }
+    }
+
+    /// Logs a character in, creating it in the first starting zone if need be, and runs until it has
+    /// arrived. Every player is a game master, unless its name starts with "Plain".
+    pub fn join(&mut self, name: &str) -> PlayerId {
+        let player = self.connect(name);
+        let is_in = |harness: &Self| harness.players[player.0].is_settled();
+        assert!(self.run_until(Duration::from_secs(60), is_in), "{name} did not arrive");
+        player
+    }
+
+    /// Like [`Harness::join`], but without running.
+    pub fn connect(&mut self, name: &str) -> PlayerId {
+        let character = self.storage.character(name, self.rng.u64(throng_proto::RECORD_IDS));
+        self.players.push(TestPlayer::new(name, character, self.world.rules, self.unix_ms()));
+        PlayerId(self.players.len() - 1)
+    }
+
+    /// The player ends with `LOGGED_OUT` once it is saved.
+    pub fn log_out(&mut self, player: PlayerId) {
+        self.players[player.0].session.log_out();
+    }
+
+    pub fn act(&mut self, player: PlayerId, action: Vec<u8>) {
+        self.players[player.0].session.act(action).expect("the action fits in a message");
+    }
+
+    /// The player's client moves this way from now on, until the server places it.
+    pub fn steer(&mut self, player: PlayerId, motion: Motion) {
+        let now_ms = self.now_ms();
+        self.players[player.0].motion = Some((motion, now_ms));
+    }
+
+    /// Runs for one tick.
+    pub fn tick(&mut self) {
+        (0..FRAMES_PER_TICK).for_each(|_| self.frame());
+    }
+
+    pub fn run(&mut self, time: Duration) {
+        self.run_until(time, |_| false);
+    }
+
+    /// Runs until `done`, which is asked after each tick, for `limit` at most. Returns whether it was.
+    pub fn run_until(&mut self, limit: Duration, mut done: impl FnMut(&Self) -> bool) -> bool {
+        (0..self.world.rules.ticks(limit.as_millis() as u64)).any(|_| {
+            self.tick();
+            done(self)
+        })
+    }
+
+    /// What has happened to the player since this was last asked.
+    pub fn events(&mut self, player: PlayerId) -> Vec<Event> {
+        std::mem::take(&mut self.players[player.0].events)
+    }
+
+    /// What the player's client draws.
+    pub fn scene(&self, player: PlayerId) -> &Scene {
+        self.players[player.0].session.scene()
+    }
+
+    /// The zone that the player's client last arrived in.
+    pub fn zone_of(&self, player: PlayerId) -> &str {
+        self.players[player.0].session.zone().unwrap_or_default()
+    }
+
+    /// The player's entity in that zone.
+    pub fn entity(&self, player: PlayerId) -> EntityId {
+        EntityId(self.players[player.0].session.me().expect("the player has arrived"))
+    }
+
+    pub fn record(&self, player: PlayerId) -> RecordId {
+        RecordId(self.players[player.0].character)
+    }
+
+    /// Looks at or changes a zone, as one of the game's rules would.
+    pub fn with_zone<T>(&mut self, zone: &str, rule: impl FnOnce(&mut G, &mut Zone<G>) -> T) -> T {
+        let key = self.start_zone(zone);
+        assert!(
+            self.run_while(|harness| !harness.zones[&key].world.is_open()),
+            "{zone} did not start"
+        );
+        self.zones.get_mut(&key).expect("it has started").world.with_zone(rule)
+    }
+
+    /// The data of every record, as the database has it now.
+    pub fn saved(&self) -> BTreeMap<RecordId, G::Data> {
+        let read =
+            |record: &Record| Some((RecordId(record.id), read_record(&self.game, record).ok()?.1?));
+        self.storage.records().iter().filter_map(read).collect()
+    }
+
+    /// Kills a zone. It starts again from what was saved, and its players come back to it.
+    pub fn crash(&mut self, zone: &str) {
+        self.zones.retain(|(name, _), _| name != zone);
+    }
+
+    /// Makes the database take this long over each claim and commit.
+    pub fn set_database_delay(&mut self, delay: Duration) {
+        self.storage.faults.database_delay_ms = delay.as_millis() as u64;
+    }
+
+    /// What the zones would have logged as warnings: rules that failed, and records that were
+    /// unreadable or thrown away.
+    pub fn warnings(&self) -> &[String] {
+        &self.failures
+    }
+
+    /// Runs for a fifth of a tick, which is one frame of the clients.
+    pub fn frame(&mut self) {
+        self.frames += 1;
+        if self.frames.is_multiple_of(FRAMES_PER_TICK) {
+            self.seat_players();
+            self.step_zones();
+        }
+        let now_ms = self.now_ms();
+        for player in &mut self.players {
+            player.frame(now_ms, &mut self.rng);
+        }
+    }
+
+    fn run_while(&mut self, waiting: impl Fn(&Self) -> bool) -> bool {
+        !waiting(self) || self.run_until(Duration::from_secs(60), |harness| !waiting(harness))
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.frames * u64::from(self.world.rules.tick_ms) / FRAMES_PER_TICK
+    }
+
+    fn unix_ms(&self) -> u64 {
+        START_UNIX_MS + self.now_ms()
+    }
+
+    /// The key of the zone's newest instance.
+    fn start_zone(&mut self, zone: &str) -> (String, u64) {
+        match self.zones.keys().rfind(|(name, _)| name == zone) {
+            Some(key) => key.clone(),
+            None => self.usurp(zone),
+        }
+    }
+
+    /// Plays the gateway's part: finds each player a zone, and passes its messages on.
+    fn seat_players(&mut self) {
+        for index in 0..self.players.len() {
+            let player = &mut self.players[index];
+            if player.seat.as_ref().is_some_and(|seat| !self.zones.contains_key(&seat.zone)) {
+                player.seat = None;
+            }
+            if player.needs_seat() {
+                let zone = self.storage.locate(&player.account, player.character);
+                let key = self.start_zone(&zone);
+                let hosted = self.zones.get_mut(&key).expect("it has started");
+                hosted.join(key, index, &mut self.players[index]);
+            }
+            let now_ms = self.now_ms();
+            let player = &mut self.players[index];
+            let inputs = player.due_inputs(now_ms);
+            if let Some(seat) = &player.seat {
+                self.zones.get_mut(&seat.zone).expect("it runs").send(seat, inputs);
+            }
+        }
+    }
+
+    fn step_zones(&mut self) {
+        let (now_ms, unix_us) = (self.now_ms(), self.unix_ms() * 1000);
+        let mut answers = self.storage.run(now_ms, &mut self.rng);
+        self.zones.retain(|(zone, epoch), hosted| {
+            let lease = Lease { zone: zone.clone(), epoch: *epoch };
+            let answers =
+                answers.extract_if(.., |(to, _)| *to == lease).map(|(_, answer)| answer).collect();
+            let Some(mut output) = hosted.step(unix_us, answers) else { return false };
+            self.failures.extend(output.notices.drain(..).filter_map(hosted::warning));
+            self.storage.take(lease, output, now_ms, &mut self.rng);
+            true
+        });
+    }
+}
+
+/// What Throng's own simulations use. It may change with any release.
+#[doc(hidden)]
+impl<G: Game> Harness<G> {
+    pub fn reseed(&mut self, seed: u64) {
+        self.rng.seed(seed);
+    }
+
+    pub fn faults(&mut self) -> &mut Faults {
+        &mut self.storage.faults
+    }
+
+    pub fn line(&mut self, player: PlayerId) -> &mut Line {
+        &mut self.players[player.0].line
+    }
+
+    pub fn session(&mut self, player: PlayerId) -> &mut throng_client::Session {
+        &mut self.players[player.0].session
+    }
+
+    /// The records of each transaction that has saved records since this was last asked.
+    pub fn transactions(&mut self) -> Vec<Vec<Record>> {
+        std::mem::take(&mut self.storage.transactions)
+    }
+
+    /// Runs something on the real store.
+    pub fn with_store<T>(
+        &self,
+        work: impl AsyncFnOnce(&throng_persistence::store::Store) -> T,
+    ) -> T {
+        self.storage.block_on(work)
+    }
+
+    /// Starts a zone under a new lease. An instance that already runs goes on, as a stale owner.
+    pub fn usurp(&mut self, zone: &str) -> (String, u64) {
+        let Lease { zone, epoch } = self.storage.take_lease(zone);
+        let (world, seed, saves) = (self.world.clone(), self.rng.u64(..), SavePolicy::default());
+        let world = World::new(
+            self.game.clone(),
+            Settings { world, zone: zone.clone(), epoch, seed, saves, grace_ms: GRACE_MS },
+        );
+        self.zones.insert((zone.clone(), epoch), Hosted::new(&zone, world, self.world.rules));
+        (zone, epoch)
+    }
+
+    /// The world of a zone's newest instance.
+    pub fn world(&mut self, zone: &str) -> &mut World<G> {
+        let key = self.start_zone(zone);
+        &mut self.zones.get_mut(&key).expect("it has started").world
+    }
+}

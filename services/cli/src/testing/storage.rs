@@ -1,0 +1,239 @@
+//! A harness's database and queue: the real store on SQLite in memory, behind simulated delays and losses.
+
+use throng_persistence::store::Store;
+use throng_proto::v1::{ClaimRequest, CommitRequest, CreateCharacter, Lease, QueuedSave, Record};
+use throng_world::engine::{Output, WorldPlan};
+use tokio::runtime::Runtime;
+
+/// As in a real writer and a real claim.
+const WRITE_EVERY_MS: u64 = 500;
+const MAX_CLAIM_WAIT_MS: u64 = 4000;
+
+/// Chances are from 0 to 1.
+#[derive(Default)]
+pub struct Faults {
+    pub database_delay_ms: u64,
+    /// Each call takes up to this much longer.
+    pub database_jitter_ms: u64,
+    /// The call is carried out and its reply is lost, so it is sent again.
+    pub lost_reply: f32,
+    /// A copy of the call is held up in the network, and arrives seconds later.
+    pub echo: f32,
+    pub writers_paused: bool,
+    pub queue_loss: f32,
+    /// Each queued save takes up to this long, so they overtake one another.
+    pub queue_jitter_ms: u64,
+}
+
+pub(super) enum Answer {
+    Claimed(ClaimRequest, Vec<Record>),
+    Committed(Vec<u32>),
+    LeaseLost,
+}
+
+#[derive(Clone)]
+enum Request {
+    Claim(ClaimRequest),
+    Commit(CommitRequest),
+}
+
+struct Call {
+    lease: Lease,
+    request: Request,
+    sent_ms: u64,
+    due_ms: u64,
+    /// Nobody waits for an echo's answer.
+    awaited: bool,
+}
+
+pub(super) struct Storage {
+    store: Store,
+    runtime: Runtime,
+    pub faults: Faults,
+    calls: Vec<Call>,
+    /// Each save with when it was queued, and when a writer can have it.
+    queue: Vec<(u64, u64, QueuedSave)>,
+    written_ms: u64,
+    pub transactions: Vec<Vec<Record>>,
+}
+
+const IN_MEMORY: &str = "a database in memory does not fail";
+
+impl Storage {
+    pub(super) fn new(world: &WorldPlan) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .expect("the system gives a runtime");
+        let url = "sqlite::memory:".parse().expect("the URL is valid");
+        let store = runtime.block_on(crate::services::prepare_store(&url, world)).expect(IN_MEMORY);
+        Self {
+            store,
+            runtime,
+            faults: Faults::default(),
+            calls: Vec::new(),
+            queue: Vec::new(),
+            written_ms: 0,
+            transactions: Vec::new(),
+        }
+    }
+
+    pub(super) fn block_on<T>(&self, work: impl AsyncFnOnce(&Store) -> T) -> T {
+        self.runtime.block_on(work(&self.store))
+    }
+
+    /// The character of the account with the same name, made with `id` if there is none.
+    pub(super) fn character(&self, name: &str, id: u64) -> u64 {
+        self.block_on(async |store| {
+            if let Some(character) = store.characters(name).await.expect(IN_MEMORY).first() {
+                return character.id;
+            }
+            let create = CreateCharacter { name: name.to_owned(), ..Default::default() };
+            store
+                .create_character(name, &create, id)
+                .await
+                .expect(IN_MEMORY)
+                .unwrap_or_else(|refusal| panic!("{refusal}"));
+            id
+        })
+    }
+
+    pub(super) fn locate(&self, account: &str, character: u64) -> String {
+        self.block_on(async |store| store.locate_character(account, character).await)
+            .expect(IN_MEMORY)
+            .zone
+    }
+
+    pub(super) fn records(&self) -> Vec<Record> {
+        self.block_on(async |store| futures_util::TryStreamExt::try_collect(store.export()).await)
+            .expect(IN_MEMORY)
+    }
+
+    pub(super) fn take_lease(&self, zone: &str) -> Lease {
+        self.block_on(async |store| {
+            let mut leases = store
+                .directory()
+                .await
+                .expect(IN_MEMORY)
+                .zones
+                .into_iter()
+                .filter_map(|tenure| tenure.lease);
+            let seen = leases
+                .find(|lease| lease.zone == zone)
+                .unwrap_or_else(|| panic!("the world has no zone {zone:?}"));
+            store.take_lease(&seen, 1).await.expect(IN_MEMORY).expect("nobody else takes leases")
+        })
+    }
+
+    /// Takes what a zone's tick has for the database and the queue.
+    pub(super) fn take(
+        &mut self,
+        lease: Lease,
+        output: Output,
+        now_ms: u64,
+        rng: &mut fastrand::Rng,
+    ) {
+        for save in output.queued {
+            if rng.f32() >= self.faults.queue_loss {
+                self.queue.push((now_ms, now_ms + rng.u64(..=self.faults.queue_jitter_ms), save));
+            }
+        }
+        let commit = output.commit.map(|commit| CommitRequest {
+            lease: Some(lease.clone()),
+            number: commit.number,
+            groups: commit.groups,
+        });
+        let claims = output
+            .claims
+            .into_iter()
+            .map(|(request, _)| ClaimRequest { lease: Some(lease.clone()), ..request });
+        for request in claims.map(Request::Claim).chain(commit.map(Request::Commit)) {
+            let due_ms = now_ms + rng.u64(..=self.faults.database_jitter_ms);
+            if rng.f32() < self.faults.echo {
+                let due_ms = due_ms + rng.u64(..5000);
+                self.calls.push(Call {
+                    lease: lease.clone(),
+                    request: request.clone(),
+                    sent_ms: now_ms,
+                    due_ms,
+                    awaited: false,
+                });
+            }
+            self.calls.push(Call {
+                lease: lease.clone(),
+                request,
+                sent_ms: now_ms,
+                due_ms,
+                awaited: true,
+            });
+        }
+    }
+
+    /// Carries out what is due, and returns the answers that get through.
+    pub(super) fn run(&mut self, now_ms: u64, rng: &mut fastrand::Rng) -> Vec<(Lease, Answer)> {
+        if !self.faults.writers_paused && now_ms >= self.written_ms + WRITE_EVERY_MS {
+            self.write_queue(now_ms);
+        }
+        let mut answers = Vec::new();
+        for mut call in std::mem::take(&mut self.calls) {
+            if now_ms < call.due_ms + self.faults.database_delay_ms
+                || self.waits_for_queue(&call, now_ms)
+            {
+                self.calls.push(call);
+                continue;
+            }
+            let answer = self.carry_out(&call.request).filter(|_| call.awaited);
+            if call.awaited && rng.f32() < self.faults.lost_reply {
+                call.due_ms = now_ms + rng.u64(..500);
+                self.calls.push(call);
+            } else {
+                answers.extend(answer.map(|answer| (call.lease, answer)));
+            }
+        }
+        answers
+    }
+
+    fn write_queue(&mut self, now_ms: u64) {
+        let saves: Vec<QueuedSave> = self
+            .queue
+            .extract_if(.., |(_, due_ms, _)| *due_ms <= now_ms)
+            .map(|(.., save)| save)
+            .collect();
+        if !saves.is_empty() {
+            self.block_on(async |store| store.write_saves(&saves).await).expect(IN_MEMORY);
+            self.transactions.push(saves.into_iter().filter_map(|save| save.record).collect());
+            self.written_ms = now_ms;
+        }
+    }
+
+    fn waits_for_queue(&self, call: &Call, now_ms: u64) -> bool {
+        let Request::Claim(request) = &call.request else { return false };
+        now_ms < call.due_ms + self.faults.database_delay_ms + MAX_CLAIM_WAIT_MS
+            && self.queue.iter().any(|(queued_ms, ..)| *queued_ms <= call.sent_ms)
+            && self.block_on(async |store| store.claims_unreleased(request).await).expect(IN_MEMORY)
+    }
+
+    /// `None` for the echo of an old commit, which the store ignores.
+    fn carry_out(&mut self, request: &Request) -> Option<Answer> {
+        let (lease_lost, answer) = match request {
+            Request::Claim(request) => {
+                let reply =
+                    self.block_on(async |store| store.claim(request).await).expect(IN_MEMORY);
+                (reply.lease_lost, Answer::Claimed(request.clone(), reply.records))
+            }
+            Request::Commit(request) => {
+                let reply = self.block_on(async |store| store.commit(request).await).ok()?;
+                let writes = request.groups.iter().flat_map(|group| &group.writes);
+                self.transactions.push(writes.filter_map(|write| write.record.clone()).collect());
+                (reply.lease_lost, Answer::Committed(reply.refused))
+            }
+        };
+        Some(if lease_lost { Answer::LeaseLost } else { answer })
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.block_on(async |store| store.close().await);
+    }
+}

@@ -1,0 +1,166 @@
+//! The save protocol under every fault at once: crashes, stale owners, lost replies, echoes of old
+//! calls, and a queue that loses and reorders. The zones and the SQL are the real ones.
+
+use fastrand::Rng;
+use prost::Message;
+use throng::{
+    client::Event,
+    testing::{Faults, PlayerId},
+};
+use throng_sample_game::messages::{
+    Bag, Confirm, Loot, Offer, Port, Revive, Smite, action::Kind, notice,
+};
+
+use crate::stage::{GROUND, Play, Stage, notice_in, secs, stage};
+
+const PLAYERS: usize = 10;
+const ZONES: [&str; 2] = [GROUND, "marsh"];
+
+struct Bot {
+    name: String,
+    player: PlayerId,
+    bag: Bag,
+    /// The count of transfers in the last that the server called durable.
+    confirmed: u64,
+}
+
+#[derive(Debug, Default)]
+struct Seen {
+    confirmed: usize,
+    refused: usize,
+    crashes: usize,
+    stale_owners: usize,
+    relogs: usize,
+}
+
+fn offer(stage: &mut Stage, bot: &Bot, partner: u32, rng: &mut Rng) {
+    let items = bot.bag.items.iter().filter(|_| rng.bool()).map(|item| item.serial).collect();
+    stage.send(bot.player, Kind::Offer(Offer { partner, items, coins: rng.u64(..=bot.bag.coins) }));
+}
+
+fn react(stage: &mut Stage, bot: &mut Bot, rng: &mut Rng, seen: &mut Seen) {
+    for event in stage.events(bot.player) {
+        match (&event, notice_in(&event)) {
+            (Event::OwnState { data, .. }, _) => {
+                bot.bag = Bag::decode(data.as_slice()).unwrap();
+                assert!(
+                    bot.bag.transfers >= bot.confirmed,
+                    "{} lost a confirmed transfer",
+                    bot.name
+                );
+            }
+            (Event::Disconnected(_), _) => {
+                (bot.player, seen.relogs) = (stage.connect(&bot.name), seen.relogs + 1)
+            }
+            (_, Some(notice::Kind::Offered(offered))) => {
+                if stage.session(bot.player).me().is_some_and(|me| me > offered.partner) {
+                    offer(stage, bot, offered.partner, rng);
+                }
+                stage.send(bot.player, Kind::Confirm(Confirm { offer: offered.offer }));
+            }
+            (_, Some(notice::Kind::Settled(settled))) if settled.durable => {
+                (bot.confirmed, seen.confirmed) = (settled.transfers, seen.confirmed + 1)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `restless` bots also port and log out.
+fn act(stage: &mut Stage, bot: &Bot, restless: bool, rng: &mut Rng) {
+    let Some(me) = stage.session(bot.player).me() else { return };
+    let mut others: Vec<(u32, bool)> =
+        stage.scene(bot.player).entities().map(|(id, entity)| (id, entity.is_inert())).collect();
+    others.sort_unstable();
+    match (rng.u8(..200), rng.choice(others)) {
+        (0..=19, Some((corpse, true))) => {
+            stage.send(bot.player, Kind::Loot(Loot { corpse, item: 0 }))
+        }
+        (0..=19, Some((partner, false))) if partner > me => offer(stage, bot, partner, rng),
+        (20..=29, _) => stage.send(bot.player, Kind::Revive(Revive::default())),
+        (30, _) => stage.send(bot.player, Kind::Smite(Smite { target: me })),
+        (31, _) if restless => {
+            stage.send(bot.player, Kind::Port(Port { zone: ZONES[rng.usize(..2)].into() }))
+        }
+        (32, _) if restless && rng.bool() => stage.log_out(bot.player),
+        _ => {}
+    }
+}
+
+fn simulate(seed: u64, seen: &mut Seen) {
+    let (mut stage, mut rng) = (stage(), Rng::with_seed(seed));
+    stage.reseed(seed);
+    let bot = |number| {
+        let name = format!("Bot {number}");
+        Bot { player: stage.join(&name), name, bag: Bag::default(), confirmed: 0 }
+    };
+    let mut bots: Vec<Bot> = (0..PLAYERS).map(bot).collect();
+    let whole = (4 * PLAYERS as u64, 100 * PLAYERS as u64);
+    let mut play = |stage: &mut Stage, bots: &mut [Bot], restless: bool, seen: &mut Seen| {
+        for bot in bots {
+            react(stage, bot, &mut rng, seen);
+            act(stage, bot, restless, &mut rng);
+        }
+        stage.tick();
+        if !stage.transactions().is_empty() {
+            assert_eq!(stage.saved_totals(), whole, "seed {seed}");
+        }
+    };
+
+    *stage.faults() = Faults {
+        database_jitter_ms: 400,
+        lost_reply: 0.2,
+        echo: 0.2,
+        queue_loss: 0.2,
+        queue_jitter_ms: 4000,
+        ..Faults::default()
+    };
+    let mut fate = Rng::with_seed(!seed);
+    for _ in 0..2400 {
+        match (fate.u32(..600), ZONES[fate.usize(..2)]) {
+            (0, zone) => (_, seen.crashes) = (stage.crash(zone), seen.crashes + 1),
+            (1, zone) => (_, seen.stale_owners) = (stage.usurp(zone), seen.stale_owners + 1),
+            (2..=4, _) => stage.faults().writers_paused = fate.u8(..3) == 0,
+            _ => {}
+        }
+        play(&mut stage, &mut bots, true, seen);
+    }
+    seen.refused +=
+        stage.warnings().iter().filter(|warning| warning.starts_with("Dropped")).count();
+
+    // Progress: once the faults stop, everyone gets to make another transfer.
+    *stage.faults() = Faults::default();
+    (0..200).for_each(|_| play(&mut stage, &mut bots, false, seen));
+    bots.iter().for_each(|bot| stage.send(bot.player, Kind::Revive(Revive::default())));
+    bots.iter().for_each(|bot| stage.send(bot.player, Kind::Port(Port { zone: GROUND.into() })));
+    let before: Vec<u64> = bots.iter().map(|bot| bot.confirmed).collect();
+    let all_went_on = (0..2400).any(|_| {
+        play(&mut stage, &mut bots, false, seen);
+        bots.iter().zip(&before).all(|(bot, before)| bot.confirmed > *before)
+    });
+    assert!(all_went_on, "seed {seed}: somebody is stuck");
+    bots.iter().for_each(|bot| stage.log_out(bot.player));
+    stage.run(secs(2.0));
+    for bot in &bots {
+        assert_eq!(
+            stage.refusals(bot.player).last().map(String::as_str),
+            Some("LOGGED_OUT"),
+            "seed {seed}"
+        );
+        assert!(stage.saved_bag(bot.player).transfers >= bot.confirmed);
+    }
+    assert_eq!(stage.saved_totals(), whole);
+}
+
+#[test]
+fn items_are_conserved_and_play_goes_on_through_every_fault() {
+    let mut seen = Seen::default();
+    for seed in crate::seeds(6) {
+        simulate(seed, &mut seen);
+    }
+    let Seen { confirmed, refused, crashes, stale_owners, relogs } = seen;
+    assert!(
+        confirmed > 1000 && refused > 20 && crashes > 10 && stale_owners > 10 && relogs > 50,
+        "{seen:?}"
+    );
+}

@@ -1,0 +1,175 @@
+//! Private PostgreSQL and Redis servers on free loopback ports. Each is killed when it is dropped.
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    os::unix::process::CommandExt,
+    process::{Child, Command, Stdio},
+    sync::atomic::{AtomicU16, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::{Pid, Uid, User},
+};
+use sqlx::Connection;
+use tempfile::TempDir;
+
+const MISSING: &str =
+    "is not on PATH; run the tests through tests/run, which installs and finds it";
+
+/// A port below the range that the system hands out, so that it stays free while its server restarts.
+pub fn free_address() -> SocketAddr {
+    static TAKEN: AtomicU16 = AtomicU16::new(0);
+    let first = 10_000 + (std::process::id() % 20) as u16 * 1000;
+    let candidates = (0..1000)
+        .map(|_| SocketAddr::from(([127, 0, 0, 1], first + TAKEN.fetch_add(1, Relaxed) % 1000)));
+    { candidates }.find(|address| TcpListener::bind(address).is_ok()).expect("a port is free")
+}
+
+/// Asks until the answer is `Some`. The limit is far beyond any honest delay.
+pub async fn eventually<T>(what: &str, mut ask: impl AsyncFnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(answer) = ask().await {
+            return answer;
+        }
+        assert!(start.elapsed() < Duration::from_secs(90), "still waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    kill(Pid::from_raw(pid as i32), signal).expect("the process is ours");
+}
+
+pub struct Postgres {
+    pub address: SocketAddr,
+    folder: TempDir,
+    process: Option<Child>,
+}
+
+impl Postgres {
+    /// With PostgreSQL's default durability: fsync and synchronous commits are on.
+    pub async fn start() -> Self {
+        let mut server = Self {
+            address: free_address(),
+            folder: tempfile::tempdir().expect("a folder"),
+            process: None,
+        };
+        let mut initdb = server.command("initdb");
+        let made = initdb
+            .args([
+                "--no-sync",
+                "--auth=trust",
+                "--username=throng",
+                "--encoding=UTF8",
+                "--locale=C",
+            ])
+            .output();
+        let made = made.unwrap_or_else(|_| panic!("initdb {MISSING}"));
+        assert!(made.status.success(), "initdb: {}", String::from_utf8_lossy(&made.stderr));
+        server.restart().await;
+        server
+    }
+
+    pub fn url(&self) -> String {
+        Self::url_at(self.address)
+    }
+
+    pub fn url_at(address: SocketAddr) -> String {
+        format!("postgres://throng@{address}/postgres")
+    }
+
+    pub fn kill(&mut self) {
+        end(self.process.take());
+    }
+
+    /// After a kill, the server refuses to start until its old children have noticed and gone.
+    pub async fn restart(&mut self) {
+        eventually("PostgreSQL", async || {
+            if self.process.as_mut().is_none_or(|process| !matches!(process.try_wait(), Ok(None))) {
+                let mut postgres = self.command("postgres");
+                postgres
+                    .args(["-h", "127.0.0.1", "-k", "", "-p", &self.address.port().to_string()])
+                    .stderr(Stdio::null());
+                self.process =
+                    Some(postgres.spawn().unwrap_or_else(|_| panic!("postgres {MISSING}")));
+            }
+            sqlx::PgConnection::connect(&self.url()).await.ok()
+        })
+        .await;
+    }
+
+    /// PostgreSQL refuses to run as root.
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.arg("-D").arg(self.folder.path()).current_dir("/").stdin(Stdio::null());
+        if Uid::effective().is_root() {
+            let nobody = User::from_name("nobody").ok().flatten().expect("the user nobody exists");
+            std::os::unix::fs::chown(self.folder.path(), Some(nobody.uid.as_raw()), None)
+                .expect("root may");
+            command.uid(nobody.uid.as_raw()).gid(nobody.gid.as_raw());
+        }
+        command
+    }
+}
+
+impl Drop for Postgres {
+    /// The signal for an immediate shutdown, which takes the children and shared memory along.
+    fn drop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            signal(process.id(), Signal::SIGQUIT);
+            process.wait().ok();
+        }
+    }
+}
+
+/// It keeps nothing on disk, so a restart loses the queue.
+pub struct Redis {
+    address: SocketAddr,
+    process: Option<Child>,
+}
+
+impl Redis {
+    pub async fn start() -> Self {
+        let mut server = Self { address: free_address(), process: None };
+        server.restart().await;
+        server
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://{}", self.address)
+    }
+
+    pub async fn connect(&self) -> redis::aio::MultiplexedConnection {
+        let client = redis::Client::open(self.url()).expect("the URL is valid");
+        eventually("Redis", async || client.get_multiplexed_async_connection().await.ok()).await
+    }
+
+    pub fn kill(&mut self) {
+        end(self.process.take());
+    }
+
+    pub async fn restart(&mut self) {
+        let mut redis = Command::new("redis-server");
+        redis
+            .args(["--bind", "127.0.0.1", "--save", "", "--port", &self.address.port().to_string()])
+            .stdout(Stdio::null());
+        self.process = Some(redis.spawn().unwrap_or_else(|_| panic!("redis-server {MISSING}")));
+        self.connect().await;
+    }
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+fn end(process: Option<Child>) {
+    if let Some(mut process) = process {
+        process.kill().ok();
+        process.wait().ok();
+    }
+}

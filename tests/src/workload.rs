@@ -1,0 +1,267 @@
+//! The standard workloads, and replication on its own: the grid, the encoding, the link's
+//! serialisation and the frames, without sockets or game rules.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use glam::Vec3;
+use prost::Message;
+use throng_client::Session;
+use throng_gateway::fanout::{Limits, Outlet, ViewerTable};
+use throng_loadtest::{Area, Walk, engine::Comparison};
+use throng_proto::v1::{ClientMessage, Frame, Placement, TickBatch, item, viewer_update::End};
+use throng_sample_game::Circling;
+use throng_world::{
+    Class, EntityId, Motion,
+    engine::{LinkId, Rules, Space, ViewerId},
+};
+
+const STEP_SECONDS: f32 = 0.05;
+/// Viewers whose frames are decoded and checked, outside the timed part.
+const CHECKED_VIEWERS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Workload {
+    Crowd,
+    City,
+    Circle,
+    /// The worst case: a crowd in which everyone takes a new course at every tick.
+    Zigzag,
+    /// A crowd that stands.
+    Still,
+}
+
+/// Where everything truly is. Players come first.
+pub struct Bodies {
+    workload: Workload,
+    players: usize,
+    pub motions: Vec<Motion>,
+    circlers: Vec<Circling>,
+    rng: fastrand::Rng,
+}
+
+impl Bodies {
+    pub fn new(workload: Workload, players: usize) -> Self {
+        let (mut rng, count) = (
+            fastrand::Rng::with_seed(1),
+            if workload == Workload::City { 6 * players } else { players },
+        );
+        let motions = (0..count)
+            .map(|_| Motion::at(Self::area(workload).random_point(|| rng.f32()), 0.0))
+            .collect();
+        Self {
+            workload,
+            players,
+            motions,
+            circlers: (0..players).map(|_| Circling::default()).collect(),
+            rng,
+        }
+    }
+
+    /// Carries every body one tick on, and sets its course for the next. Returns the NPCs that turned.
+    pub fn step(&mut self) -> Vec<usize> {
+        let (walk, mut turned) = (Walk(Self::area(self.workload)), Vec::new());
+        for (index, motion) in self.motions.iter_mut().enumerate() {
+            *motion = motion.after(STEP_SECONDS, Rules::default().gravity);
+            let next = match self.workload {
+                Workload::Still => None,
+                Workload::City
+                    if index >= self.players && !(index - self.players).is_multiple_of(3) =>
+                {
+                    None
+                }
+                Workload::Crowd | Workload::City => {
+                    walk.turn(motion, STEP_SECONDS, || self.rng.f32())
+                }
+                Workload::Zigzag => {
+                    walk.turn(&Motion::at(motion.position, 0.0), STEP_SECONDS, || self.rng.f32())
+                }
+                Workload::Circle => {
+                    Some(self.circlers[index].step(*motion, STEP_SECONDS, || self.rng.f32()))
+                }
+            };
+            turned.extend(next.filter(|_| index >= self.players).map(|_| index));
+            *motion = next.unwrap_or(*motion);
+        }
+        turned
+    }
+
+    fn area(workload: Workload) -> Area {
+        match workload {
+            Workload::City => Area::Square { centre: Vec3::ZERO, half_side: 1000.0 },
+            Workload::Circle => Circling::AREA,
+            _ => Area::Disc { centre: Vec3::ZERO, radius: 40.0 },
+        }
+    }
+}
+
+/// A connection that is always up to date.
+struct Sink {
+    tick: Rc<Cell<u32>>,
+    kept: Option<Rc<RefCell<Vec<Bytes>>>>,
+}
+
+impl Outlet for Sink {
+    fn send(&mut self, frame: Bytes) -> bool {
+        match &self.kept {
+            Some(kept) => kept.borrow_mut().push(frame),
+            None => drop(std::hint::black_box(frame)),
+        }
+        true
+    }
+
+    fn acknowledged(&self) -> u32 {
+        self.tick.get()
+    }
+
+    fn wanted_interval_ms(&self) -> u32 {
+        0
+    }
+
+    fn end(self, end: End) {
+        panic!("a viewer ended: {end:?}");
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Measured {
+    pub tick_times: Vec<Duration>,
+    /// Over the checked viewers and the measured ticks.
+    pub bytes: usize,
+    pub frames: usize,
+    pub visible_movers: usize,
+    pub comparison: Comparison,
+}
+
+impl Measured {
+    pub fn bytes_per_visible_mover(&self) -> f64 {
+        self.bytes as f64 / self.visible_movers as f64
+    }
+}
+
+pub struct Replication {
+    bodies: Bodies,
+    space: Space,
+    table: ViewerTable<Sink>,
+    tick: Rc<Cell<u32>>,
+    /// Each player's client decides what it sends, as a real one does.
+    clients: Vec<Session>,
+    checked: Vec<Rc<RefCell<Vec<Bytes>>>>,
+}
+
+impl Replication {
+    /// Returns once every viewer has had its snapshot.
+    pub fn new(workload: Workload, players: usize) -> Self {
+        let (bodies, rules, tick) =
+            (Bodies::new(workload, players), Rules::default(), Rc::new(Cell::new(0)));
+        let mut space = Space::new(rules);
+        let mut table = ViewerTable::new(
+            "bench",
+            Limits { tick_ms: rules.tick_ms, snapshot_bytes_per_second: 1 << 40 },
+        );
+        let checked: Vec<Rc<RefCell<Vec<Bytes>>>> =
+            (0..CHECKED_VIEWERS).map(|_| Rc::default()).collect();
+        let mut clients = Vec::new();
+        space.open_link(LinkId(0));
+        for (index, motion) in bodies.motions.iter().enumerate() {
+            let entity = space.spawn(
+                0,
+                if index < players { Class::Player } else { Class::Creature },
+                *motion,
+            );
+            if index < players {
+                space.attach(ViewerId { link: LinkId(0), session: index as u64 }, entity);
+                table.attach(
+                    index as u64,
+                    Sink { tick: tick.clone(), kept: checked.get(index).cloned() },
+                );
+                let placement = Placement {
+                    entity: entity.0,
+                    position: Some(motion.position.into()),
+                    ..Default::default()
+                };
+                clients.push(Session::new(rules.tick_ms, rules.gravity));
+                clients[index]
+                    .receive(Frame::from(item::Kind::Placement(placement)).encode_to_vec(), 0.0);
+            }
+        }
+        let mut replication = Self { bodies, space, table, tick, clients, checked };
+        replication.run(20, &mut Measured::default());
+        replication
+    }
+
+    pub fn run(&mut self, ticks: usize, measured: &mut Measured) {
+        for _ in 0..ticks {
+            let inputs = self.inputs();
+            let start = Instant::now();
+            self.replicate(inputs);
+            measured.tick_times.push(start.elapsed());
+            self.check(measured);
+        }
+    }
+
+    fn inputs(&mut self) -> Vec<(usize, Motion)> {
+        let (mut senders, now_ms) = (self.bodies.step(), self.space.now_ms() as f64);
+        for (index, client) in self.clients.iter_mut().enumerate() {
+            client.steer(self.bodies.motions[index], now_ms);
+            let moves = |bytes: &Vec<u8>| {
+                ClientMessage::decode(bytes.as_slice())
+                    .is_ok_and(|message| message.r#move.is_some())
+            };
+            senders.extend(client.outgoing(now_ms).iter().any(moves).then_some(index));
+        }
+        senders.into_iter().map(|index| (index, self.bodies.motions[index])).collect()
+    }
+
+    fn replicate(&mut self, inputs: Vec<(usize, Motion)>) {
+        let now_ms = self.space.now_ms();
+        for (index, motion) in inputs {
+            self.space.set_motion(EntityId(index as u32 + 1), motion, now_ms);
+        }
+        for (link, batch) in self.space.publish(1, 1_800_000_000_000_000) {
+            let batch =
+                TickBatch::decode(Bytes::from(batch.encode_to_vec())).expect("it was just encoded");
+            self.table.serve(&batch, 1, |session| {
+                self.space.request_snapshot(ViewerId { link, session });
+                true
+            });
+            self.tick.set(batch.number);
+        }
+    }
+
+    fn check(&mut self, measured: &mut Measured) {
+        let (rules, now_ms) = (Rules::default(), self.space.now_ms() as f64);
+        let census = self.tick.get().is_multiple_of(20).then(|| self.space.census());
+        for (index, (frames, client)) in self.checked.iter().zip(&mut self.clients).enumerate() {
+            for frame in frames.take() {
+                (measured.bytes, measured.frames) =
+                    (measured.bytes + frame.len(), measured.frames + 1);
+                client.receive(frame.into(), now_ms);
+            }
+            assert!(
+                client
+                    .poll(now_ms)
+                    .iter()
+                    .all(|event| !matches!(event, throng_client::Event::Disconnected(_)))
+            );
+            measured.visible_movers += client
+                .replica()
+                .entities()
+                .filter(|(id, _)| !self.bodies.motions[*id as usize - 1].is_still())
+                .count();
+            if let Some(census) = &census {
+                measured.comparison.add_replica(
+                    census,
+                    client.replica(),
+                    index as u32 + 1,
+                    (self.tick.get(), rules.tick_ms),
+                    rules.gravity,
+                );
+            }
+        }
+    }
+}
