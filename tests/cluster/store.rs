@@ -1,0 +1,359 @@
+//! One suite for the SQL, on PostgreSQL and on SQLite.
+
+use throng_persistence::store::{
+    DatabaseUrl, MAX_RECORD_BYTES, Store, StoreError, Written, ZoneName,
+};
+use throng_proto::v1::{
+    AuditEntry, ClaimRequest, CommitGroup, CommitRequest, CreateCharacter, Lease, QueuedSave,
+    Record, Replica, SaveCause, Write,
+    write::Operation::{self, Create, Delete, Release, Update},
+};
+use throng_tests::servers::Postgres;
+
+pub(crate) struct Database {
+    pub store: Store,
+    pub url: DatabaseUrl,
+    pub lease: Lease,
+    _keep: (Option<Postgres>, tempfile::TempDir),
+}
+
+impl Database {
+    async fn empty(postgres: bool) -> (DatabaseUrl, (Option<Postgres>, tempfile::TempDir)) {
+        let folder = tempfile::Builder::new().prefix("données à %41 ?#").tempdir().unwrap();
+        let server = if postgres { Some(Postgres::start().await) } else { None };
+        let url =
+            server.as_ref().map_or(DatabaseUrl::sqlite(&folder.path().join("t.db")), |server| {
+                server.url().parse().unwrap()
+            });
+        (url, (server, folder))
+    }
+
+    /// With the zones `a` and `b`, a lease on `a`, and records 1 to `records` claimed there at
+    /// claim 1 and version 1, with the body "v1".
+    pub(crate) async fn new(postgres: bool, records: u64) -> Self {
+        let (url, _keep) = Self::empty(postgres).await;
+        let store = Store::connect(&url).await.unwrap();
+        store.migrate().await.unwrap();
+        let store = store
+            .with_zones(
+                ["a", "b"].map(|name| ZoneName { name: name.into(), start: name == "a" }).into(),
+            )
+            .await
+            .unwrap();
+        let lease =
+            store.take_lease(&Lease { zone: "a".into(), epoch: 0 }, 1).await.unwrap().unwrap();
+        let database = Self { store, url, lease, _keep };
+        assert_eq!(
+            database
+                .commit(1, vec![(1..=records).map(|id| write(Create, id, 1, 1)).collect()])
+                .await,
+            [0; 0]
+        );
+        database
+    }
+
+    async fn commit(&self, number: u64, groups: Vec<Vec<Write>>) -> Vec<u32> {
+        let reply = self.store.commit(&self.request(number, groups)).await.unwrap();
+        assert!(!reply.lease_lost);
+        reply.refused
+    }
+
+    fn request(&self, number: u64, groups: Vec<Vec<Write>>) -> CommitRequest {
+        let groups =
+            groups.into_iter().map(|writes| CommitGroup { writes, audit: Vec::new() }).collect();
+        CommitRequest { lease: Some(self.lease.clone()), number, groups }
+    }
+
+    fn claim(&self, records: &[u64]) -> ClaimRequest {
+        ClaimRequest {
+            lease: Some(self.lease.clone()),
+            records: records.to_vec(),
+            entities_after: None,
+        }
+    }
+
+    pub(crate) async fn body(&self, id: u64) -> Option<String> {
+        self.store
+            .record(id)
+            .await
+            .unwrap()
+            .map(|stored| String::from_utf8(stored.record.body.into()).unwrap())
+    }
+
+    pub(crate) async fn sql(&self, statement: &'static str) {
+        let mut connection =
+            <sqlx::AnyConnection as sqlx::Connection>::connect(self.url.expose()).await.unwrap();
+        sqlx::raw_sql(statement).execute(&mut connection).await.unwrap();
+    }
+
+    /// Makes the database refuse every update of record 2, until `DROP TRIGGER`.
+    pub(crate) async fn poison(&self) {
+        self.sql(if self._keep.0.is_some() {
+            "CREATE FUNCTION poison() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE EXCEPTION ''poisoned''; END';
+             CREATE TRIGGER poison BEFORE UPDATE ON records FOR EACH ROW WHEN (NEW.id = 2) EXECUTE FUNCTION poison()"
+        } else {
+            "CREATE TRIGGER poison BEFORE UPDATE ON records WHEN NEW.id = 2 BEGIN SELECT RAISE(ABORT, 'poisoned'); END"
+        })
+        .await;
+    }
+}
+
+fn record(id: u64, claim: u64, version: u64) -> Record {
+    Record { id, kind: 1, claim, version, body: format!("v{version}").into(), ..Default::default() }
+}
+
+fn write(operation: Operation, id: u64, claim: u64, version: u64) -> Write {
+    Write {
+        operation: operation.into(),
+        record: Some(record(id, claim, version)),
+        zone: String::new(),
+        cause: SaveCause::Now.into(),
+    }
+}
+
+pub(crate) fn save(id: u64, claim: u64, version: u64) -> QueuedSave {
+    QueuedSave { record: Some(record(id, claim, version)), ..Default::default() }
+}
+
+macro_rules! on_both {
+    ($($case:ident)*) => {
+        mod postgres { $(#[tokio::test] async fn $case() { super::$case(true).await })* }
+        mod sqlite { $(#[tokio::test] async fn $case() { super::$case(false).await })* }
+    };
+}
+
+on_both! {
+    a_save_counts_only_under_the_current_claim_with_a_higher_version_and_creates_nothing
+    a_group_is_refused_whole_without_holding_up_others
+    a_commit_is_carried_out_once_and_an_older_one_never
+    a_lost_lease_can_neither_commit_nor_claim_but_its_queued_saves_land
+    a_released_record_can_be_claimed_only_where_it_was_sent
+    data_that_the_database_refuses_fails_only_its_own_group_or_save
+    large_batches_and_pages_hold_every_record
+    audit_entries_are_kept_with_their_group_and_as_text
+    a_lease_changes_hands_only_when_its_holder_has_expired
+    an_account_has_a_limit_and_a_name_has_one_owner_even_in_a_race
+    a_character_of_a_removed_zone_moves_to_the_start
+    several_processes_can_migrate_at_once_and_an_older_one_still_starts
+}
+
+async fn a_save_counts_only_under_the_current_claim_with_a_higher_version_and_creates_nothing(
+    postgres: bool,
+) {
+    let db = Database::new(postgres, 2).await;
+    assert_eq!(db.store.claim(&db.claim(&[2])).await.unwrap().records, [record(2, 2, 1)]);
+    let batch = [save(1, 1, 5), save(1, 1, 7), save(1, 1, 4), save(2, 1, 9), save(3, 1, 9)];
+    assert_eq!(db.store.write_saves(&batch).await.unwrap(), Written { applied: 1, set_aside: 0 });
+    assert_eq!(db.store.write_saves(&[save(1, 1, 6)]).await.unwrap().applied, 0);
+    assert_eq!(
+        [db.body(1).await, db.body(2).await, db.body(3).await],
+        [Some("v7".into()), Some("v1".into()), None]
+    );
+    assert_eq!(db.store.write_saves(&[save(2, 2, 2), save(2, 1, 9)]).await.unwrap().applied, 1);
+
+    // A checkpoint that the queue has overtaken is no fault. Any other write is.
+    let checkpoint = Write { cause: SaveCause::Checkpoint.into(), ..write(Update, 1, 1, 6) };
+    assert_eq!(db.commit(2, vec![vec![checkpoint], vec![write(Update, 2, 2, 2)]]).await, [1]);
+    assert_eq!(db.body(1).await.unwrap(), "v7");
+}
+
+async fn a_group_is_refused_whole_without_holding_up_others(postgres: bool) {
+    let db = Database::new(postgres, 6).await;
+    let groups = vec![
+        vec![write(Update, 1, 1, 2), write(Create, 10, 1, 1), write(Update, 2, 9, 2)],
+        vec![write(Update, 3, 1, 2), write(Delete, 4, 1, 2), write(Create, 11, 1, 1)],
+        vec![write(Create, 5, 1, 1)],
+        vec![write(Delete, 6, 1, 2), write(Update, 99, 1, 2)],
+    ];
+    assert_eq!(db.commit(2, groups).await, [0, 2, 3]);
+    for (id, body) in
+        [(1, Some("v1")), (10, None), (3, Some("v2")), (4, None), (11, Some("v1")), (6, Some("v1"))]
+    {
+        assert_eq!(db.body(id).await.as_deref(), body, "record {id}");
+    }
+}
+
+async fn a_commit_is_carried_out_once_and_an_older_one_never(postgres: bool) {
+    let db = Database::new(postgres, 1).await;
+    let request = db.request(2, vec![vec![write(Create, 5, 1, 1)], vec![write(Update, 1, 9, 2)]]);
+    let (first, second) = tokio::join!(db.store.commit(&request), db.store.commit(&request));
+    assert_eq!((first.unwrap().refused, second.unwrap().refused), (vec![1], vec![1]));
+    db.commit(3, vec![vec![write(Delete, 5, 1, 2)]]).await;
+    assert!(matches!(db.store.commit(&request).await, Err(StoreError::OldCommit(2))));
+    assert_eq!(db.body(5).await, None);
+}
+
+async fn a_lost_lease_can_neither_commit_nor_claim_but_its_queued_saves_land(postgres: bool) {
+    let db = Database::new(postgres, 1).await;
+    db.store.take_lease(&db.lease, 2).await.unwrap().unwrap();
+    assert!(
+        db.store
+            .commit(&db.request(2, vec![vec![write(Update, 1, 1, 2)]]))
+            .await
+            .unwrap()
+            .lease_lost
+    );
+    assert!(db.store.claim(&db.claim(&[1])).await.unwrap().lease_lost);
+    assert_eq!(db.body(1).await.unwrap(), "v1");
+    assert_eq!(db.store.write_saves(&[save(1, 1, 3)]).await.unwrap().applied, 1);
+}
+
+async fn a_released_record_can_be_claimed_only_where_it_was_sent(postgres: bool) {
+    let db = Database::new(postgres, 2).await;
+    assert!(db.store.claims_unreleased(&db.claim(&[1, 2])).await.unwrap());
+    db.commit(
+        2,
+        vec![
+            vec![Write { zone: "b".into(), ..write(Release, 1, 1, 2) }],
+            vec![write(Release, 2, 1, 2)],
+        ],
+    )
+    .await;
+    assert!(!db.store.claims_unreleased(&db.claim(&[1, 2])).await.unwrap());
+    assert_eq!(db.store.claim(&db.claim(&[1, 2])).await.unwrap().records, [record(2, 2, 2)]);
+    let lease = db.store.take_lease(&Lease { zone: "b".into(), epoch: 0 }, 1).await.unwrap();
+    assert_eq!(
+        db.store.claim(&ClaimRequest { lease, ..db.claim(&[1, 2]) }).await.unwrap().records,
+        [record(1, 2, 2)]
+    );
+}
+
+async fn data_that_the_database_refuses_fails_only_its_own_group_or_save(postgres: bool) {
+    let db = Database::new(postgres, 4).await;
+    db.poison().await;
+    let gift = vec![write(Create, 9, 1, 1), write(Update, 1, 1, 2), write(Update, 2, 1, 2)];
+    assert_eq!(db.commit(2, vec![gift, vec![write(Update, 3, 1, 2)]]).await, [0]);
+    assert_eq!(
+        [db.body(9).await, db.body(1).await, db.body(3).await],
+        [None, Some("v1".into()), Some("v2".into())]
+    );
+
+    let huge = QueuedSave {
+        record: Some(Record { body: vec![0; MAX_RECORD_BYTES + 1].into(), ..record(4, 1, 5) }),
+        ..Default::default()
+    };
+    assert_eq!(
+        db.store.write_saves(&[save(1, 1, 5), save(2, 1, 5), huge]).await.unwrap(),
+        Written { applied: 1, set_aside: 2 }
+    );
+    let aside = db.store.list_set_aside().await.unwrap();
+    assert!(db.store.retry_set_aside(&aside[0]).await.unwrap().unwrap_err().contains("poisoned"));
+    db.sql(if postgres { "DROP TRIGGER poison ON records" } else { "DROP TRIGGER poison" }).await;
+    assert_eq!(db.store.retry_set_aside(&aside[0]).await.unwrap(), Ok(true));
+    assert_eq!(
+        (db.body(2).await.unwrap(), db.store.count_set_aside().await.unwrap()),
+        ("v5".into(), 1)
+    );
+}
+
+/// More rows than either database takes values for in one statement.
+async fn large_batches_and_pages_hold_every_record(postgres: bool) {
+    let db = Database::new(postgres, 14_000).await;
+    let saves: Vec<_> = (1..=14_000).rev().map(|id| save(id, 1, 2)).collect();
+    assert_eq!(db.store.write_saves(&saves).await.unwrap().applied, 14_000);
+    let mut claimed = vec![0];
+    while let page @ [_, ..] = &db
+        .store
+        .claim(&ClaimRequest { entities_after: claimed.last().copied(), ..db.claim(&[]) })
+        .await
+        .unwrap()
+        .records[..]
+    {
+        claimed.extend(page.iter().map(|record| record.id));
+    }
+    assert!(claimed.into_iter().eq(0..=14_000));
+}
+
+async fn audit_entries_are_kept_with_their_group_and_as_text(postgres: bool) {
+    let db = Database::new(postgres, 2).await;
+    let mut request =
+        db.request(2, vec![vec![write(Update, 1, 1, 2)], vec![write(Update, 2, 9, 2)]]);
+    let entry = |what: &str| AuditEntry { unix_ms: 5, giver: 1, taker: 2, what: what.into() };
+    (request.groups[0].audit, request.groups[1].audit) =
+        (vec![entry("a\0b?"), entry("'); DELETE FROM audit; --")], vec![entry("refused")]);
+    db.store.commit(&request).await.unwrap();
+    let history = db.store.history(2, 10).await.unwrap();
+    assert_eq!(
+        history.iter().map(|row| row.what.as_str()).collect::<Vec<_>>(),
+        ["a\u{fffd}b?", "'); DELETE FROM audit; --"]
+    );
+}
+
+async fn a_lease_changes_hands_only_when_its_holder_has_expired(postgres: bool) {
+    let db = Database::new(postgres, 1).await;
+    let holder = |renewals| Replica { id: 1, address: "here:1".into(), renewals, draining: false };
+    for _ in 0..2 {
+        db.store.renew(&holder(0)).await.unwrap();
+    }
+    db.store.expire(&holder(1)).await.unwrap();
+    assert_eq!(db.store.take_lease(&db.lease, 2).await.unwrap(), None);
+    assert_eq!(db.store.zone_address("a").await.unwrap().unwrap(), "here:1");
+    db.store.expire(&holder(2)).await.unwrap();
+    let (second, third) =
+        tokio::join!(db.store.take_lease(&db.lease, 2), db.store.take_lease(&db.lease, 3));
+    assert_eq!(
+        [second, third].into_iter().filter_map(Result::unwrap).collect::<Vec<_>>(),
+        [Lease { zone: "a".into(), epoch: 2 }]
+    );
+}
+
+async fn an_account_has_a_limit_and_a_name_has_one_owner_even_in_a_race(postgres: bool) {
+    let db = Database::new(postgres, 1).await;
+    let create = async |account: String, name: String, id: u64| {
+        db.store
+            .create_character(&account, &CreateCharacter { name, ..Default::default() }, id)
+            .await
+            .unwrap()
+            .err()
+            .map(|refusal| refusal.name)
+    };
+    let same_account = futures_util::future::join_all(
+        (0..14).map(|n| create("one".into(), format!("Name {n}"), 100 + n)),
+    )
+    .await;
+    assert_eq!(same_account.into_iter().flatten().collect::<Vec<_>>(), ["TOO_MANY_CHARACTERS"; 2]);
+    let same_name = futures_util::future::join_all(
+        (0..5).map(|n| create(format!("other {n}"), "Ada".into(), 200 + n)),
+    )
+    .await;
+    assert_eq!(same_name.into_iter().flatten().collect::<Vec<_>>(), ["NAME_TAKEN"; 4]);
+    assert_eq!(futures_util::StreamExt::count(db.store.export()).await, 1 + 12 + 1);
+}
+
+async fn a_character_of_a_removed_zone_moves_to_the_start(postgres: bool) {
+    let db = Database::new(postgres, 1).await;
+    db.store
+        .create_character("one", &CreateCharacter { name: "Ada".into(), ..Default::default() }, 7)
+        .await
+        .unwrap()
+        .unwrap();
+    let later = db
+        .store
+        .clone()
+        .with_zones(vec![ZoneName { name: "c".into(), start: true }])
+        .await
+        .unwrap();
+    assert_eq!(later.locate_character("one", 7).await.unwrap().zone, "c");
+    assert_eq!(later.characters("one").await.unwrap()[0].zone, "c");
+}
+
+async fn several_processes_can_migrate_at_once_and_an_older_one_still_starts(postgres: bool) {
+    let (url, _keep) = Database::empty(postgres).await;
+    let migrate = || {
+        tokio::process::Command::new(crate::support::PROGRAM)
+            .args(["migrate", "--database", url.expose()])
+            .output()
+    };
+    for output in futures_util::future::join_all((0..6).map(|_| migrate())).await {
+        let output = output.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+    let db = Database {
+        store: Store::connect(&url).await.unwrap(),
+        url,
+        lease: Lease::default(),
+        _keep,
+    };
+    db.sql("INSERT INTO _sqlx_migrations SELECT 9999, description, installed_on, success, checksum, 0 FROM _sqlx_migrations LIMIT 1").await;
+    db.store.migrate().await.unwrap();
+}

@@ -1,0 +1,146 @@
+//! Health, metrics and traces, read as an operator's tools read them.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+};
+
+use opentelemetry_proto::tonic::{
+    collector::trace::v1::{
+        ExportTraceServiceRequest, ExportTraceServiceResponse,
+        trace_service_server::{TraceService, TraceServiceServer},
+    },
+    common::v1::any_value::Value,
+    trace::v1::Span,
+};
+use throng_tests::{deployment::Layout, servers::eventually};
+use tonic::{Request, Response, Status, transport::server::TcpIncoming};
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+
+use crate::support::{REAL, give, join, metric};
+
+/// An OTLP receiver. It keeps each span with the name of its service.
+#[derive(Clone, Default)]
+struct Collector(Arc<Mutex<Vec<(String, Span)>>>);
+
+#[tonic::async_trait]
+impl TraceService for Collector {
+    async fn export(
+        &self,
+        request: Request<ExportTraceServiceRequest>,
+    ) -> Result<Response<ExportTraceServiceResponse>, Status> {
+        for batch in request.into_inner().resource_spans {
+            let name = batch
+                .resource
+                .unwrap()
+                .attributes
+                .into_iter()
+                .find(|attribute| attribute.key == "service.name");
+            let Some(Value::StringValue(service)) = name.unwrap().value.unwrap().value else {
+                panic!("no service name")
+            };
+            self.0.lock().unwrap().extend(
+                batch
+                    .scope_spans
+                    .into_iter()
+                    .flat_map(|scope| scope.spans)
+                    .map(|span| (service.clone(), span)),
+            );
+        }
+        Ok(Response::new(ExportTraceServiceResponse::default()))
+    }
+}
+
+impl Collector {
+    /// Each span's chain of parents, as "service: name > service: name".
+    fn chains(&self) -> BTreeSet<String> {
+        let spans = self.0.lock().unwrap();
+        let parent = |(_, child): &&(String, Span)| {
+            spans.iter().find(|(_, span)| {
+                span.span_id == child.parent_span_id && span.trace_id == child.trace_id
+            })
+        };
+        let chain = |last| {
+            let names: Vec<_> = std::iter::successors(Some(last), parent)
+                .map(|(service, span)| format!("{}: {}", &service[7..], span.name))
+                .collect();
+            names.into_iter().rev().collect::<Vec<_>>().join(" > ")
+        };
+        spans.iter().map(chain).collect()
+    }
+}
+
+#[tokio::test]
+async fn a_login_a_trade_and_a_queued_save_are_each_one_trace_across_the_services() {
+    let (collector, incoming) =
+        (Collector::default(), TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap());
+    let endpoint = format!("http://{}", incoming.local_addr().unwrap());
+    tokio::spawn(
+        tonic::transport::Server::builder()
+            .add_service(TraceServiceServer::new(collector.clone()))
+            .serve_with_incoming(incoming),
+    );
+    let settings = [
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()),
+        ("OTEL_BSP_SCHEDULE_DELAY", "100"),
+        ("SAVE_PERIOD_MS", "200"),
+    ];
+    let deployment = Layout { settings: &settings, ..REAL }.deploy().await;
+    let (mut ada, mut bob) = (join(&deployment, "Ada").await, join(&deployment, "Bob").await);
+    give(&mut ada, &mut bob, 1).await;
+    ada.teleport(9.0, 9.0).await;
+    for expected in [
+        "gateway: login > zone: join > zone: claim > persistence: claim records > persistence: SQL claim",
+        "gateway: action > zone: rule > zone: commit > persistence: commit records > persistence: SQL audit",
+        "gateway: action > zone: rule > zone: Redis XADD > persistence: write saves > persistence: SQL update records",
+    ] {
+        eventually(expected, async || collector.chains().contains(expected).then_some(())).await;
+    }
+}
+
+#[tokio::test]
+async fn services_report_health_and_metrics_and_persistence_is_unready_without_its_database() {
+    let mut deployment = REAL.deploy().await;
+    let _ada = join(&deployment, "Ada").await;
+    let status = async |admin, path: &str| {
+        let url = format!("http://{admin}{path}");
+        tokio::task::spawn_blocking(move || {
+            ureq::get(url).config().proxy(None).build().call().is_ok()
+        })
+        .await
+        .unwrap()
+    };
+    for service in [&deployment.gateways[0], &deployment.zones[0], &deployment.writers[0]]
+        .map(|service| service.addresses)
+    {
+        let channel = tonic::transport::Endpoint::from_shared(format!("http://{}", service.listen))
+            .unwrap()
+            .connect_lazy();
+        eventually("health", async || {
+            let grpc = HealthClient::new(channel.clone())
+                .check(HealthCheckRequest::default())
+                .await
+                .unwrap()
+                .into_inner()
+                .status();
+            (grpc == ServingStatus::Serving
+                && status(service.admin, "/readyz").await
+                && status(service.admin, "/livez").await)
+                .then_some(())
+        })
+        .await;
+    }
+    assert_eq!(metric(deployment.gateways[0].addresses.admin, "throng_connections").await, 1.0);
+    assert_eq!(
+        metric(deployment.zones[0].addresses.admin, "throng_zone_players{zone=\"proving-ground\"}")
+            .await,
+        1.0
+    );
+
+    deployment.postgres.as_mut().unwrap().kill();
+    let admin = deployment.writers[0].addresses.admin;
+    eventually("unreadiness", async || (!status(admin, "/readyz").await).then_some(())).await;
+    assert!(status(admin, "/livez").await);
+}
