@@ -1,0 +1,114 @@
+//! The faces of a navmesh as an engine exports them, with no promise about shape or winding.
+
+use std::fmt::Write;
+
+use glam::{IVec3, Vec3};
+use rustc_hash::FxHashMap;
+
+use crate::limits::{
+    MAX_COORDINATE_M, MAX_CORNERS, MAX_FACE_CORNERS, MAX_FACES, MAX_VERTICES, WELD_M,
+};
+
+/// Walkable faces, in metres with Y up.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Geometry {
+    pub vertices: Vec<Vec3>,
+    /// Each face's corners, as indices into `vertices`, in either winding.
+    pub polygons: Vec<Vec<u32>>,
+}
+
+impl Geometry {
+    /// The text of a Wavefront OBJ file that holds these faces.
+    pub fn to_obj(&self) -> String {
+        let mut text = String::from("# Navmesh: metres, Y up\no navmesh\n");
+        // Writing to a string cannot fail.
+        for vertex in &self.vertices {
+            let _ = writeln!(text, "v {} {} {}", vertex.x, vertex.y, vertex.z);
+        }
+        for polygon in &self.polygons {
+            text.push('f');
+            for &index in polygon {
+                let _ = write!(text, " {}", u64::from(index) + 1);
+            }
+            text.push('\n');
+        }
+        text
+    }
+
+    /// Merges repeated vertices. Every index must be valid.
+    pub(crate) fn weld(&mut self) {
+        let (vertices, new_index) = weld(&self.vertices);
+        self.vertices = vertices;
+        for index in self.polygons.iter_mut().flatten() {
+            *index = new_index[*index as usize];
+        }
+    }
+}
+
+/// Whether a point is finite and within the coordinate limit.
+pub(crate) fn in_range(point: Vec3) -> bool {
+    point.abs().cmple(Vec3::splat(MAX_COORDINATE_M)).all()
+}
+
+/// The size of a mesh, so that a reader can stop before it allocates too much.
+#[derive(Default)]
+pub(crate) struct Tally {
+    vertices: usize,
+    faces: usize,
+    corners: usize,
+}
+
+/// A limit that was passed: its value and what it counts.
+#[derive(Debug, thiserror::Error)]
+#[error("the mesh has more than {0} {1}")]
+pub(crate) struct Excess(pub usize, pub &'static str);
+
+impl Tally {
+    pub(crate) fn add_vertices(&mut self, count: usize) -> Result<(), Excess> {
+        self.vertices = self.vertices.saturating_add(count);
+        at_most(self.vertices, MAX_VERTICES, "vertices")
+    }
+
+    pub(crate) fn add_face(&mut self, corners: usize) -> Result<(), Excess> {
+        at_most(corners, MAX_FACE_CORNERS, "corners in one face")?;
+        self.faces += 1;
+        self.corners += corners;
+        at_most(self.faces, MAX_FACES, "faces")?;
+        at_most(self.corners, MAX_CORNERS, "corners")
+    }
+}
+
+pub(crate) fn at_most(count: usize, limit: usize, what: &'static str) -> Result<(), Excess> {
+    if count > limit { Err(Excess(limit, what)) } else { Ok(()) }
+}
+
+/// The distinct vertices, and the place among them of each one given.
+pub(crate) fn weld(vertices: &[Vec3]) -> (Vec<Vec3>, Vec<u32>) {
+    // Cells are centred on round numbers, so most vertices need look in only one.
+    let cell = |point: Vec3| (point * 100.0 + 0.5).floor().as_ivec3();
+    let mut newest_in_cell = FxHashMap::<IVec3, u32>::default();
+    newest_in_cell.reserve(vertices.len());
+    let mut older_in_cell: Vec<Option<u32>> = Vec::new();
+    let mut distinct: Vec<Vec3> = Vec::new();
+    let mut place = |vertex: Vec3| {
+        let (low, high) = (cell(vertex - WELD_M), cell(vertex + WELD_M));
+        for x in low.x..=high.x {
+            for y in low.y..=high.y {
+                for z in low.z..=high.z {
+                    let newest = newest_in_cell.get(&IVec3::new(x, y, z)).copied();
+                    let same = std::iter::successors(newest, |&i| older_in_cell[i as usize])
+                        .find(|&i| distinct[i as usize].abs_diff_eq(vertex, WELD_M));
+                    if let Some(index) = same {
+                        return index;
+                    }
+                }
+            }
+        }
+        let index = distinct.len() as u32;
+        distinct.push(vertex);
+        older_in_cell.push(newest_in_cell.insert(cell(vertex), index));
+        index
+    };
+    let places = vertices.iter().map(|&vertex| place(vertex)).collect();
+    (distinct, places)
+}

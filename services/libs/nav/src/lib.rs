@@ -1,0 +1,39 @@
+//! Navmesh loading and path search, in metres with Y up.
+//!
+//! [`Geometry`] is what an engine exports. [`NavMesh`] indexes it once and never changes, and its
+//! point queries are cheap enough for a tick. [`Planner`] runs searches under a budget. Only
+//! [`Geometry::load`] and [`read_queries`] touch files, and only [`measure`] reads a clock.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use glam::vec3;
+//! use throng_nav::{Geometry, NavMesh, Planner};
+//!
+//! let outline = [(0., 0.), (9., 0.), (9., 9.), (6., 9.), (6., 3.), (0., 3.)];
+//! let geometry = Geometry {
+//!     vertices: outline.map(|(x, z)| vec3(x, 0., z)).to_vec(),
+//!     polygons: vec![(0..6).collect()],
+//! };
+//! let mut planner = Planner::new(Arc::new(NavMesh::new(&geometry, &[])?));
+//! planner.request(7, vec3(1., 0., 1.), vec3(7., 0., 8.))?;
+//!
+//! let (key, path) = planner.run(1_000).remove(0);
+//! assert_eq!((key, path?.waypoints[1].position), (7, vec3(6., 0., 3.)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod geometry;
+pub mod limits;
+mod load;
+mod mesh;
+mod plan;
+mod planner;
+mod report;
+mod route;
+
+pub use geometry::Geometry;
+pub use load::{LoadError, read_queries};
+pub use mesh::{Link, MeshError, NavMesh};
+pub use planner::{Planner, QueueFull};
+pub use report::{Percentiles, Query, Report, measure};
+pub use route::{NoPath, Path, Waypoint};
