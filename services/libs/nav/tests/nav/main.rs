@@ -1,0 +1,12 @@
+//! The crate's behaviour through its public API, in one test binary.
+
+mod damaged_input;
+mod gltf_files;
+mod joining;
+mod links;
+mod obj_files;
+mod paths;
+mod planning;
+mod points;
+mod reports;
+mod samples;
