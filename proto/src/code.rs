@@ -54,6 +54,15 @@ codes! {
     0x0006_0004 KICKED "The game's rules or a game master ended the connection."
     0x0007_0001 CONNECTION_LOST "The connection failed or ended without a goodbye. Clients raise this themselves."
     0x0007_0002 BAD_FRAME "The server sent something that breaks the protocol. Clients raise this themselves."
+    0x0008_0001 NO_SUCH_PLAYER "No character of that name is in the world, or in the party."
+    0x0008_0002 NOT_IN_PARTY "The player is in no party."
+    0x0008_0003 NOT_LEADER "Only the party's leader can do that."
+    0x0008_0004 ALREADY_IN_PARTY "The character is in a party already."
+    0x0008_0005 PARTY_FULL "The party, with its open invitations, is at its size limit."
+    0x0008_0006 NO_INVITATION "The invitation has expired, or was never made."
+    0x0008_0007 BAD_CHAT "The line is empty or too long, or holds control characters."
+    0x0008_0008 TOO_TALKATIVE "The player, or the whole zone, is over its rate of chat and party requests."
+    0x0009_0001 OFF_THE_MESH "A rule gave an NPC a place that is not on the zone's navmesh."
 }
 
 impl Code {

@@ -10,6 +10,15 @@ pub struct Cell {
     pub y: i32,
 }
 
+impl Cell {
+    /// A number that differs for any two cells of a zone, and is quicker to hash.
+    #[inline]
+    pub fn packed(self) -> u64 {
+        let part = |coordinate: i32| u64::from(coordinate.cast_unsigned() & 0x1f_ffff);
+        part(self.x) << 42 | part(self.z) << 21 | part(self.y)
+    }
+}
+
 /// The cells within `reach` of `centre` on every axis. Sight is symmetric.
 #[derive(Clone, Copy, Debug)]
 pub struct View {

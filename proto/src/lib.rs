@@ -3,6 +3,7 @@
 //! The `.proto` files are the stable interface. This crate's Rust items serve Throng's own crates
 //! and may change with any release.
 
+mod channel;
 mod code;
 mod columns;
 mod grid;
@@ -11,6 +12,7 @@ pub mod raw;
 pub mod splice;
 mod vector;
 
+pub use channel::Channel;
 pub use code::Code;
 pub use columns::RaggedColumns;
 pub use grid::{Cell, View};

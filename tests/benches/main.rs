@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a report")]
 
 mod all_pairs;
+mod bystanders;
 mod comparisons;
 mod replication;
 mod writer;
@@ -20,6 +21,7 @@ async fn main() {
     };
     match arguments.first().map(String::as_str) {
         Some("replication") => replication::run(),
+        Some("bystanders") => bystanders::run(),
         Some("writer") => writer::run().await,
         Some("saves") => comparisons::saves(number(1, 3)).await,
         Some("corpses") => comparisons::corpses(number(1, 3)).await,
@@ -32,7 +34,7 @@ async fn main() {
             );
         }
         _ => eprintln!(
-            "usage: tests/run bench replication | writer | saves [ROUNDS] | corpses [ROUNDS] | faults [COUNT [SEED]]"
+            "usage: tests/run bench replication | bystanders | writer | saves [ROUNDS] | corpses [ROUNDS] | faults [COUNT [SEED]]"
         ),
     }
 }

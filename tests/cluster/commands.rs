@@ -233,7 +233,61 @@ async fn the_crowd_s_report_has_every_key_that_scripts_rely_on() {
 
 #[tokio::test]
 async fn the_other_scenarios_pass_their_checks() {
-    for (scenario, seconds) in [("city", "2"), ("circle", "2"), ("aoe", "16"), ("corpses", "11")] {
+    for (scenario, seconds) in
+        [("city", "2"), ("circle", "2"), ("aoe", "16"), ("corpses", "11"), ("npcs", "8")]
+    {
         assert_eq!(load_test(scenario, "8", seconds).await["scenario"], scenario);
     }
+}
+
+#[tokio::test]
+async fn the_gate_passes_its_checks() {
+    assert!(load_test("gate", "40", "25").await["visible_mean"].as_f64().unwrap() > 1040.0);
+}
+
+#[tokio::test]
+async fn nav_measures_a_mesh_and_check_names_the_lines_of_a_bad_link_and_a_bad_mesh() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).to_str().unwrap().to_owned()
+    };
+    let mesh = write(
+        "l'étage.obj",
+        "v 0 0 0\nv 9 0 0\nv 9 0 9\nv 6 0 9\nv 6 0 3\nv 0 0 3\nf 1 2 3 4 5 6\n",
+    );
+    let queries = write(
+        "q.tsv",
+        "start_x\tstart_y\tstart_z\tgoal_x\tgoal_y\tgoal_z\toptimal_length\n2\t0\t0\t6\t0\t8\t10\n",
+    );
+    let ran = throng(&["nav", &mesh, "--queries", &queries, "--json"]).await;
+    let report: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
+    assert!(
+        report["queries"] == 1 && report["failed"] == 0 && report["query_us"]["p99"].is_number(),
+        "{report}"
+    );
+    assert!((report["length_over_optimal_mean"].as_f64().unwrap() - 1.0).abs() < 1e-4);
+
+    write("bad.obj", "v 0 0 0\nv 1 0 x\n");
+    let zone = |name, mesh| {
+        format!(
+            "[[zone]]\nname = '{name}'\nnavmesh = \"{mesh}\"\nmin = [0, 0, 0]\nmax = [50, 9, 50]\nentrance = [1, 0, 1]\n"
+        )
+    };
+    let world = write(
+        "w.toml",
+        &format!(
+            "{}[[zone.link]]\nfrom = [1, 0, 1]\nto = [40, 0, 40]\n{}",
+            zone("a", "l'étage.obj"),
+            zone("b", "bad.obj")
+        ),
+    );
+    let ran = throng(&["check", "--world", &world]).await;
+    assert!(
+        ["w.toml, line 8: the link's end", "w.toml, line 12: ", "bad.obj"]
+            .iter()
+            .all(|part| ran.stderr.contains(part)),
+        "{}",
+        ran.stderr
+    );
 }

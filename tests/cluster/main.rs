@@ -2,9 +2,11 @@
 
 mod bad_input;
 mod commands;
+mod docs;
 mod faults;
 mod play;
 mod queue;
+mod rules;
 mod store;
 mod support;
 mod telemetry;

@@ -2,10 +2,13 @@
 
 mod combat;
 mod motion;
+mod npcs;
+mod parties;
 mod replication;
 mod save_protocol;
 mod saves;
 mod schemas;
+mod secrecy;
 mod stage;
 mod traffic;
 mod views;

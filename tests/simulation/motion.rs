@@ -269,3 +269,51 @@ fn a_silent_client_is_stopped() {
     let motion = stage.with_zone(GROUND, |_, zone| zone.motion(entity)).unwrap();
     assert!(motion.is_still() && (5.0..12.0).contains(&motion.position.x), "{motion:?}");
 }
+
+#[test]
+fn a_refused_move_gains_no_height_from_a_floor_that_was_only_claimed() {
+    let mut stage = stage();
+    let player = stage.join("Ada");
+    stage.line(player).mute = true;
+    let mut leap = v1::Move::default();
+    forge(&mut stage, player, |input| {
+        (input.velocity, input.floor) = (Some((Vec3::Y * 8.0).into()), Some(1.5));
+        leap = *input;
+    });
+    stage.line(player).forged.push(ClientMessage {
+        r#move: Some(v1::Move { heading: f32::NAN, ..leap }),
+        ..Default::default()
+    });
+    stage.run(secs(0.2));
+    let entity = stage.entity(player);
+    assert_eq!(stage.ground(|zone| zone.position(entity)), Ok(at(1.0, 1.0)));
+}
+
+#[test]
+fn toggling_a_speed_does_not_keep_an_old_higher_one_alive() {
+    let mut stage = stage();
+    let player = stage.join("Ada");
+    let entity = stage.entity(player);
+    for speed in [30.0, 5.0, 6.0, 5.0, 6.0] {
+        stage.ground(|zone| zone.set_mobility(entity, Mobility::walking(speed)).unwrap());
+        stage.run(secs(1.0));
+    }
+    stage.steer(player, Motion::moving(Vec3::ZERO, Vec3::X * 30.0));
+    stage.run(secs(0.2));
+    assert_eq!(stage.refusals(player), ["MOVE_TOO_FAST"]);
+}
+
+#[test]
+fn a_levitating_player_may_rise_straight_up() {
+    let mut stage = stage();
+    let player = stage.join("Ada");
+    stage.send(player, throng_sample_game::messages::action::Kind::Levitate(true));
+    stage.run(secs(0.5));
+    stage.steer(player, Motion::moving(Vec3::ZERO, Vec3::Y * 5.0));
+    stage.run(secs(4.0));
+    let entity = stage.entity(player);
+    assert!(
+        stage.refusals(player).is_empty()
+            && stage.ground(|zone| zone.position(entity)).unwrap().y > 19.0
+    );
+}

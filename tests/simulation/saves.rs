@@ -203,7 +203,10 @@ fn a_gift_from_a_character_whose_saves_fail_is_undone_whole_without_holding_up_o
     let mut stage = stage();
     let [ada, bob, cy, di, eve] = ["Ada", "Bob", "Cy", "Di", "Eve"].map(|name| stage.join(name));
     let bloated = stage.entity(ada);
-    stage.ground(|zone| zone.edit(bloated, Save::Later).unwrap().saved.name = "x".repeat(2 << 20));
+    stage.ground(|zone| {
+        zone.edit(bloated, Save::Later).unwrap().saved.name =
+            "x".repeat(throng_persistence::store::MAX_RECORD_BYTES)
+    });
     stage.set_database_delay(secs(0.5));
     stage.sell(ada, bob, 10);
     stage.sell(cy, di, 20);

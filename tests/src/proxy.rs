@@ -1,6 +1,13 @@
 //! A loopback proxy that makes a server answer late.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -9,20 +16,26 @@ use tokio::{
     time::Instant,
 };
 
-/// Returns the proxy's address. Every byte from the server is held back for `delay`. It serves until
-/// the runtime ends.
-pub async fn delay_answers(server: SocketAddr, delay: Duration) -> SocketAddr {
+/// Returns the proxy's address, and the milliseconds for which it holds back every byte from the
+/// server, which begin at 0. It serves until the runtime ends.
+pub async fn delay_answers(server: SocketAddr) -> (SocketAddr, Arc<AtomicU64>) {
+    let delay_ms = Arc::<AtomicU64>::default();
+    let shared = delay_ms.clone();
     let listener = TcpListener::bind("127.0.0.1:0").await.expect("a port is free");
     let address = listener.local_addr().expect("it is bound");
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
-            tokio::spawn(relay(client, server, delay));
+            tokio::spawn(relay(client, server, shared.clone()));
         }
     });
-    address
+    (address, delay_ms)
 }
 
-async fn relay(mut client: TcpStream, server: SocketAddr, delay: Duration) -> std::io::Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    server: SocketAddr,
+    delay_ms: Arc<AtomicU64>,
+) -> std::io::Result<()> {
     let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
@@ -32,7 +45,12 @@ async fn relay(mut client: TcpStream, server: SocketAddr, delay: Duration) -> st
     let hold = async move {
         let mut buffer = vec![0; 64 << 10];
         while let length @ 1.. = from_server.read(&mut buffer).await? {
-            held.send((Instant::now() + delay, buffer[..length].to_vec())).await.ok();
+            held.send((
+                Instant::now() + Duration::from_millis(delay_ms.load(Relaxed)),
+                buffer[..length].to_vec(),
+            ))
+            .await
+            .ok();
         }
         Ok(())
     };

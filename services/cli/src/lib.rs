@@ -42,8 +42,9 @@ use std::process::ExitCode;
 pub use glam::{self, Vec3};
 pub use throng_client as client;
 pub use throng_world::{
-    Class, Code, DataError, Effect, EntityId, Game, Mobility, Motion, NewEntity, Outcome, Receipt,
-    RecordId, Refusal, Save, Spawn, Zone,
+    Channel, Chase, Class, Code, DataError, Effect, EntityId, Game, Geometry, Mobility, Motion,
+    NewEntity, Outcome, PartyAction, Receipt, RecordId, Refusal, RequestId, Routine, Save, Spawn,
+    Zone,
 };
 
 /// For load-testing a game with bots of its own.

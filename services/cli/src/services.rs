@@ -21,7 +21,7 @@ use throng_world::{
 use tokio::net::TcpListener;
 
 use crate::settings::{
-    CHECKPOINT, GRACE, MAX_CONNECTIONS, SAVE_PERIOD, SNAPSHOT_BUDGET, STOP_DEADLINE,
+    CHECKPOINT, GRACE, MAX_CONNECTIONS, SAVE_PERIOD, SEARCH_BUDGET, SNAPSHOT_BUDGET, STOP_DEADLINE,
 };
 
 /// Not a setting, so that no file or variable left lying about can switch it on.
@@ -51,10 +51,12 @@ pub(crate) struct ZoneSettings {
     saves: SavePolicy,
     grace: Duration,
     stop_deadline: Duration,
+    search_budget: u32,
 }
 
 impl ZoneSettings {
-    pub(crate) const SETTINGS: [&Setting; 4] = [&SAVE_PERIOD, &CHECKPOINT, &GRACE, &STOP_DEADLINE];
+    pub(crate) const SETTINGS: [&Setting; 5] =
+        [&SAVE_PERIOD, &CHECKPOINT, &GRACE, &STOP_DEADLINE, &SEARCH_BUDGET];
 
     pub(crate) fn read(reader: &mut Reader, matches: &ArgMatches) -> Self {
         Self {
@@ -65,6 +67,7 @@ impl ZoneSettings {
                     .try_get_one::<bool>(NO_SAVES)
                     .is_ok_and(|given| given == Some(&true)),
             },
+            search_budget: reader.number(&SEARCH_BUDGET, 100..=10_000_000) as u32,
             grace: Duration::from_millis(reader.number(&GRACE, 0..=600_000)),
             stop_deadline: Duration::from_millis(reader.number(&STOP_DEADLINE, 100..=3_600_000)),
         }
@@ -72,13 +75,23 @@ impl ZoneSettings {
 
     pub(crate) fn config(
         self,
-        world: Arc<WorldPlan>,
+        (world, meshes): (Arc<WorldPlan>, crate::world_file::Meshes),
         advertise: String,
         persistence: Persistence,
         queue: Option<QueueAddress>,
     ) -> throng_zone::Config {
-        let Self { saves, grace, stop_deadline } = self;
-        throng_zone::Config { world, advertise, persistence, queue, saves, grace, stop_deadline }
+        let Self { saves, grace, stop_deadline, search_budget } = self;
+        throng_zone::Config {
+            world,
+            meshes,
+            search_budget,
+            advertise,
+            persistence,
+            queue,
+            saves,
+            grace,
+            stop_deadline,
+        }
     }
 }
 
@@ -119,7 +132,7 @@ impl GatewaySettings {
             tick_ms: rules.tick_ms,
             gravity: rules.gravity,
             slow_lane_ms: rules.slow_lane_ticks() * rules.tick_ms,
-            capabilities: vec!["pace".to_owned()],
+            capabilities: ["pace", "parties", "chat"].map(String::from).into(),
             ..Welcome::default()
         };
         let build = game.build().to_owned();

@@ -36,6 +36,7 @@ settings! {
     CHECKPOINT "checkpoint_ms" "MS" = "60000": "Each record in play joins a commit once in this time"
     GRACE "grace_ms" "MS" = "15000": "How long a body stays in the world after its connection drops"
     STOP_DEADLINE "stop_deadline_ms" "MS" = "20000": "How long a stopping zone replica goes on trying to save"
+    SEARCH_BUDGET "search_budget" "N" = "30000": "Polygons that one zone's path search may look at for each tick, on a thread of its own"
     BOTS "bots" "N" = "8": "Bots that walk about in dev"
     LOG "log" "FILTER" = "info,sqlx=error": "What to log, such as warn, or info,throng_zone=debug"
     LOG_FORMAT "log_format" "FORMAT" = "text": "text or json"

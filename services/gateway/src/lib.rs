@@ -27,7 +27,7 @@ use tonic::service::Routes;
 
 use self::{links::Links, metrics::GatewayMetrics};
 
-/// How long a stopping gateway waits for its players to be saved.
+/// How long a stopping gateway waits for its connections to end.
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
 
 pub struct Config {

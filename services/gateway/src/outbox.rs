@@ -1,22 +1,90 @@
 //! The way from a link to one player's connection, and the way back for acknowledgements.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU32, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
+    },
+    task::Poll,
+    time::Duration,
 };
 
 use bytes::Bytes;
+use futures_util::{Stream, StreamExt, stream::poll_fn};
+use parking_lot::Mutex;
 use prost::Message;
-use throng_proto::v1::{Frame, item::Kind, viewer_update::End};
-use tokio::sync::{mpsc, oneshot};
+use throng_proto::v1::{Frame, Refusal, item::Kind, viewer_update::End};
+use tokio::sync::{
+    OwnedSemaphorePermit,
+    mpsc::{self, error::TrySendError},
+    oneshot,
+};
 
 use crate::fanout::Outlet;
 
-/// Frames that may wait for one connection. Most are shared with other connections.
-pub(crate) const OUTBOX_FRAMES: usize = 1024;
+/// What may wait for one connection. Most frames are shared with other connections.
+const OUTBOX_FRAMES: usize = 1024;
+const OUTBOX_BYTES: usize = 8 << 20;
+/// How long a client has to read its goodbye.
+const LINGER: Duration = Duration::from_secs(10);
 
-pub(crate) fn frame(item: Kind) -> Bytes {
-    Frame::from(item).encode_to_vec().into()
+/// The sending end of a connection's frames.
+#[derive(Clone)]
+pub(crate) struct Outbox {
+    frames: mpsc::Sender<Bytes>,
+    bytes: Arc<AtomicUsize>,
+}
+
+/// What a transport holds while it has frames to send: they, and the connection's place in the gateway.
+type Held = Mutex<Option<(mpsc::Receiver<Bytes>, Option<OwnedSemaphorePermit>)>>;
+
+/// Has room reserved, so that even a client with a full outbox learns why it was cut off.
+pub(crate) struct LastWord(mpsc::OwnedPermit<Bytes>, Weak<Held>);
+
+/// The stream ends after the last word.
+pub(crate) fn outbox(
+    place: Option<OwnedSemaphorePermit>,
+) -> (Outbox, LastWord, impl Stream<Item = Bytes> + use<>) {
+    let ((frames, receiver), bytes) = (mpsc::channel(OUTBOX_FRAMES), Arc::<AtomicUsize>::default());
+    let held = Arc::new(Mutex::new(Some((receiver, place))));
+    let last_word = LastWord(
+        frames.clone().try_reserve_owned().expect("the channel is empty"),
+        Arc::downgrade(&held),
+    );
+    let outbox = Outbox { frames, bytes: bytes.clone() };
+    let frames = poll_fn(move |context| {
+        held.lock().as_mut().map_or(Poll::Ready(None), |(frames, _)| frames.poll_recv(context))
+    });
+    let frames = frames.inspect(move |frame: &Bytes| {
+        bytes.fetch_sub(frame.len(), Relaxed);
+    });
+    (outbox, last_word, frames)
+}
+
+impl Outbox {
+    /// False if it is full. A connection that has closed is about to notice, and is not slow.
+    pub(crate) fn send(&self, frame: Bytes) -> bool {
+        let waiting = self.bytes.fetch_add(frame.len(), Relaxed);
+        self.frames.is_closed()
+            || (waiting < OUTBOX_BYTES
+                && !matches!(self.frames.try_send(frame), Err(TrySendError::Full(_))))
+    }
+
+    pub(crate) fn send_item(&self, item: Kind) -> bool {
+        self.send(Frame::from(item).encode_to_vec().into())
+    }
+}
+
+impl LastWord {
+    /// A client that never reads it cannot keep its place or its frames.
+    pub(crate) fn say(self, goodbye: Refusal) {
+        let Self(room, held) = self;
+        room.send(Frame::from(Kind::Goodbye(goodbye)).encode_to_vec().into());
+        tokio::spawn(async move {
+            tokio::time::sleep(LINGER).await;
+            held.upgrade().map(|held| held.lock().take());
+        });
+    }
 }
 
 /// What a client has said of its reading. The link looks at it each tick, so saying it wakes nobody.
@@ -27,7 +95,7 @@ pub(crate) struct Reading {
 }
 
 pub(crate) struct SessionOutlet {
-    pub frames: mpsc::Sender<Bytes>,
+    pub frames: Outbox,
     pub reading: Arc<Reading>,
     pub arrived: Option<oneshot::Sender<()>>,
     /// Dropped unused if the link is lost.
@@ -36,8 +104,7 @@ pub(crate) struct SessionOutlet {
 
 impl Outlet for SessionOutlet {
     fn send(&mut self, frame: Bytes) -> bool {
-        // A connection that has closed is about to detach itself, and is not slow.
-        !matches!(self.frames.try_send(frame), Err(mpsc::error::TrySendError::Full(_)))
+        self.frames.send(frame)
     }
 
     fn acknowledged(&self) -> u32 {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream::BoxStream};
 use throng_proto::{Code, MAX_CLIENT_MESSAGE_BYTES, raw::Play};
-use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::{Gateway, connection};
@@ -27,12 +26,6 @@ impl Play for PlayService {
                 _ => Code::CONNECTION_LOST.because(status.message()),
             })
         });
-        let (frames, place) = connection::open(&self.0, messages.boxed());
-        // The place is given up with the stream, whose buffers may outlast the connection's task.
-        let frames = ReceiverStream::new(frames).map(move |frame| {
-            let _held = &place;
-            Ok(frame)
-        });
-        Ok(Response::new(frames.boxed()))
+        Ok(Response::new(connection::open(&self.0, messages.boxed()).map(Ok).boxed()))
     }
 }

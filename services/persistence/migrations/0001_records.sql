@@ -1,4 +1,5 @@
--- One text for both databases: for SQLite, the binary column type is replaced by BLOB.
+-- One text for both databases: for SQLite, the binary column type is replaced by BLOB, and a
+-- comment that is addressed to PostgreSQL is a statement there.
 
 -- Processes of the zone service.
 CREATE TABLE replicas (
@@ -31,6 +32,8 @@ CREATE TABLE records (
     -- An encoded RecordBody.
     body           BYTEA NOT NULL
 );
+-- Room on each page lets a save leave the indexes alone.
+-- PostgreSQL: ALTER TABLE records SET (fillfactor = 70);
 CREATE INDEX records_of_zones ON records (zone, id) WHERE kind = 1;
 
 CREATE TABLE characters (

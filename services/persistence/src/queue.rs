@@ -12,7 +12,7 @@ use throng_platform::queue::{QueueAddress, RESPONSE_TIMEOUT};
 use throng_proto::SAVE_FIELD;
 
 const GROUP: &str = "writers";
-/// Entries in one batch, and so in one transaction.
+/// New entries in one batch, and so in one transaction. As many again may be taken over with them.
 pub(crate) const BATCH: usize = 2000;
 const BLOCK: Duration = Duration::from_millis(500);
 /// Entries that another writer has held for this long are taken over. If it is only slow, both

@@ -3,7 +3,7 @@
 use std::{pin::pin, time::Instant};
 
 use futures_util::StreamExt;
-use throng_platform::{queue::QueueAddress, rpc};
+use throng_platform::{process::unix_ms, queue::QueueAddress, rpc, telemetry};
 use throng_proto::{
     RECORD_IDS,
     v1::{self, persistence_server::Persistence},
@@ -100,6 +100,9 @@ impl Persistence for Service {
         self.answer(request, info_span!("delete character"), async |writer, request| {
             let deleted =
                 writer.store.delete_character(&request.account, request.character).await?;
+            if deleted.is_ok() {
+                writer.store.forget_member(request.character, unix_ms()).await?;
+            }
             characters(&writer, &request.account, deleted.err()).await
         })
         .await
@@ -184,6 +187,25 @@ impl Persistence for Service {
     async fn save(&self, request: Request<v1::SaveBatch>) -> Reply<v1::Done> {
         self.answer(request, Span::none(), async |writer, batch| {
             writer.write(&batch.saves).await.map(|()| v1::Done {})
+        })
+        .await
+    }
+
+    async fn exchange_parties(&self, request: Request<v1::PartyRequests>) -> Reply<v1::PartyNews> {
+        let span = if request.get_ref().requests.is_empty() {
+            Span::none()
+        } else {
+            info_span!("exchange parties")
+        };
+        self.answer(request, span, async |writer, request| {
+            let stamp = |refusal| {
+                telemetry::report(
+                    refusal,
+                    &format!("a player in {}", request.zone),
+                    &Span::current(),
+                )
+            };
+            writer.store.exchange_parties(&request, unix_ms(), stamp).await
         })
         .await
     }

@@ -21,6 +21,7 @@ use tracing::{Span, info_span};
 use crate::{
     inbox::{Event, INPUTS_PER_TICK, Outlet},
     metrics::ZoneMetrics,
+    pathfinder::{Pathfinder, Searches},
     saver::{Saver, Work},
     schedule::Schedule,
 };
@@ -43,6 +44,7 @@ pub(crate) struct ZoneActor<G: Game> {
     pub schedule: Schedule,
     pub inbox: mpsc::Receiver<Event>,
     pub saver: Addr<Saver>,
+    pub pathfinder: Option<Addr<Pathfinder>>,
     pub links: BTreeMap<LinkId, Outlet<throng_proto::v1::TickBatch>>,
     pub watchers: Vec<(u32, Outlet<Truth>)>,
     pub metrics: ZoneMetrics,
@@ -54,12 +56,16 @@ impl<G: Game> Actor for ZoneActor<G> {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        self.run_tick(context);
+        context.run_later(
+            self.schedule.planned.saturating_duration_since(Instant::now()),
+            Self::run_tick,
+        );
     }
 
     fn stopped(&mut self, _: &mut Context<Self>) {
         self.metrics.players.remove(&self.name);
         self.metrics.entities.remove(&self.name);
+        self.metrics.awake_npcs.remove(&self.name);
     }
 }
 
@@ -137,6 +143,11 @@ impl<G: Game> ZoneActor<G> {
                 }
                 Event::Claimed(request, records) => self.world.claimed(&request, records),
                 Event::Committed { refused } => self.world.committed(&refused),
+                Event::Exchanged(news) => self.world.exchanged(news),
+                Event::Found(answers) => {
+                    answers.into_iter().for_each(|(search, path)| self.world.found(search, path))
+                }
+                Event::Answered(request, answer) => self.world.answered(request, answer),
                 Event::LeaseLost => return Some(Ending::LeaseLost),
             }
         }
@@ -168,11 +179,11 @@ impl<G: Game> ZoneActor<G> {
     }
 
     /// Returns the links that are too far behind to take another batch.
-    fn send(&mut self, Output { batches, queued, commit, claims, notices }: Output) -> Vec<LinkId> {
-        if !queued.is_empty() || commit.is_some() || !claims.is_empty() {
-            self.saver.do_send(Work { queued, commit, claims });
-        }
-        notices.into_iter().for_each(|notice| self.log(notice));
+    fn send(
+        &mut self,
+        Output { batches, queued, commit, claims, parties, searches, requests, notices }: Output,
+    ) -> Vec<LinkId> {
+        // Frames first: they are what players wait for.
         let mut stalled = Vec::new();
         for (link, batch) in batches {
             self.metrics.link_bytes.inc_by(batch.encoded_len() as u64);
@@ -180,6 +191,18 @@ impl<G: Game> ZoneActor<G> {
                 stalled.push(link);
             }
         }
+        if !queued.is_empty()
+            || commit.is_some()
+            || !claims.is_empty()
+            || parties.is_some()
+            || !requests.is_empty()
+        {
+            self.saver.do_send(Work { queued, commit, claims, parties, requests });
+        }
+        if let Some(pathfinder) = self.pathfinder.as_ref().filter(|_| !searches.is_empty()) {
+            pathfinder.do_send(Searches(searches));
+        }
+        notices.into_iter().for_each(|notice| self.log(notice));
         stalled
     }
 
@@ -193,6 +216,7 @@ impl<G: Game> ZoneActor<G> {
         self.metrics.tick_seconds.with(&self.name).observe(took.as_secs_f64());
         self.metrics.players.with(&self.name).set(self.world.player_count() as i64);
         self.metrics.entities.with(&self.name).set(self.world.space().entity_count() as i64);
+        self.metrics.awake_npcs.with(&self.name).set(self.world.awake_npc_count() as i64);
         self.watchers.retain(|(every_ticks, outlet)| {
             let census = number.is_multiple_of(*every_ticks).then(|| self.world.space().census());
             outlet

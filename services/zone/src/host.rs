@@ -43,6 +43,8 @@ pub(crate) struct Host<G> {
     renewed: Option<Instant>,
     registered: Condition,
     failing: bool,
+    /// While draining, a zone ended without having saved.
+    cut_short: bool,
 }
 
 impl<G: Game> Host<G> {
@@ -61,6 +63,8 @@ impl<G: Game> Host<G> {
             health: platform.health.clone(),
             metrics: ZoneMetrics::new(&platform.metrics),
             io: Arbiter::new().handle(),
+            origin: Instant::now(),
+            search: Arbiter::new().handle(),
             game,
             config,
         };
@@ -76,6 +80,7 @@ impl<G: Game> Host<G> {
             renewed: None,
             registered: platform.health.condition("the directory"),
             failing: false,
+            cut_short: false,
         }
     }
 
@@ -101,7 +106,7 @@ impl<G: Game> Host<G> {
         } else {
             tracing::error!(zones = ?self.running.keys(), "gave up on saving; what was queued still counts");
         }
-        saved
+        saved && !self.cut_short
     }
 
     /// Waits for the next round, or for a zone to end.
@@ -112,6 +117,7 @@ impl<G: Game> Host<G> {
                 tracing::info!(zone = lease.zone, epoch = lease.epoch, ?ending, "a zone ended");
                 self.running.remove(&lease.zone);
                 self.service.inboxes.lock().remove(&lease.zone);
+                self.cut_short |= self.me.draining && ending != Ending::Closed;
                 if ending == Ending::Closed {
                     self.to_return.push(lease);
                 }

@@ -1,7 +1,7 @@
 //! What reaches a zone between ticks. It waits in a bounded channel that only the tick reads, so
 //! input wakes no thread, and a sender that is too fast waits instead of growing a mailbox.
 
-use throng_proto::v1::{ClaimRequest, Record, TickBatch, Truth, Uplink};
+use throng_proto::v1::{ClaimRequest, PartyNews, Record, TickBatch, Truth, Uplink};
 use throng_world::engine::LinkId;
 use tokio::sync::mpsc;
 use tonic::Status;
@@ -21,5 +21,8 @@ pub(crate) enum Event {
     Watch { every_ticks: u32, outlet: Outlet<Truth> },
     Claimed(ClaimRequest, Vec<Record>),
     Committed { refused: Vec<u32> },
+    Exchanged(Option<PartyNews>),
+    Found(Vec<(u64, Option<throng_nav::Path>)>),
+    Answered(throng_world::RequestId, Option<Vec<u8>>),
     LeaseLost,
 }

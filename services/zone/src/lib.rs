@@ -8,7 +8,8 @@ mod backlog;
 mod host;
 mod inbox;
 mod metrics;
-pub mod placement;
+mod pathfinder;
+mod placement;
 mod running;
 mod saver;
 mod schedule;
@@ -32,6 +33,10 @@ use self::{host::Host, service::Service};
 #[derive(Clone)]
 pub struct Config {
     pub world: Arc<WorldPlan>,
+    /// By zone.
+    pub meshes: std::collections::HashMap<String, Arc<throng_nav::NavMesh>>,
+    /// Polygons that each zone's path search may look at for each tick.
+    pub search_budget: u32,
     /// The `HOST:PORT` at which gateways reach this replica.
     pub advertise: String,
     pub persistence: rpc::Persistence,

@@ -8,6 +8,8 @@ pub(crate) struct ZoneMetrics {
     pub skipped_ticks: Counter,
     pub players: Labelled<Gauge>,
     pub entities: Labelled<Gauge>,
+    pub awake_npcs: Labelled<Gauge>,
+    pub searches: Labelled<Counter>,
     pub unsent_saves: Labelled<Gauge>,
     pub link_bytes: Counter,
     pub refusals: Labelled<Counter>,
@@ -27,6 +29,16 @@ impl ZoneMetrics {
                 "zone_entities",
                 "zone",
                 "Entities in the zone, players included",
+            ),
+            awake_npcs: metrics.gauges(
+                "zone_awake_npcs",
+                "zone",
+                "NPCs in the zone that are not asleep",
+            ),
+            searches: metrics.counters(
+                "path_searches",
+                "outcome",
+                "Path searches: found, no_path, or refused because too many waited",
             ),
             unsent_saves: metrics.gauges(
                 "unsent_saves",

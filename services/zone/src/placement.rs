@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use throng_proto::v1::{Directory, Lease, Replica};
 
-pub const LEASE_TERM_MS: u64 = 3000;
+pub(crate) const LEASE_TERM_MS: u64 = 3000;
 /// A longer gap between two readings counts as only this long: the peer may have been held up too.
 const MAX_CREDIT_MS: u64 = 500;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Moves {
+pub(crate) struct Moves {
     pub expire: Vec<Replica>,
     pub take: Vec<Lease>,
     /// Zones that run here although their leases are over.
@@ -22,7 +22,7 @@ pub struct Moves {
     pub hand_over: Option<String>,
 }
 
-pub struct Placement {
+pub(crate) struct Placement {
     me: u64,
     /// The zones that this replica's world has.
     zones: BTreeSet<String>,
@@ -34,17 +34,17 @@ pub struct Placement {
 }
 
 impl Placement {
-    pub fn new(me: u64, zones: BTreeSet<String>) -> Self {
+    pub(crate) fn new(me: u64, zones: BTreeSet<String>) -> Self {
         Self { me, zones, last_reading_ms: None, peers: BTreeMap::new(), free: BTreeMap::new() }
     }
 
-    pub fn reading_failed(&mut self) {
+    pub(crate) fn reading_failed(&mut self) {
         self.last_reading_ms = None;
         self.peers.clear();
     }
 
     /// `running` has the epoch and the number of players of each zone that runs here.
-    pub fn decide(
+    pub(crate) fn decide(
         &mut self,
         now_ms: u64,
         directory: &Directory,

@@ -20,6 +20,7 @@ use crate::{
     actor::{Close, Ending, ZoneActor},
     inbox::{self, Event, Inbox},
     metrics::ZoneMetrics,
+    pathfinder::Pathfinder,
     saver::{Finish, Saver},
     schedule::Schedule,
     sink::Sink,
@@ -34,6 +35,10 @@ pub(crate) struct Launcher<G> {
     pub sink: Sink,
     /// The thread of the savers.
     pub io: ArbiterHandle,
+    /// The thread of the pathfinders.
+    pub search: ArbiterHandle,
+    /// What the zones' ticks are spaced from.
+    pub origin: Instant,
 }
 
 pub(crate) struct Running {
@@ -63,10 +68,25 @@ impl<G: Game> Launcher<G> {
         );
         let saver = Saver::start_in_arbiter(&self.io, |_| saver);
 
-        let Config { world, saves, grace, .. } = self.config.clone();
+        let Config { world, saves, grace, search_budget, .. } = self.config.clone();
         let interval = Duration::from_millis(world.rules.tick_ms.into());
         let Lease { zone, epoch } = lease;
+        // Each zone has its own moment in the tick, so none competes with another's fan-out and saves.
+        let place = world.zones.iter().position(|plan| plan.name == zone).unwrap_or(0);
+        let phase = self.origin + interval * place as u32 / world.zones.len() as u32;
+        let mesh = self.config.meshes.get(&zone).cloned();
+        let pathfinder = mesh.clone().map(|mesh| {
+            let pathfinder = Pathfinder::new(
+                mesh,
+                search_budget,
+                interval,
+                inbox.clone(),
+                self.metrics.searches.clone(),
+            );
+            Pathfinder::start_in_arbiter(&self.search, |_| pathfinder)
+        });
         let settings = Settings {
+            mesh,
             world,
             zone: zone.clone(),
             epoch,
@@ -80,9 +100,10 @@ impl<G: Game> Launcher<G> {
             name: zone,
             epoch,
             world: Box::new(World::new(self.game.clone(), settings)),
-            schedule: Schedule::new(interval, Instant::now()),
+            schedule: Schedule::new(interval, phase, Instant::now()),
             inbox: events,
             saver: saver.clone(),
+            pathfinder,
             links: BTreeMap::new(),
             watchers: Vec::new(),
             metrics: self.metrics.clone(),

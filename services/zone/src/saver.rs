@@ -1,4 +1,4 @@
-//! The actor that does one zone's saving and claiming, off the zone's thread. It never gives up on
+//! The actor that does one zone's saving and its other I/O, off the zone's thread. It never gives up on
 //! a claim or a commit: each is sent again, unchanged, until it is answered or the zone ends.
 
 use std::time::Duration;
@@ -12,8 +12,13 @@ use throng_platform::{
     rpc::{Persistence, PersistenceClient},
     telemetry,
 };
-use throng_proto::v1::{ClaimRequest, CommitRequest, Lease, QueuedSave, write::Operation};
-use throng_world::engine::Commit;
+use throng_proto::v1::{
+    ClaimRequest, CommitRequest, Lease, PartyRequests, QueuedSave, write::Operation,
+};
+use throng_world::{
+    RequestId,
+    engine::{self, Commit, REQUEST_TIMEOUT},
+};
 use tonic::{Response, Status};
 use tracing::{Instrument, Span, info_span};
 
@@ -32,6 +37,7 @@ pub(crate) struct Saver {
     persistence: Persistence,
     sink: Sink,
     inbox: Inbox,
+    runtime: tokio::runtime::Handle,
     backlog: Backlog,
     unsent: Gauge,
     /// A send, or the pause after one, is under way.
@@ -46,6 +52,8 @@ pub(crate) struct Work {
     pub queued: Vec<QueuedSave>,
     pub commit: Option<Commit>,
     pub claims: Vec<(ClaimRequest, Vec<String>)>,
+    pub parties: Option<PartyRequests>,
+    pub requests: Vec<(RequestId, engine::Work)>,
 }
 
 /// Makes one last try at sending the backlog, and stops.
@@ -67,6 +75,22 @@ impl Handler<Work> for Saver {
         }
         for (request, traceparents) in work.claims {
             context.spawn(self.claim(request, &traceparents).into_actor(self));
+        }
+        if let Some(requests) = work.parties {
+            context.spawn(self.exchange(requests).into_actor(self));
+        }
+        for (request, work) in work.requests {
+            // On the shared runtime, where a rule's work can hold up neither a tick nor a save.
+            let (inbox, task) = (
+                self.inbox.clone(),
+                self.runtime.spawn(async { tokio::time::timeout(REQUEST_TIMEOUT, work).await }),
+            );
+            actix::spawn(async move {
+                inbox
+                    .send(Event::Answered(request, task.await.ok().and_then(Result::ok)))
+                    .await
+                    .ok()
+            });
         }
         self.send_backlog(context);
     }
@@ -110,6 +134,7 @@ impl Saver {
             persistence,
             sink,
             inbox,
+            runtime: tokio::runtime::Handle::current(),
             backlog: Backlog::default(),
             unsent,
             busy: false,
@@ -195,6 +220,19 @@ impl Saver {
                 }
             },
         )
+    }
+
+    fn exchange(&self, requests: PartyRequests) -> impl Future<Output = ()> + use<> {
+        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
+        async move {
+            let requests = &requests;
+            let news = persistence
+                .call(CALL_TIMEOUT, |mut client| async move {
+                    client.exchange_parties(requests.clone()).await
+                })
+                .await;
+            inbox.send(Event::Exchanged(news.ok())).await.ok();
+        }
     }
 
     /// Makes a call until it is answered, and puts the answer in the zone's inbox.

@@ -12,8 +12,13 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub(crate) fn new(interval: Duration, now: Instant) -> Self {
-        Self { interval, planned: now }
+    /// The first tick is the first from `now` on that is a whole number of ticks after `phase`.
+    pub(crate) fn new(interval: Duration, phase: Instant, now: Instant) -> Self {
+        let passed = now.saturating_duration_since(phase).as_nanos().div_ceil(interval.as_nanos());
+        Self {
+            interval,
+            planned: phase + Duration::from_nanos((passed * interval.as_nanos()) as u64),
+        }
     }
 
     /// Plans the next tick, and returns how many were given up.
@@ -34,7 +39,7 @@ mod tests {
     #[test]
     fn a_short_stall_is_made_up_and_a_long_one_is_given_up() {
         let (start, tick) = (Instant::now(), Duration::from_millis(50));
-        let mut schedule = Schedule::new(tick, start);
+        let mut schedule = Schedule::new(tick, start, start);
         assert_eq!(schedule.advance(start + tick * 4), 0);
         assert_eq!(schedule.planned, start + tick);
         assert_eq!(schedule.advance(start + tick * 102), 95);

@@ -24,8 +24,8 @@ use crate::{
 };
 
 pub(super) fn command() -> Command {
-    let command =
-        Command::new("check").about("Check the settings and the world, and name every problem");
+    let command = Command::new("check")
+        .about("Check the settings, the world and its navmeshes, and name every problem");
     with_settings(command, ALL.iter().copied()).arg(host::stdin_arg())
 }
 
@@ -41,20 +41,33 @@ pub(super) fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
     reader.optional::<Secret>(&TOKEN_SECRET);
     reader.parsed(&ADVERTISE, |text| rpc::check_address(text).map_err(str::to_owned));
     reader.number(&BOTS, 0..=5000);
-    let summary =
-        world_file::read(&mut reader, &game).map(|world| populate(&game, &world, &mut reader));
+    let summary = world_file::read_with_meshes(&mut reader, &game)
+        .map(|(world, meshes)| populate(&game, &world, &meshes, &mut reader));
     println!("{}The settings and the world are sound.", reader.finish(summary)?);
     Ok(())
 }
 
 /// Returns a line about each zone.
-fn populate(game: &impl Game, file: &WorldFile, reader: &mut Reader) -> String {
+fn populate(
+    game: &impl Game,
+    file: &WorldFile,
+    meshes: &world_file::Meshes,
+    reader: &mut Reader,
+) -> String {
     let mut summary = String::new();
     for zone in &file.plan.zones {
         let (world, saves) = (file.plan.clone(), SavePolicy::default());
         let mut world = World::new(
             game.clone(),
-            Settings { world, zone: zone.name.clone(), epoch: 1, seed: 1, saves, grace_ms: 0 },
+            Settings {
+                world,
+                mesh: meshes.get(&zone.name).cloned(),
+                zone: zone.name.clone(),
+                epoch: 1,
+                seed: 1,
+                saves,
+                grace_ms: 0,
+            },
         );
         world.step(0).claims.iter().for_each(|(request, _)| world.claimed(request, Vec::new()));
         for notice in world.take_notices() {
@@ -75,6 +88,13 @@ fn populate(game: &impl Game, file: &WorldFile, reader: &mut Reader) -> String {
             zone.min,
             zone.max
         );
+        if let Some(mesh) = meshes.get(&zone.name) {
+            summary += &format!(
+                "  a navmesh of {} polygons in {} islands\n",
+                mesh.polygon_count(),
+                mesh.island_count()
+            );
+        }
     }
     summary
 }

@@ -19,7 +19,7 @@ use crate::{
     host::{self, HostSettings},
     services::{self, GatewaySettings, ZoneSettings},
     settings::{BOTS, DATA_DIR, DATABASE, REDIS, TOKEN_SECRET, WORLD},
-    world_file,
+    world_file::{self, WorldFile},
 };
 
 pub(super) fn command() -> Command {
@@ -57,8 +57,8 @@ pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
     let (file, database) = (sqlite_file(&mut reader), reader.optional::<DatabaseUrl>(&DATABASE));
     let (queue, bots) =
         (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS, 0..=5000) as usize);
-    let world = world_file::read(&mut reader, &game);
-    let world = reader.finish(world)?.plan;
+    let world = world_file::read_with_meshes(&mut reader, &game);
+    let (WorldFile { plan: world, .. }, meshes) = reader.finish(world)?;
 
     let (host, listener) = host.start("throng", Secret::random())?;
     let (database, kept_in) = match database {
@@ -82,8 +82,12 @@ pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
         for_persistence,
         platform,
     );
-    let config =
-        zone.config(world.clone(), for_zone.local_addr()?.to_string(), client.clone(), queue);
+    let config = zone.config(
+        (world.clone(), meshes),
+        for_zone.local_addr()?.to_string(),
+        client.clone(),
+        queue,
+    );
     let zone = ZoneService::start(game.clone(), config, for_zone, platform);
     let gateway = gateway.start(&game, &world, client, listener, platform);
 

@@ -3,6 +3,7 @@
 mod check;
 mod dev;
 mod loadtest;
+mod nav;
 mod queue;
 mod record;
 mod serve;
@@ -35,6 +36,7 @@ pub(crate) fn command_line(scenarios: &[Box<dyn Scenario>]) -> Command {
         .subcommands([
             token::command(),
             check::command(),
+            nav::command(),
             record::command(),
             queue::command(),
             loadtest::command(scenarios),
@@ -66,6 +68,7 @@ pub(crate) fn run<G: Game>(app: App<G>) -> Result<ExitCode> {
             ("migrate", matches) => migrate(matches).await,
             ("token", matches) => token::run(matches),
             ("check", matches) => check::run(game, matches),
+            ("nav", matches) => nav::run(matches),
             ("record", matches) => record::run(&game, matches).await,
             ("queue", matches) => queue::run(matches).await,
             ("loadtest", matches) => loadtest::run(&game, &app.scenarios, matches).await,

@@ -42,7 +42,10 @@ pub(super) async fn run(matches: &ArgMatches) -> Result<()> {
             "discard" => store.discard_set_aside(entry).await.map(|()| "discarded".to_owned())?,
             _ => match store.retry_set_aside(entry).await? {
                 Ok(true) => "written".to_owned(),
-                Ok(false) => "dropped, since the record has a newer save or is gone".to_owned(),
+                Ok(false) => {
+                    "dropped, since the record has since been saved, claimed again or deleted"
+                        .to_owned()
+                }
                 Err(reason) => {
                     failures += 1;
                     format!("still fails: {reason}")

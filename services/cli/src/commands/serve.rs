@@ -54,13 +54,13 @@ pub(super) async fn zone(game: impl Game, matches: &ArgMatches) -> Result<()> {
     let needed = reader
         .required(&CLUSTER_SECRET)
         .zip(reader.required(&PERSISTENCE))
-        .zip(world_file::read(&mut reader, &game));
-    let ((secret, persistence), world) = reader.finish(needed)?;
+        .zip(world_file::read_with_meshes(&mut reader, &game));
+    let ((secret, persistence), (world, meshes)) = reader.finish(needed)?;
 
     let (host, listener) = host.start("throng-zone", secret)?;
     let persistence = Persistence::connect(persistence, &host.platform.cluster_secret).await;
     let config = settings.config(
-        world.plan,
+        (world.plan, meshes),
         advertise.unwrap_or_else(|| host.addresses.listen.to_string()),
         persistence,
         queue,

@@ -1,6 +1,7 @@
 //! One running zone of a harness, with the fan-out of two gateways.
 
 use throng_gateway::fanout::{Limits, ViewerTable};
+use throng_nav::{NavMesh, Planner};
 use throng_proto::v1::{Resync, SessionInput, session_input::Kind};
 use throng_world::{
     Game,
@@ -12,21 +13,38 @@ use super::{
     storage::Answer,
 };
 
+/// The default of the real service.
+const SEARCH_BUDGET: u32 = 30_000;
+
 pub(super) struct Hosted<G: Game> {
     pub world: World<G>,
     tables: [ViewerTable<TestOutlet>; 2],
     inbox: Vec<(LinkId, SessionInput)>,
     sessions: u64,
+    planner: Option<Planner>,
+    pub searches: usize,
 }
 
 impl<G: Game> Hosted<G> {
-    pub(super) fn new(name: &str, mut world: World<G>, rules: Rules) -> Self {
+    pub(super) fn new(
+        name: &str,
+        mut world: World<G>,
+        mesh: Option<std::sync::Arc<NavMesh>>,
+        rules: Rules,
+    ) -> Self {
         let limits = Limits { tick_ms: rules.tick_ms, snapshot_bytes_per_second: 16_000_000 };
         let tables = [0, 1].map(|link| {
             world.open_link(LinkId(link));
             ViewerTable::new(name, limits)
         });
-        Self { world, tables, inbox: Vec::new(), sessions: 0 }
+        Self {
+            world,
+            tables,
+            inbox: Vec::new(),
+            sessions: 0,
+            planner: mesh.map(Planner::new),
+            searches: 0,
+        }
     }
 
     /// Players take the two gateways in turn.
@@ -53,11 +71,25 @@ impl<G: Game> Hosted<G> {
             match answer {
                 Answer::Claimed(request, records) => self.world.claimed(&request, records),
                 Answer::Committed(refused) => self.world.committed(&refused),
+                Answer::Exchanged(news) => self.world.exchanged(Some(news)),
+                Answer::Worked(request, answer) => self.world.answered(request, answer),
                 Answer::LeaseLost => return None,
             }
         }
         self.inbox.drain(..).for_each(|(link, input)| self.world.input(link, input));
         let mut output = self.world.step(unix_us);
+        if let Some(planner) = &mut self.planner {
+            self.searches += output.searches.len();
+            for search in output.searches.drain(..) {
+                if planner.request(search.key, search.from, search.to).is_err() {
+                    self.world.found(search.key, None);
+                }
+            }
+            planner
+                .run(SEARCH_BUDGET)
+                .into_iter()
+                .for_each(|(key, path)| self.world.found(key, path.ok()));
+        }
         for (link, batch) in output.batches.drain(..) {
             self.tables[link.0 as usize].serve(&batch, 1, |session| {
                 self.inbox

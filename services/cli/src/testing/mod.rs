@@ -20,6 +20,7 @@ use throng_world::{
 use self::{hosted::Hosted, player::TestPlayer, storage::Storage};
 #[doc(hidden)]
 pub use self::{player::Line, storage::Faults};
+use crate::world_file::{Meshes, WorldFile};
 
 /// Clients are polled this many times a tick.
 const FRAMES_PER_TICK: u64 = 5;
@@ -34,6 +35,7 @@ pub struct PlayerId(usize);
 pub struct Harness<G: Game> {
     game: G,
     world: Arc<WorldPlan>,
+    meshes: Meshes,
     storage: Storage,
     /// By name and epoch. A zone starts when it is first needed.
     zones: BTreeMap<(String, u64), Hosted<G>>,
@@ -52,12 +54,14 @@ impl<G: Game> Harness<G> {
 
     /// On the text of another world file.
     pub fn with_world(game: G, world: &str) -> Self {
-        let world = crate::world_file::parse(&game, "the world", world, std::path::Path::new("."));
-        let world = world.unwrap_or_else(|problems| panic!("{}", problems.join("\n")));
+        let read = WorldFile::parse("the world", world, std::path::Path::new(""))
+            .and_then(|file| Ok((file.meshes(&game)?, file.plan)));
+        let (meshes, world) = read.unwrap_or_else(|problems| panic!("{}", problems.join("\n")));
         let storage = Storage::new(&world);
         Self {
             game,
             world,
+            meshes,
             storage,
             zones: BTreeMap::new(),
             players: Vec::new(),
@@ -277,13 +281,28 @@ impl<G: Game> Harness<G> {
     /// Starts a zone under a new lease. An instance that already runs goes on, as a stale owner.
     pub fn usurp(&mut self, zone: &str) -> (String, u64) {
         let Lease { zone, epoch } = self.storage.take_lease(zone);
+        let mesh = self.meshes.get(&zone).cloned();
         let (world, seed, saves) = (self.world.clone(), self.rng.u64(..), SavePolicy::default());
         let world = World::new(
             self.game.clone(),
-            Settings { world, zone: zone.clone(), epoch, seed, saves, grace_ms: GRACE_MS },
+            Settings {
+                world,
+                mesh: mesh.clone(),
+                zone: zone.clone(),
+                epoch,
+                seed,
+                saves,
+                grace_ms: GRACE_MS,
+            },
         );
-        self.zones.insert((zone.clone(), epoch), Hosted::new(&zone, world, self.world.rules));
+        self.zones.insert((zone.clone(), epoch), Hosted::new(&zone, world, mesh, self.world.rules));
         (zone, epoch)
+    }
+
+    /// How many paths a zone's newest instance has asked for.
+    pub fn searches(&mut self, zone: &str) -> usize {
+        let key = self.start_zone(zone);
+        self.zones[&key].searches
     }
 
     /// The world of a zone's newest instance.

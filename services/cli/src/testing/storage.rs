@@ -2,7 +2,7 @@
 
 use throng_persistence::store::Store;
 use throng_proto::v1::{ClaimRequest, CommitRequest, CreateCharacter, Lease, QueuedSave, Record};
-use throng_world::engine::{Output, WorldPlan};
+use throng_world::engine::{Output, REQUEST_TIMEOUT, WorldPlan};
 use tokio::runtime::Runtime;
 
 /// As in a real writer and a real claim.
@@ -28,6 +28,8 @@ pub struct Faults {
 pub(super) enum Answer {
     Claimed(ClaimRequest, Vec<Record>),
     Committed(Vec<u32>),
+    Exchanged(throng_proto::v1::PartyNews),
+    Worked(throng_world::RequestId, Option<Vec<u8>>),
     LeaseLost,
 }
 
@@ -54,6 +56,8 @@ pub(super) struct Storage {
     /// Each save with when it was queued, and when a writer can have it.
     queue: Vec<(u64, u64, QueuedSave)>,
     written_ms: u64,
+    /// Party exchanges and rules' own requests are done at once, and answered at the next tick.
+    ready: Vec<(Lease, Answer)>,
     pub transactions: Vec<Vec<Record>>,
 }
 
@@ -74,6 +78,7 @@ impl Storage {
             calls: Vec::new(),
             queue: Vec::new(),
             written_ms: 0,
+            ready: Vec::new(),
             transactions: Vec::new(),
         }
     }
@@ -133,6 +138,21 @@ impl Storage {
         now_ms: u64,
         rng: &mut fastrand::Rng,
     ) {
+        if let Some(requests) = &output.parties {
+            let news = self.block_on(async |store| {
+                store
+                    .exchange_parties(requests, super::START_UNIX_MS + now_ms, |refusal| refusal)
+                    .await
+            });
+            self.ready.push((lease.clone(), Answer::Exchanged(news.expect(IN_MEMORY))));
+        }
+        for (request, work) in output.requests {
+            let answer = self.runtime.block_on(
+                self.runtime.spawn(async { tokio::time::timeout(REQUEST_TIMEOUT, work).await }),
+            );
+            self.ready
+                .push((lease.clone(), Answer::Worked(request, answer.ok().and_then(Result::ok))));
+        }
         for save in output.queued {
             if rng.f32() >= self.faults.queue_loss {
                 self.queue.push((now_ms, now_ms + rng.u64(..=self.faults.queue_jitter_ms), save));
@@ -174,7 +194,7 @@ impl Storage {
         if !self.faults.writers_paused && now_ms >= self.written_ms + WRITE_EVERY_MS {
             self.write_queue(now_ms);
         }
-        let mut answers = Vec::new();
+        let mut answers = std::mem::take(&mut self.ready);
         for mut call in std::mem::take(&mut self.calls) {
             if now_ms < call.due_ms + self.faults.database_delay_ms
                 || self.waits_for_queue(&call, now_ms)

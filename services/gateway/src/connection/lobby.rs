@@ -39,7 +39,8 @@ impl Connection {
                 r#move: None,
                 action: None,
                 logout,
-                ..
+                pace: None,
+                ack: _,
             } = message
             else {
                 return Err(Code::UNEXPECTED_MESSAGE
@@ -63,10 +64,10 @@ impl Connection {
                 .await?;
             }
             self.span = Span::none();
-            if let Some(enter) = enter {
-                return Ok(enter.character);
-            } else if logout.is_some() {
+            if logout.is_some() {
                 return Err(Code::LOGGED_OUT.because("no character was in play"));
+            } else if let Some(enter) = enter {
+                return Ok(enter.character);
             }
             message = self.next_before(opened, ENTER_WITHIN, "an enter").await?;
         }

@@ -13,32 +13,32 @@ use throng_proto::{
     Code,
     v1::{Refusal, item::Kind},
 };
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tracing::{Span, info_span};
 
 use self::inbound::{Inbound, Messages};
 use crate::{
     Gateway,
-    outbox::{OUTBOX_FRAMES, frame},
+    outbox::{LastWord, Outbox, outbox},
 };
 
 struct Connection {
     gateway: Arc<Gateway>,
     inbound: Inbound,
-    frames: mpsc::Sender<Bytes>,
+    frames: Outbox,
     /// Empty until the hello is checked.
     identity: Identity,
     /// The span of what is being done for the client, if anything. A goodbye names its trace.
     span: Span,
 }
 
-/// Starts serving a client. The transport sends it the frames, and holds the place while it does.
+/// Starts serving a client, and returns the frames for the transport to send it.
 pub(crate) fn open(
     gateway: &Arc<Gateway>,
     messages: Messages,
-) -> (mpsc::Receiver<Bytes>, Option<OwnedSemaphorePermit>) {
-    let (frames, outbox) = mpsc::channel(OUTBOX_FRAMES);
+) -> impl futures_util::Stream<Item = Bytes> + use<> {
     let place = gateway.places.clone().try_acquire_owned().ok();
+    let has_place = place.is_some();
+    let (frames, last_word, stream) = outbox(place);
     let connection = Connection {
         inbound: Inbound::new(messages, gateway.metrics.received_messages.clone()),
         gateway: gateway.clone(),
@@ -46,14 +46,12 @@ pub(crate) fn open(
         identity: Identity { account: String::new(), game_master: false },
         span: Span::none(),
     };
-    gateway.connections.spawn(connection.run(place.is_some()));
-    (outbox, place)
+    gateway.connections.spawn(connection.run(has_place, last_word));
+    stream
 }
 
 impl Connection {
-    async fn run(mut self, has_place: bool) {
-        // Reserved now, so that even a client with a full outbox learns why it was cut off.
-        let Ok(last_word) = self.frames.clone().try_reserve_owned() else { return };
+    async fn run(mut self, has_place: bool, last_word: LastWord) {
         let gateway = self.gateway.clone();
         gateway.metrics.connections.inc();
         let reason = if has_place {
@@ -73,7 +71,7 @@ impl Connection {
         if self.span.is_none() {
             self.span = info_span!("goodbye");
         }
-        last_word.send(frame(Kind::Goodbye(self.report(reason))));
+        last_word.say(self.report(reason));
         let Self { inbound, frames, span, .. } = self;
         drop((frames, span));
         inbound.discard_rest().await;
@@ -87,14 +85,11 @@ impl Connection {
     }
 
     fn send(&self, item: Kind) -> Result<(), Refusal> {
-        self.frames.try_send(frame(item)).map_err(|error| match error {
-            mpsc::error::TrySendError::Full(_) => {
-                Code::TOO_SLOW.because("the client is not reading its frames")
-            }
-            mpsc::error::TrySendError::Closed(_) => {
-                Code::CONNECTION_LOST.because("the client has gone")
-            }
-        })
+        if self.frames.send_item(item) {
+            Ok(())
+        } else {
+            Err(Code::TOO_SLOW.because("the client is not reading its frames"))
+        }
     }
 
     /// Refuses one request. The connection goes on.

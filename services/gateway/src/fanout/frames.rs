@@ -39,7 +39,7 @@ pub(super) struct Frames<'a> {
     arriving: Vec<Entry<'a>>,
     leaving: Vec<Entry<'a>>,
     effects: Vec<Entry<'a>>,
-    ticks: FxHashMap<(Cell, Cell), TickFrame>,
+    ticks: FxHashMap<(u64, u64), TickFrame>,
     snapshots: FxHashMap<Cell, Vec<Bytes>>,
     pieces: Vec<&'a [u8]>,
 }
@@ -73,26 +73,30 @@ impl<'a> Frames<'a> {
             }),
             leaving: index(&|group| by_old(group).filter(|_| !group.leave.is_empty())),
             effects: index(&|group| by_new(group).filter(|_| !group.effects.is_empty())),
-            ticks: FxHashMap::default(),
+            ticks: FxHashMap::with_capacity_and_hasher(64, Default::default()),
             snapshots: FxHashMap::default(),
             pieces: Vec::new(),
         }
     }
 
     /// The tick as seen by a viewer that was in `old` and is in `new`.
+    #[inline]
     pub(super) fn tick(&mut self, old: Cell, new: Cell, personal: &[Bytes]) -> TickFrame {
-        let shared = match self.ticks.get(&(old, new)) {
-            Some(shared) => shared.clone(),
-            None => {
-                let shared = self.join_shared(self.view(old), self.view(new));
-                self.ticks.insert((old, new), shared.clone());
-                shared
+        let key = (old.packed(), new.packed());
+        match self.ticks.get(&key) {
+            Some(shared) if personal.is_empty() => shared.clone(),
+            Some(shared) => {
+                self.wrap_tick(&shared.frame[shared.tick_start..shared.items_end], personal)
             }
-        };
-        if personal.is_empty() {
-            return shared;
+            None => self.first_tick(old, new, personal),
         }
-        self.wrap_tick(&shared.frame[shared.tick_start..shared.items_end], personal)
+    }
+
+    #[cold]
+    fn first_tick(&mut self, old: Cell, new: Cell, personal: &[Bytes]) -> TickFrame {
+        let shared = self.join_shared(self.view(old), self.view(new));
+        self.ticks.insert((old.packed(), new.packed()), shared);
+        self.tick(old, new, personal)
     }
 
     /// The whole view from `cell`, as frames to be sent in order.

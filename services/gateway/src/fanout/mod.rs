@@ -18,7 +18,7 @@ pub use self::{
 pub const SKIP_AFTER_MS: u32 = 2000;
 /// One that has not caught up after this much longer is disconnected.
 pub const DISCONNECT_AFTER_MS: u32 = 30_000;
-/// The most time between writes, whether for overload or at a client's wish.
+/// The most time between writes that a client may ask for. Overload goes up to a quarter of it.
 pub const MAX_INTERVAL_MS: u32 = 1000;
 /// A tick that is larger for some viewer is replaced by a snapshot, which comes in parts.
 pub const MAX_TICK_BYTES: usize = 1 << 20;

@@ -1,6 +1,6 @@
 //! What a game hears from its session.
 
-use crate::{Error, Motion};
+use crate::{Channel, Error, Motion};
 
 /// Events about other entities come when the drawn time reaches them, and bursts of enters and
 /// effects are spread over several polls. The rest come as soon as they are received.
@@ -36,6 +36,20 @@ pub enum Event {
         slot: u32,
         data: Vec<u8>,
     },
+    /// The player's party, whole, or `None` if the player is in none now.
+    Party(Option<Party>),
+    #[non_exhaustive]
+    Invited {
+        party: u64,
+        from: String,
+    },
+    /// The text is a player's, so show it as plain text.
+    #[non_exhaustive]
+    Chat {
+        channel: Channel,
+        from: String,
+        text: String,
+    },
     /// A move or an action was refused. The connection goes on.
     Refused(Error),
     /// The connection broke, and the client is making a new one.
@@ -55,4 +69,43 @@ pub struct Effect {
     pub source: Option<u32>,
     pub target: Option<u32>,
     pub amount: i32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Party {
+    pub id: u64,
+    pub version: u64,
+    /// A member's `character`.
+    pub leader: u64,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Member {
+    pub character: u64,
+    pub name: String,
+    /// `None` while the member is in no zone.
+    pub zone: Option<String>,
+    pub health_percent: u32,
+}
+
+impl Party {
+    pub(crate) fn from_wire(roster: throng_proto::v1::Roster) -> Option<Self> {
+        let members: Vec<Member> = (roster.members.into_iter())
+            .map(|member| Member {
+                character: member.character,
+                name: member.name,
+                zone: Some(member.zone).filter(|zone| !zone.is_empty()),
+                health_percent: member.health_percent,
+            })
+            .collect();
+        (!members.is_empty()).then_some(Self {
+            id: roster.party,
+            version: roster.version,
+            leader: roster.leader,
+            members,
+        })
+    }
 }

@@ -37,11 +37,11 @@ mod steering;
 
 pub use client::Client;
 pub use error::Error;
-pub use event::{Effect, Event};
+pub use event::{Effect, Event, Member, Party};
 pub use lobby::{Character, Lobby, Login, NewCharacter};
 pub use scene::{Entity, Scene};
 pub use session::Session;
-pub use throng_proto::{Code, Motion};
+pub use throng_proto::{Channel, Code, Motion};
 
 /// What Throng's load tests and simulations look at. It may change with any release.
 #[doc(hidden)]

@@ -250,6 +250,11 @@ impl Session {
             Kind::Message(message) => Event::Message(message.into()),
             Kind::Own(slot) => Event::OwnState { slot: slot.index, data: slot.data.into() },
             Kind::Refusal(refusal) => Event::Refused(Error::from_wire(refusal)),
+            Kind::Roster(roster) => Event::Party(crate::Party::from_wire(roster)),
+            Kind::Invitation(v1::Invitation { party, from }) => Event::Invited { party, from },
+            Kind::Chat(chat) => {
+                Event::Chat { channel: chat.channel().into(), from: chat.from, text: chat.text }
+            }
             Kind::Goodbye(goodbye) => return Err(Error::from_wire(goodbye)),
             Kind::Welcome(_) | Kind::Characters(_) => return Ok(None),
         };

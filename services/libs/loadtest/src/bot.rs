@@ -65,6 +65,7 @@ pub trait Bot: Send + 'static {
 /// One bot's character and connection.
 pub struct Player {
     pub(crate) client: Client,
+    pub(crate) name: String,
     pub(crate) motion: Motion,
     pub(crate) rng: fastrand::Rng,
     pub(crate) started: Instant,
@@ -87,6 +88,11 @@ impl Player {
     /// Panics if the action is over the protocol's size limit.
     pub fn act(&mut self, action: Vec<u8>) {
         self.client.act(action).expect("a bot's action fits in a message");
+    }
+
+    /// The character's name.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     pub fn zone(&self) -> &str {

@@ -57,6 +57,15 @@ impl Observer {
         }
         self.frames += 1;
         for (index, id, last) in &mut self.followed {
+            // After a port or a restart, the id may be somebody else's.
+            if logs[*index]
+                .lock()
+                .body
+                .as_ref()
+                .is_none_or(|(zone, now)| zone != player.zone() || now != id)
+            {
+                continue;
+            }
             let Some(velocity) =
                 drawn(*id).filter(|velocity| velocity != last && *velocity != Vec2::ZERO)
             else {

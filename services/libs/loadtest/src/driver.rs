@@ -129,16 +129,23 @@ pub(crate) async fn play(
     };
     match run.stop.run_until_cancelled(enter).await {
         Some(Ok((client, character))) => {
-            Driver::new(run, index, bot, client, character).drive().await
+            Driver::new(run, index, bot, client, (character, name)).drive().await
         }
         failed => Tally { lost: failed.and_then(Result::err), ..Tally::default() },
     }
 }
 
 impl Driver {
-    fn new(run: Arc<Run>, index: usize, bot: Box<dyn Bot>, client: Client, character: u64) -> Self {
+    fn new(
+        run: Arc<Run>,
+        index: usize,
+        bot: Box<dyn Bot>,
+        client: Client,
+        (character, name): (u64, String),
+    ) -> Self {
         let player = Player {
             client: if index < run.seeing_bots { client } else { client.blind() },
+            name,
             motion: Motion::default(),
             rng: fastrand::Rng::with_seed(index as u64),
             started: run.started,

@@ -57,7 +57,7 @@ pub enum Target<'a> {
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
-    #[error("a bot could not get in: {0}")]
+    #[error("a bot could not get in")]
     Login(#[from] throng_client::Error),
     #[error("only {0} of the bots became ready, and then none for {PATIENCE:?}")]
     NotReady(usize),

@@ -2,6 +2,7 @@
 
 mod rules;
 mod scenarios;
+mod town;
 
 pub use rules::{Data, SampleGame};
 pub use scenarios::{Circling, scenarios, totals};

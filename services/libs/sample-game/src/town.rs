@@ -11,15 +11,9 @@ use throng_nav::Geometry;
 /// The middle of the only opening in the town wall, which is 20 m wide.
 pub(crate) const GATE: Vec3 = vec3(0.0, 0.0, -75.0);
 /// The crown of the bridge that carries the main street over the harbour inlet.
-pub(crate) const BRIDGE: Vec3 = vec3(0.0, BRIDGE_RISE_M, -420.0);
-/// The middle of the market hall's upper floor. The ground below it is walkable too.
-pub(crate) const UPPER_FLOOR: Vec3 = vec3(70.0, UPPER_FLOOR_M, -160.0);
+const BRIDGE: Vec3 = vec3(0.0, BRIDGE_RISE_M, -420.0);
 /// The middle of an island, 50 m in radius, that nothing leads to.
-pub(crate) const ISLAND: Vec3 = vec3(880.0, 0.0, -200.0);
-/// The upper floor's edge on the side away from the ramp: the start of a jump down.
-pub(crate) const JUMP_FROM: Vec3 = vec3(51.0, UPPER_FLOOR_M, -160.0);
-/// Where that jump lands, in the market square.
-pub(crate) const JUMP_TO: Vec3 = vec3(47.0, 0.0, -160.0);
+const ISLAND: Vec3 = vec3(880.0, 0.0, -200.0);
 
 const HALF_WIDTH_M: i32 = 1000;
 const SQUARE_M: i32 = 10;
@@ -144,6 +138,13 @@ mod tests {
     use throng_nav::{Link, NavMesh, NoPath};
 
     use super::*;
+
+    /// The middle of the market hall's upper floor. The ground below it is walkable too.
+    const UPPER_FLOOR: Vec3 = vec3(70.0, UPPER_FLOOR_M, -160.0);
+    /// The upper floor's edge on the side away from the ramp: the start of a jump down.
+    const JUMP_FROM: Vec3 = vec3(51.0, UPPER_FLOOR_M, -160.0);
+    /// Where that jump lands, in the market square.
+    const JUMP_TO: Vec3 = vec3(47.0, 0.0, -160.0);
 
     fn town(links: &[Link]) -> NavMesh {
         NavMesh::new(&geometry(), links).unwrap()

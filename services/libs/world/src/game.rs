@@ -1,6 +1,6 @@
 //! The trait that holds a game's rules.
 
-use crate::{EntityId, Outcome, Receipt, Spawn, Zone};
+use crate::{EntityId, Geometry, Outcome, Receipt, RequestId, Spawn, Zone};
 
 /// Why saved data could not be read.
 pub type DataError = Box<dyn std::error::Error + Send + Sync>;
@@ -19,6 +19,12 @@ pub trait Game: Clone + Send + Sync + 'static {
 
     /// The world file that is used when `--world` is not given.
     fn world(&self) -> &str;
+
+    /// A navmesh that the game makes or embeds, for a name in the world file. For `None`, the name
+    /// is taken as a file.
+    fn navmesh(&self, name: &str) -> Option<Geometry> {
+        None
+    }
 
     /// If not empty, clients must name the same build.
     fn build(&self) -> &str {
@@ -85,6 +91,27 @@ pub trait Game: Clone + Send + Sync + 'static {
 
     /// A player that had entered is out of the radius, hidden or gone.
     fn exited(&mut self, zone: &mut Zone<Self>, watcher: EntityId, player: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// An NPC has come within reach of what it chases.
+    fn caught(&mut self, zone: &mut Zone<Self>, npc: EntityId, target: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// An NPC has broken off a chase and is going home: it is past its leash, or the target is gone,
+    /// hidden or cannot be reached.
+    fn gave_up(&mut self, zone: &mut Zone<Self>, npc: EntityId, target: EntityId) -> Outcome {
+        Ok(())
+    }
+
+    /// Work given to [`Zone::request`] has ended. There is no answer if it panicked or took too long.
+    fn answered(
+        &mut self,
+        zone: &mut Zone<Self>,
+        request: RequestId,
+        answer: Option<Vec<u8>>,
+    ) -> Outcome {
         Ok(())
     }
 

@@ -6,9 +6,11 @@
 mod game;
 mod ids;
 mod movement;
+mod npcs;
 mod plan;
 mod refusal;
 mod saves;
+mod social;
 mod space;
 mod timers;
 mod watches;
@@ -16,23 +18,27 @@ mod world;
 mod zone;
 
 pub use game::{DataError, Game};
-pub use ids::{EntityId, Receipt, RecordId};
+pub use ids::{EntityId, Receipt, RecordId, RequestId};
 pub use movement::Mobility;
+pub use npcs::{Chase, Routine};
 pub use plan::Spawn;
 pub use refusal::{Outcome, Refusal};
 pub use saves::Save;
 pub use space::{Class, Effect};
-pub use throng_proto::{Code, Motion};
-pub use zone::{NewEntity, Zone};
+pub use throng_nav::Geometry;
+pub use throng_proto::{Channel, Code, Motion};
+pub use zone::{NewEntity, PartyAction, Zone};
 
 /// What Throng's own services and tests drive a world with. It may change with any release.
 #[doc(hidden)]
 pub mod engine {
     pub use crate::{
         ids::{LinkId, ViewerId},
+        npcs::Search,
         plan::{PlanError, Problem, Rules, WorldPlan, ZonePlan},
         saves::{Commit, SavePolicy, describe_record, read_record},
         space::Space,
         world::{Notice, Output, Settings, World},
+        zone::{REQUEST_TIMEOUT, Work},
     };
 }

@@ -75,10 +75,11 @@ pub(crate) enum Verdict {
 pub(crate) struct Guard {
     pub placement: u32,
     pub mobility: Mobility,
-    /// What was allowed lately, and until when it still passes.
-    lingering: (Mobility, i64),
+    /// What was allowed lately, each with the time until which it still passes.
+    lingering: Vec<(Mobility, i64)>,
+    created_ms: i64,
     /// The last accepted move, and when it came.
-    pub anchor: Motion,
+    anchor: Motion,
     anchor_ms: i64,
     run_metres: f32,
     rise_metres: f32,
@@ -91,7 +92,8 @@ impl Guard {
         Self {
             placement,
             mobility: Mobility::default(),
-            lingering: (Mobility::ROOTED, 0),
+            lingering: Vec::new(),
+            created_ms: now_ms,
             anchor: at,
             anchor_ms: now_ms,
             run_metres: SLACK_METRES,
@@ -107,15 +109,38 @@ impl Guard {
         (self.anchor, self.clock_offset_ms) = (at, None);
     }
 
+    /// Where a refused move sends the player back to. A floor that was only claimed is no gain.
+    pub(crate) fn last_good_place(&self) -> Motion {
+        let Motion { position, floor, heading, .. } = self.anchor;
+        Motion::at(
+            position.with_y(floor.map_or(position.y, |floor| floor.min(position.y))),
+            heading,
+        )
+    }
+
+    /// A new connection goes on from where the body has coasted to, and pays for that distance.
+    pub(crate) fn charge_coasting(&mut self, to: Vec3, now_ms: i64) {
+        self.refill(now_ms);
+        let step = to - self.anchor.position;
+        self.run_metres -= step.xz().length();
+        self.rise_metres -= step.y.max(0.0);
+    }
+
     pub(crate) fn set_mobility(&mut self, mobility: Mobility, now_ms: i64) {
-        self.allow(self.mobility, 0, now_ms);
+        // A client that has only just arrived has not been going at any speed.
+        if now_ms > self.created_ms {
+            self.allow(self.mobility, 0, now_ms);
+        }
         self.mobility = mobility;
     }
 
     /// Lets the player move like this for `duration_ms` and the grace period, as in a knock-back.
     pub(crate) fn allow(&mut self, mobility: Mobility, duration_ms: i64, now_ms: i64) {
-        let until_ms = self.lingering.1.max(now_ms + duration_ms + GRACE_MS);
-        self.lingering = (self.allowed(now_ms).or(mobility), until_ms);
+        let until_ms = now_ms + duration_ms + GRACE_MS;
+        self.lingering.retain(|(other, other_ms)| {
+            *other_ms > now_ms && !(*other == mobility && *other_ms <= until_ms)
+        });
+        self.lingering.push((mobility, until_ms));
     }
 
     pub(crate) fn is_silent(&self, now_ms: i64) -> bool {
@@ -149,7 +174,8 @@ impl Guard {
     }
 
     fn allowed(&self, now_ms: i64) -> Mobility {
-        if now_ms < self.lingering.1 { self.mobility.or(self.lingering.0) } else { self.mobility }
+        let lingering = self.lingering.iter().filter(|(_, until_ms)| now_ms < *until_ms);
+        lingering.fold(self.mobility, |most, (mobility, _)| most.or(*mobility))
     }
 
     fn refill(&mut self, now_ms: i64) {
@@ -180,7 +206,7 @@ impl Guard {
             format!("a speed of {speed:.1} m/s, where {:.1} is allowed", allowed.speed)
         } else if upward.abs() > vertical_limit * LENIENCY {
             format!("a vertical speed of {upward:.1} m/s, where {vertical_limit:.1} is allowed")
-        } else if run > self.run_metres || rise > self.rise_metres {
+        } else if run > self.run_metres.max(0.0) || rise > self.rise_metres.max(0.0) {
             format!(
                 "{:.1} m from the last move, which is further than the time allows",
                 step.length()

@@ -43,8 +43,13 @@ impl Watches {
     /// `awake` is the creatures with a player near.
     pub(crate) fn look(&mut self, space: &Space, awake: &[EntityId]) -> Vec<Crossing> {
         let due = |id: &&EntityId| space.tick().wrapping_add(id.0).is_multiple_of(LOOK_TICKS);
-        let watchers: BTreeSet<EntityId> =
-            awake.iter().chain(&self.occupied).filter(due).copied().collect();
+        let watchers: BTreeSet<EntityId> = awake
+            .iter()
+            .chain(&self.occupied)
+            .filter(due)
+            .filter(|id| self.all.contains_key(id))
+            .copied()
+            .collect();
         let mut crossings = Vec::new();
         for watcher in watchers {
             let (Some((radius, inside)), Some(motion)) =

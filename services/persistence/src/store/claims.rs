@@ -46,7 +46,7 @@ impl Store {
         if !records.is_empty() {
             self.sql("claim", "UPDATE records SET claim = claim + 1, held_epoch = ? WHERE id IN (")
                 .number(lease.epoch)
-                .rows("?", &records, |statement, record| statement.number(record.id))
+                .numbers(records.iter().map(|record| &record.id))
                 .sql(")")
                 .run(&mut *transaction)
                 .await?;
@@ -67,7 +67,7 @@ fn claimable(select: Statement, request: &ClaimRequest) -> Statement {
         // No record has id 0; it keeps the list from being empty.
         None => select
             .sql(" AND id IN (")
-            .rows("?", request.records.iter().chain([&0]), |statement, id| statement.number(*id))
+            .numbers(request.records.iter().chain([&0]))
             .sql(") ORDER BY id"),
     }
 }

@@ -84,7 +84,7 @@ impl Store {
         for ids in ids.chunks(self.rows_per_statement()) {
             let rows: Vec<(i64, i64, i64)> = self
                 .sql("lock records", "SELECT id, claim, version FROM records WHERE id IN (")
-                .rows("?", ids, |statement, id| statement.number(*id))
+                .numbers(ids)
                 .sql(") ORDER BY id")
                 .locking(" FOR UPDATE")
                 .all(&mut *connection)
@@ -143,7 +143,7 @@ impl Store {
         }
         for deleted in writes(Operation::Delete).chunks(chunk) {
             self.sql("delete records", "DELETE FROM records WHERE id IN (")
-                .rows("?", deleted, |statement, (_, record)| statement.number(record.id))
+                .numbers(deleted.iter().map(|(_, record)| &record.id))
                 .sql(")")
                 .run(&mut *connection)
                 .await?;

@@ -8,6 +8,8 @@ mod claims;
 mod commits;
 mod leases;
 mod names;
+mod parties;
+mod party_rules;
 mod saves;
 mod statement;
 mod support;
@@ -27,11 +29,13 @@ pub use self::{
     support::{AuditRow, StoredRecord},
 };
 
-/// A record's body may be this large.
-pub const MAX_RECORD_BYTES: usize = 1 << 20;
+/// A record's body may be this large, which keeps a page of claims under the limit on messages.
+pub const MAX_RECORD_BYTES: usize = 256 << 10;
 
-const MIGRATIONS: &[(i64, &str, &str)] =
-    &[(1, "records", include_str!("../../migrations/0001_records.sql"))];
+const MIGRATIONS: &[(i64, &str, &str)] = &[
+    (1, "records", include_str!("../../migrations/0001_records.sql")),
+    (2, "parties", include_str!("../../migrations/0002_parties.sql")),
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -72,10 +76,11 @@ pub struct DatabaseUrl(String, Dialect);
 impl DatabaseUrl {
     /// A SQLite file, which is created if it is missing.
     pub fn sqlite(path: &Path) -> Self {
-        use sqlx::ConnectOptions;
-        let options =
-            sqlx::sqlite::SqliteConnectOptions::new().filename(path).create_if_missing(true);
-        Self(options.to_url_lossy().into(), Dialect::Sqlite)
+        let path = percent_encoding::percent_encode(
+            path.as_os_str().as_encoded_bytes(),
+            percent_encoding::NON_ALPHANUMERIC,
+        );
+        Self(format!("sqlite:{path}?mode=rwc"), Dialect::Sqlite)
     }
 
     pub fn expose(&self) -> &str {
@@ -124,13 +129,13 @@ impl Store {
         let (connections, setup) = match url.1 {
             // A replica that freezes in a transaction must not keep its locks.
             Dialect::Postgres => {
-                (10, "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '10s'")
+                (16, "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '10s'")
             }
             Dialect::Sqlite => (1, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"),
         };
         let pool = AnyPoolOptions::new()
             .max_connections(connections)
-            .acquire_timeout(Duration::from_secs(5))
+            .acquire_timeout(Duration::from_secs(10))
             .test_before_acquire(false)
             // An in-memory SQLite database would go with its connection.
             .idle_timeout(None)
@@ -145,10 +150,14 @@ impl Store {
 
     /// Brings the tables up to date. Any number of processes may do so at once.
     pub async fn migrate(&self) -> Result<()> {
-        let binary = if self.dialect == Dialect::Postgres { "BYTEA" } else { "BLOB" };
+        let (from, to) = if self.dialect == Dialect::Postgres {
+            ("-- PostgreSQL: ", "")
+        } else {
+            ("BYTEA", "BLOB")
+        };
         let migration = |&(version, name, sql): &(i64, &'static str, &str)| {
-            let sql = sqlx::AssertSqlSafe(sql.replace("BYTEA", binary).replace("\r\n", "\n"))
-                .into_sql_str();
+            let sql =
+                sqlx::AssertSqlSafe(sql.replace(from, to).replace("\r\n", "\n")).into_sql_str();
             Migration::new(version, name.into(), MigrationType::Simple, sql, false)
         };
         let mut migrator = Migrator::with_migrations(MIGRATIONS.iter().map(migration).collect());
@@ -199,6 +208,6 @@ impl Store {
 
     /// How many rows one statement writes, which keeps it under the database's limit on values.
     fn rows_per_statement(&self) -> usize {
-        if self.dialect == Dialect::Postgres { 4000 } else { 500 }
+        if self.dialect == Dialect::Postgres { 2000 } else { 500 }
     }
 }

@@ -7,7 +7,7 @@ use sqlx::AnyConnection;
 use throng_platform::process::unix_ms;
 use throng_proto::v1::{QueuedSave, Record};
 
-use super::{MAX_RECORD_BYTES, Result, Store};
+use super::{Dialect, MAX_RECORD_BYTES, Result, Statement, Store};
 
 /// What became of a batch. Saves in neither count were older than what SQL or the batch held.
 #[derive(Debug, Default, PartialEq)]
@@ -86,11 +86,11 @@ impl Store {
     ) -> Result<u64> {
         let mut applied = 0;
         for records in records.chunks(self.rows_per_statement()) {
-            applied += self
-                .sql("update records", "WITH saved (id, claim, version, schema_version, body) AS (VALUES ")
-                .rows("(?, ?, ?, ?, ?)", records, |statement, record| {
-                    statement.number(record.id).number(record.claim).number(record.version).number(record.schema).bind(record.body.to_vec())
-                })
+            let with = self.sql(
+                "update records",
+                "WITH saved (id, claim, version, schema_version, body) AS (",
+            );
+            applied += self.as_rows(with, records)
                 .sql(
                     ") UPDATE records SET version = saved.version, schema_version = saved.schema_version, body = saved.body
                      FROM saved WHERE records.id = saved.id AND records.claim = saved.claim AND records.version < saved.version",
@@ -99,6 +99,39 @@ impl Store {
                 .await?;
         }
         Ok(applied)
+    }
+
+    fn as_rows(&self, statement: Statement, records: &[&Record]) -> Statement {
+        if self.dialect == Dialect::Sqlite {
+            return statement.sql("VALUES ").rows(
+                "(?, ?, ?, ?, ?)",
+                records,
+                |statement, record| {
+                    statement
+                        .number(record.id)
+                        .number(record.claim)
+                        .number(record.version)
+                        .number(record.schema)
+                        .bind(record.body.to_vec())
+                },
+            );
+        }
+        // The bodies go as one value, which each row cuts its own from.
+        let column = |field: fn(&Record) -> u64| records.iter().map(move |record| field(record));
+        let lengths = || column(|record| record.body.len() as u64);
+        statement
+            .sql(
+                "SELECT id, claim, version, schema_version, substring(?::bytea FROM start FOR length)
+                 FROM unnest(?::text::bigint[], ?::text::bigint[], ?::text::bigint[], ?::text::bigint[], ?::text::int[], ?::text::int[])
+                 AS columns (id, claim, version, schema_version, start, length)",
+            )
+            .bind(records.iter().map(|record| &record.body[..]).collect::<Vec<_>>().concat())
+            .array(column(|record| record.id))
+            .array(column(|record| record.claim))
+            .array(column(|record| record.version))
+            .array(column(|record| record.schema.into()))
+            .array(lengths().scan(1, |next, length| Some(std::mem::replace(next, *next + length))))
+            .array(lengths())
     }
 
     pub async fn set_aside(&self, name: &str, reason: &str, entry: Vec<u8>) -> Result<()> {

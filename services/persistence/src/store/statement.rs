@@ -77,6 +77,23 @@ impl Statement {
         self
     }
 
+    /// Adds and binds a list of ids, which must not be empty.
+    pub(super) fn numbers<'a>(self, values: impl IntoIterator<Item = &'a u64>) -> Self {
+        match self.dialect {
+            Dialect::Postgres => {
+                self.sql("SELECT unnest(?::text::bigint[])").array(values.into_iter().copied())
+            }
+            Dialect::Sqlite => self.rows("?", values, |statement, value| statement.number(*value)),
+        }
+    }
+
+    /// Binds numbers as the text of a PostgreSQL array. One prepared statement then serves any
+    /// number of rows, which is far cheaper than a value for each.
+    pub(super) fn array(self, values: impl Iterator<Item = u64>) -> Self {
+        let values: Vec<String> = values.map(|value| value.cast_signed().to_string()).collect();
+        self.bind(format!("{{{}}}", values.join(",")))
+    }
+
     /// Returns how many rows it changed.
     pub(super) async fn run(self, executor: impl Executor<'_, Database = Any>) -> Result<u64> {
         let span = self.span();

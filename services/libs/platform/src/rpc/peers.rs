@@ -71,7 +71,7 @@ impl Persistence {
         Self { channels, bearer: Bearer::of_cluster(secret) }
     }
 
-    /// Makes a call on the next replica. If that cannot be reached, the call goes to the others, so
+    /// Makes a call on the next replica. If that cannot serve it in time, it goes to the others, so
     /// it may be carried out twice.
     pub async fn call<T, F>(
         &self,
@@ -97,15 +97,18 @@ impl Persistence {
                 timeout,
                 call(client.max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)),
             );
-            match answer
-                .await
-                .map_err(|_| Status::deadline_exceeded("the persistence service did not answer"))?
-            {
-                Ok(response) => return Ok(response.into_inner()),
+            failure = match answer.await {
+                Ok(Ok(response)) => return Ok(response.into_inner()),
                 // Only a status made on this side, by the transport, has a source.
-                Err(status) if std::error::Error::source(&status).is_some() => failure = status,
-                Err(status) => return Err(status),
-            }
+                Ok(Err(status))
+                    if status.code() == tonic::Code::Unavailable
+                        || std::error::Error::source(&status).is_some() =>
+                {
+                    status
+                }
+                Ok(Err(status)) => return Err(status),
+                Err(_) => Status::deadline_exceeded("the persistence service did not answer"),
+            };
         }
         Err(failure)
     }

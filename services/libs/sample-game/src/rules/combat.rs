@@ -5,18 +5,22 @@ use std::time::Duration;
 use throng_world::{Effect, EntityId, Mobility, Outcome, Save};
 
 use super::{
-    Zone, corpses,
+    Zone, corpses, creatures,
     data::{self, Role},
     refusals, require_reach, tell, timer,
 };
 use crate::messages::{Buff, Died, EffectKind, buff, notice::Kind};
 
 const RUN_SPEED: f32 = 7.0;
+const MOUNTED_SPEED: f32 = 14.0;
 const SLOWED_SPEED: f32 = 5.0;
 const DEAD_POSE: u32 = 1;
 const STRIKE_DAMAGE: u32 = 20;
 const STRIKE_REACH_METRES: f32 = 5.0;
 const STRIKE_EVERY: Duration = Duration::from_millis(800);
+const RESPAWN_AFTER: Duration = Duration::from_secs(60);
+/// A target stays in view at any distance for this long after the last blow.
+const ENGAGED_FOR: Duration = Duration::from_secs(20);
 /// The wounded regain a tenth of their health this often, once nothing hurts them.
 const RECOVER_EVERY: Duration = Duration::from_secs(5);
 
@@ -31,8 +35,25 @@ pub(super) fn attack(zone: &mut Zone, player: EntityId, target: EntityId) -> Out
         return Err(refusals::not_ready());
     }
     zone.edit(player, Save::Later)?.ready_at = now + STRIKE_EVERY;
-    let dealt = damage(zone, target, STRIKE_DAMAGE)?;
-    zone.effect(Effect::new(EffectKind::Strike as u32).source(player).targets([(target, dealt)]))
+    zone.set_hidden(player, false)?;
+    engage(zone, player, Some(target))?;
+    creatures::provoke(zone, target, player)?;
+    strike(zone, player, target, STRIKE_DAMAGE)
+}
+
+pub(super) fn strike(zone: &mut Zone, source: EntityId, target: EntityId, amount: u32) -> Outcome {
+    let dealt = damage(zone, target, amount)?;
+    zone.effect(Effect::new(EffectKind::Strike as u32).source(source).targets([(target, dealt)]))
+}
+
+/// Changes the target that a player keeps in view.
+pub(super) fn engage(zone: &mut Zone, player: EntityId, target: Option<EntityId>) -> Outcome {
+    if let Some(last) = std::mem::replace(&mut zone.edit(player, Save::Later)?.target, target) {
+        zone.set_tracked(player, last, false)?;
+    }
+    let Some(target) = target else { return Ok(()) };
+    zone.set_tracked(player, target, true)?;
+    zone.after(ENGAGED_FOR, player, timer::DISENGAGE)
 }
 
 /// Returns the health that the target lost.
@@ -71,16 +92,21 @@ pub(super) fn review(zone: &mut Zone, player: EntityId) -> Outcome {
     let data = zone.data(player)?;
     let (health, wounded) = (data.saved.health, data.saved.health < data.max_health());
     let slowed = data.saved.buffs.iter().any(|buff| buff.kind() == buff::Kind::Slowed);
+    let speed = if slowed {
+        SLOWED_SPEED
+    } else if data.mounted {
+        MOUNTED_SPEED
+    } else {
+        RUN_SPEED
+    };
+    let mobility = if data.levitating { Mobility::flying(speed) } else { Mobility::walking(speed) };
     if let Some(next_ms) = data.saved.buffs.iter().map(|buff| buff.until_unix_ms).min() {
         zone.after(Duration::from_millis(next_ms - now_ms), player, timer::BUFFS)?;
     }
     if health == 0 {
         zone.set_mobility(player, Mobility::ROOTED)?;
     } else {
-        zone.set_mobility(
-            player,
-            Mobility::walking(if slowed { SLOWED_SPEED } else { RUN_SPEED }),
-        )?;
+        zone.set_mobility(player, mobility)?;
         if wounded {
             zone.after(RECOVER_EVERY, player, timer::RECOVERY)?;
         }
@@ -115,7 +141,7 @@ pub(super) fn revive(zone: &mut Zone, player: EntityId, at_entrance: bool) -> Ou
 
 fn die(zone: &mut Zone, entity: EntityId) -> Outcome {
     if zone.data(entity)?.role != Role::Player {
-        return zone.despawn(entity);
+        return zone.respawn(entity, RESPAWN_AFTER);
     }
     let mut fallen = zone.resting_place(entity).unwrap_or_default();
     fallen.pose = DEAD_POSE;

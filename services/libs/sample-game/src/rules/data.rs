@@ -17,17 +17,23 @@ pub struct Data {
     pub(super) role: Role,
     /// The zone's uptime at which it may next strike.
     pub(super) ready_at: Duration,
+    /// For a player: what it last struck, its pet, and how it gets about.
+    pub(super) target: Option<EntityId>,
+    pub(super) pet: Option<EntityId>,
+    pub(super) mounted: bool,
+    pub(super) levitating: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Role {
     Player,
     Corpse,
+    /// Townsfolk, guards and drifters.
+    Bystander,
+    Wolf,
+    Hound,
+    Pet,
     Dragon(Breath),
-    /// It stays in the square of this half side around the origin.
-    Drifter {
-        half_side: f32,
-    },
     ZoneLine {
         to: String,
         arrive: Option<Vec3>,
@@ -36,18 +42,23 @@ pub(super) enum Role {
 
 impl Data {
     pub(super) fn living(name: &str, role: Role) -> Self {
-        let mut data = Self {
-            saved: Saved { name: name.to_owned(), ..Saved::default() },
-            role,
-            ready_at: Duration::ZERO,
-        };
+        let mut data =
+            Self { role, ..Self::loaded(Saved { name: name.to_owned(), ..Saved::default() }) };
         data.saved.health = data.max_health();
         data
     }
 
     pub(super) fn loaded(saved: Saved) -> Self {
         let role = if saved.decays_unix_ms == 0 { Role::Player } else { Role::Corpse };
-        Self { saved, role, ready_at: Duration::ZERO }
+        Self {
+            saved,
+            role,
+            ready_at: Duration::ZERO,
+            target: None,
+            pet: None,
+            mounted: false,
+            levitating: false,
+        }
     }
 
     /// 0 for what cannot be hurt.
@@ -55,7 +66,8 @@ impl Data {
         match self.role {
             Role::Player => 100,
             Role::Dragon(_) => 5000,
-            Role::Corpse | Role::Drifter { .. } | Role::ZoneLine { .. } => 0,
+            Role::Wolf => 60,
+            _ => 0,
         }
     }
 
@@ -93,6 +105,12 @@ pub(super) fn publish_condition(zone: &mut Zone, entity: EntityId) -> Outcome {
     let vitals =
         Vitals { health: data.saved.health, max_health: data.max_health() }.encode_to_vec();
     let buffs = Buffs { buffs: data.saved.buffs.clone() }.encode_to_vec();
+    if data.role == Role::Player {
+        zone.set_party_health(
+            entity,
+            (100 * data.saved.health / data.max_health()).min(100) as u8,
+        )?;
+    }
     zone.set_state(entity, PublicSlot::Vitals as u32, vitals)?;
     zone.set_state(entity, PublicSlot::Buffs as u32, buffs)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::Vec3;
-use throng_world::{Class, Effect, EntityId, NewEntity, Outcome};
+use throng_world::{Class, Effect, EntityId, NewEntity, Outcome, Routine};
 
 use super::{
     Data, Zone, combat,
@@ -20,9 +20,12 @@ pub(super) struct Breath {
     pub every: Duration,
     pub radius: f32,
     pub damage: u32,
+    /// How far the dragon strays from home.
+    pub roams: f32,
 }
 
-pub(super) const USUAL: Breath = Breath { every: Duration::from_secs(8), radius: 25.0, damage: 45 };
+pub(super) const USUAL: Breath =
+    Breath { every: Duration::from_secs(8), radius: 25.0, damage: 45, roams: 30.0 };
 
 pub(super) fn spawn(
     zone: &mut Zone,
@@ -35,6 +38,7 @@ pub(super) fn spawn(
         Data::living(name, Role::Dragon(breath)),
     )?;
     zone.set_zone_wide(dragon, true)?;
+    zone.set_routine(dragon, Routine::wander(breath.roams, 6.0).sleepless())?;
     zone.after(breath.every, dragon, timer::BREATH)?;
     data::publish(zone, dragon)?;
     Ok(dragon)
@@ -43,11 +47,16 @@ pub(super) fn spawn(
 pub(super) fn breathe(zone: &mut Zone, dragon: EntityId) -> Outcome {
     let Role::Dragon(breath) = zone.data(dragon)?.role else { return Ok(()) };
     zone.after(breath.every, dragon, timer::BREATH)?;
-    let mut hits = Vec::new();
-    for player in zone.within(zone.position(dragon)?, breath.radius, Class::Player) {
+    let (centre, mut hits) = (zone.position(dragon)?, Vec::new());
+    for player in zone.within(centre, breath.radius, Class::Player) {
+        if zone.data(player)?.saved.health == 0 {
+            continue;
+        }
+        combat::add_buffs(zone, player, &BUFFS, BUFFS_LAST)?;
+        hits.push((player, combat::damage(zone, player, breath.damage)?));
         if zone.data(player)?.saved.health > 0 {
-            combat::add_buffs(zone, player, &BUFFS, BUFFS_LAST)?;
-            hits.push((player, combat::damage(zone, player, breath.damage)?));
+            let away = (zone.position(player)? - centre).with_y(0.0).normalize_or(Vec3::X);
+            zone.knock_back(player, away * 9.0 + Vec3::Y * 6.0)?;
         }
     }
     if hits.is_empty() {

@@ -1,11 +1,14 @@
 //! The sample game's rules. This file only routes the engine's calls to the rule that they concern.
 
+mod abilities;
 mod bags;
 mod combat;
 mod corpses;
+mod creatures;
 mod data;
 mod dragons;
 mod refusals;
+mod social;
 mod stage;
 mod trades;
 mod travel;
@@ -29,6 +32,8 @@ pub struct SampleGame {
     unsettled: HashMap<Receipt, Vec<(EntityId, Settled)>>,
     /// What the last load test spawned, apart from corpses.
     staged: Vec<EntityId>,
+    /// Game masters who are invisible.
+    vanished: Vec<EntityId>,
 }
 
 /// The tags of the game's timers.
@@ -38,6 +43,9 @@ mod timer {
     pub(super) const BREATH: u64 = 2;
     pub(super) const TURN: u64 = 3;
     pub(super) const RECOVERY: u64 = 4;
+    pub(super) const DISENGAGE: u64 = 5;
+    pub(super) const BITE: u64 = 6;
+    pub(super) const HUNT: u64 = 7;
 }
 
 impl Game for SampleGame {
@@ -45,6 +53,10 @@ impl Game for SampleGame {
 
     fn world(&self) -> &str {
         include_str!("../../world.toml")
+    }
+
+    fn navmesh(&self, name: &str) -> Option<throng_world::Geometry> {
+        (name == "town").then(crate::town::geometry)
     }
 
     fn create(&mut self, zone: &mut Zone, name: &str, _options: &[u8]) -> Outcome<Data> {
@@ -74,10 +86,12 @@ impl Game for SampleGame {
                 dragons::USUAL,
             )
             .map(drop),
-            "drifter" => stage::spawn_drifter(zone, spawn.position, 60.0, true).map(drop),
+            "townsfolk" => creatures::spawn_townsfolk(zone, spawn),
+            "guard" => creatures::spawn_guard(zone, spawn),
+            "wolf" => creatures::spawn_wolf(zone, spawn),
             "zone-line" => travel::spawn_zone_line(zone, spawn),
             other => Err(refusals::bad_spawn(format!(
-                "{other:?} is no kind; use dragon, drifter or zone-line"
+                "{other:?} is no kind; use townsfolk, guard, wolf, dragon or zone-line"
             ))),
         }
     }
@@ -85,14 +99,19 @@ impl Game for SampleGame {
     fn arrived(&mut self, zone: &mut Zone, entity: EntityId) -> Outcome {
         match zone.data(entity)?.role {
             Role::Corpse => corpses::schedule_decay(zone, entity)?,
-            _ => combat::review(zone, entity)?,
+            _ => combat::review(zone, entity).and(abilities::reveal_vanished(
+                zone,
+                &self.vanished,
+                entity,
+            ))?,
         }
         data::publish(zone, entity)
     }
 
     fn departing(&mut self, zone: &mut Zone, player: EntityId) -> Outcome {
         self.trades.withdraw(zone, player);
-        Ok(())
+        self.vanished.retain(|other| *other != player);
+        abilities::set_pet(zone, player, false)
     }
 
     fn action(&mut self, zone: &mut Zone, player: EntityId, action: &[u8]) -> Outcome {
@@ -100,7 +119,7 @@ impl Game for SampleGame {
             .ok()
             .and_then(|action| action.kind)
             .ok_or_else(refusals::unknown_action)?;
-        if matches!(action, Kind::Teleport(_) | Kind::Smite(_) | Kind::Stage(_))
+        if matches!(action, Kind::Teleport(_) | Kind::Smite(_) | Kind::Stage(_) | Kind::Vanish(_))
             && !zone.is_game_master(player)
         {
             return Err(Refusal::with_code(Code::NOT_ALLOWED, "only a game master can do that"));
@@ -121,6 +140,13 @@ impl Game for SampleGame {
                 self.trades.withdraw(zone, player);
                 Ok(())
             }
+            Kind::Say(say) => social::say(zone, player, &say),
+            Kind::Party(order) => social::order(zone, player, order),
+            Kind::Sneak(on) => abilities::sneak(zone, player, on),
+            Kind::Vanish(on) => abilities::vanish(zone, &mut self.vanished, player, on),
+            Kind::Pet(on) => abilities::set_pet(zone, player, on),
+            Kind::Mount(on) => abilities::change_gait(zone, player, |data| data.mounted = on),
+            Kind::Levitate(on) => abilities::change_gait(zone, player, |data| data.levitating = on),
             Kind::Port(port) => travel::port(zone, player, &port.zone),
             Kind::Teleport(point) => zone.teleport(player, Vec3::new(point.x, point.y, point.z)),
             Kind::Smite(smite) => combat::damage(zone, EntityId(smite.target), u32::MAX).map(drop),
@@ -134,19 +160,32 @@ impl Game for SampleGame {
             timer::RECOVERY => combat::recover(zone, entity),
             timer::DECAY => corpses::decay(zone, entity),
             timer::BREATH => dragons::breathe(zone, entity),
+            timer::DISENGAGE => combat::engage(zone, entity, None),
+            timer::BITE => creatures::bite(zone, entity),
+            timer::HUNT => creatures::hunt(zone, entity),
             timer::TURN => stage::turn(zone, entity),
             _ => Ok(()),
         }
     }
 
     fn entered(&mut self, zone: &mut Zone, watcher: EntityId, player: EntityId) -> Outcome {
-        travel::cross(zone, watcher, player)
+        travel::cross(zone, watcher, player).and(creatures::provoke(zone, watcher, player))
+    }
+
+    fn caught(&mut self, zone: &mut Zone, npc: EntityId, target: EntityId) -> Outcome {
+        creatures::caught(zone, npc, target)
+    }
+
+    fn gave_up(&mut self, zone: &mut Zone, npc: EntityId, _target: EntityId) -> Outcome {
+        creatures::gave_up(zone, npc)
     }
 
     fn settled(&mut self, zone: &mut Zone, receipt: Receipt, durable: bool) -> Outcome {
         for (player, settled) in self.unsettled.remove(&receipt).unwrap_or_default() {
-            // The bag is shown only now, so that nobody sees an item that a crash could take back.
-            data::publish(zone, player).ok();
+            // A player's bag is shown only when all of it is durable.
+            if self.unsettled.values().flatten().all(|(other, _)| *other != player) {
+                data::publish(zone, player).ok();
+            }
             tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
         }
         Ok(())

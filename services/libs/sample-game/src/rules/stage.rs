@@ -7,7 +7,7 @@ use throng_loadtest::{Area, Walk};
 use throng_world::{Class, Code, EntityId, Motion, NewEntity, Outcome, Refusal};
 
 use super::{
-    Data, Zone, corpses,
+    Data, Zone, corpses, creatures,
     data::Role,
     dragons::{self, Breath},
     tell, timer,
@@ -16,6 +16,7 @@ use crate::messages::{Bag, EntityKind, Item, Saved, Stage, notice::Kind};
 
 const CITY_HALF_SIDE: f32 = 1000.0;
 const CROWD_RADIUS: f32 = 40.0;
+const KENNEL_RADIUS: f32 = 200.0;
 const MAX_STAGED: u32 = 60_000;
 const STEP_SECONDS: f32 = 0.05;
 
@@ -25,7 +26,10 @@ pub(super) fn set(
     player: EntityId,
     stage: Stage,
 ) -> Outcome {
-    if stage.drifters.max(stage.corpses) > MAX_STAGED {
+    if [stage.drifters, stage.corpses, stage.hounds, stage.dragons]
+        .iter()
+        .any(|count| *count > MAX_STAGED)
+    {
         return Err(Refusal::with_code(
             Code::OVER_LIMIT,
             format!("a stage has {MAX_STAGED} of each thing at most"),
@@ -42,7 +46,7 @@ pub(super) fn set(
     let city = Area::Square { centre: Vec3::ZERO, half_side: CITY_HALF_SIDE };
     for number in 0..stage.drifters {
         let position = city.random_point(|| zone.random());
-        staged.push(spawn_drifter(zone, position, CITY_HALF_SIDE, number % 3 == 0)?);
+        staged.push(spawn_drifter(zone, position, number % 3 == 0)?);
     }
     for _ in 0..stage.corpses {
         let bag = Bag {
@@ -62,22 +66,26 @@ pub(super) fn set(
             every: Duration::from_millis(stage.breath_ms.into()),
             radius: 1.5 * CROWD_RADIUS,
             damage: u32::MAX,
+            roams: 0.0,
         };
         staged.push(dragons::spawn(zone, "Doom", Vec3::ZERO, breath)?);
+    }
+    for _ in 0..stage.dragons {
+        let position = zone.random_point(Vec3::ZERO, CROWD_RADIUS);
+        staged.push(dragons::spawn(zone, "Doom", position, dragons::USUAL)?);
+    }
+    for _ in 0..stage.hounds {
+        let position = zone.random_point(zone.position(player)?, KENNEL_RADIUS);
+        staged.push(creatures::spawn_hound(zone, position)?);
     }
     tell(zone, player, Kind::Staged(stage));
     Ok(())
 }
 
-pub(super) fn spawn_drifter(
-    zone: &mut Zone,
-    position: Vec3,
-    half_side: f32,
-    walks: bool,
-) -> Outcome<EntityId> {
+fn spawn_drifter(zone: &mut Zone, position: Vec3, walks: bool) -> Outcome<EntityId> {
     let drifter = zone.spawn(
         NewEntity::creature(EntityKind::Drifter as u32, position),
-        Data::living("", Role::Drifter { half_side }),
+        Data::living("", Role::Bystander),
     )?;
     if walks {
         turn(zone, drifter)?;
@@ -88,7 +96,7 @@ pub(super) fn spawn_drifter(
 /// The bots' random walk, on a timer: instead of a throw of the dice at each step, one draw says how
 /// many steps pass until the next turn.
 pub(super) fn turn(zone: &mut Zone, drifter: EntityId) -> Outcome {
-    let Role::Drifter { half_side } = zone.data(drifter)?.role else { return Ok(()) };
+    let half_side = CITY_HALF_SIDE;
     let (walk, standing) = (
         Walk(Area::Square { centre: Vec3::ZERO, half_side }),
         Motion::at(zone.position(drifter)?, 0.0),

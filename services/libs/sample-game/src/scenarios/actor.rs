@@ -16,6 +16,9 @@ pub(super) trait Part: Send + 'static {
 
     fn notice(&mut self, _player: &mut Player, _own: &Own, _notice: &notice::Kind) {}
 
+    /// Any event that is not about the bot's place, bag or health, and is no notice.
+    fn event(&mut self, _player: &mut Player, _event: &Event) {}
+
     fn is_typical(&self) -> bool {
         true
     }
@@ -56,8 +59,8 @@ impl Bot for Actor {
             self.bound_for.get_or_insert_with(|| (self.part.place(player), 0));
         // Asked again now and then, since a zone that crashes takes its input with it.
         if frames.is_multiple_of(100) {
-            self.stage.into_iter().for_each(|stage| act(player, action::Kind::Stage(stage)));
             act(player, action::Kind::Teleport(Point { x: *x, y: *y, z: *z }));
+            self.stage.into_iter().for_each(|stage| act(player, action::Kind::Stage(stage)));
         }
         *frames += 1;
     }
@@ -79,7 +82,7 @@ impl Bot for Actor {
                     None => {}
                 }
             }
-            _ => {}
+            other => self.part.event(player, other),
         }
     }
 

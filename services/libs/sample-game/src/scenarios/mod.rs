@@ -2,6 +2,8 @@
 
 mod actor;
 mod moving;
+mod rambling;
+mod sociable;
 mod trading;
 mod victim;
 
@@ -26,6 +28,7 @@ use crate::messages::{Saved, Stage};
 const CROWD: Area = Area::Disc { centre: Vec3::ZERO, radius: 40.0 };
 const CITY: Area = Area::Square { centre: Vec3::ZERO, half_side: 1000.0 };
 const GROUND: &[&str] = &["proving-ground"];
+const HARBOUR: &[&str] = &["harbour"];
 
 struct Sample {
     name: &'static str,
@@ -100,13 +103,41 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         },
         ..crowd
     };
+    let npcs = Sample {
+        name: "npcs",
+        about: "Players run through the town's streets, and 500 NPCs chase them",
+        zones: HARBOUR,
+        must_happen: &["catches"],
+        stage: |_| Stage { hounds: 500, ..Stage::default() },
+        parts: |players| {
+            let streets = rambling::streets();
+            each(players, |_| rambling::Rambler::new(streets.clone()))
+        },
+    };
+    let gate = Sample {
+        name: "gate",
+        about: "All at once at the town's gate: 1,000 corpses, NPCs, dragons, parties, chat, trades and saves",
+        zones: HARBOUR,
+        must_happen: &["trades", "deaths", "loots", "rosters", "party lines"],
+        stage: |_| Stage { corpses: 1000, dragons: 2, ..Stage::default() },
+        parts: |players| {
+            let (board, names) = (Arc::new(trading::Board::new(players, HARBOUR)), Arc::default());
+            each(players, |index| {
+                sociable::Sociable::new(
+                    Trader::new(board.clone(), index),
+                    index,
+                    Arc::clone(&names),
+                )
+            })
+        },
+    };
     let no_corpses = Sample {
         name: "no-corpses",
         about: "The same bots without the corpses, to compare with",
         stage: crowd.stage,
         ..corpses
     };
-    [crowd, city, circle, aoe, saves, corpses, no_corpses]
+    [crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate]
         .map(|sample| Box::new(sample) as Box<dyn Scenario>)
         .into()
 }

@@ -37,6 +37,18 @@ struct ZoneEntry {
     speed_check: Option<SpeedCheck>,
     #[serde(default)]
     spawn: Vec<SpawnEntry>,
+    navmesh: Option<Spanned<String>>,
+    #[serde(default)]
+    link: Vec<LinkEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LinkEntry {
+    from: Spanned<Vec3>,
+    to: Spanned<Vec3>,
+    #[serde(default)]
+    both_ways: bool,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -133,6 +145,10 @@ impl Check {
             entrance: *entry.entrance.get_ref(),
             enforce_speed: entry.speed_check != Some(SpeedCheck::Log),
             spawns: Vec::new(),
+            navmesh: entry
+                .navmesh
+                .map(|name| (name.get_ref().clone(), self.line(name.span().start))),
+            links: Vec::new(),
         };
         if !zone.min.cmplt(zone.max).all() {
             self.report(entry.max.span().start, "max must be above min on all three axes");
@@ -140,6 +156,18 @@ impl Check {
         }
         self.inside(&zone, "entrance", &entry.entrance);
         zone.spawns = entry.spawn.into_iter().map(|spawn| self.spawn(&zone, spawn)).collect();
+        for LinkEntry { from, to, both_ways } in entry.link {
+            self.inside(&zone, "from", &from);
+            self.inside(&zone, "to", &to);
+            if zone.navmesh.is_none() {
+                self.report(
+                    from.span().start,
+                    "a link needs a navmesh; give the zone one, or remove the link",
+                );
+            }
+            let link = throng_nav::Link { from: *from.get_ref(), to: *to.get_ref(), both_ways };
+            zone.links.push((link, self.line(from.span().start)));
+        }
         let spawned: u64 = zone.spawns.iter().map(|area| u64::from(area.count)).sum();
         if spawned > MAX_ENTITIES as u64 {
             let message =

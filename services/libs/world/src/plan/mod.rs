@@ -5,6 +5,7 @@ mod file;
 use std::{collections::BTreeMap, fmt};
 
 use glam::Vec3;
+use throng_nav::Link;
 use throng_proto::Motion;
 
 /// What every zone of a world, and every client, must agree on.
@@ -56,6 +57,9 @@ pub struct ZonePlan {
     /// If false, moves that are too fast are logged and accepted.
     pub enforce_speed: bool,
     pub spawns: Vec<SpawnArea>,
+    /// The navmesh's name, and the off-mesh links, each with its line in the file.
+    pub navmesh: Option<(String, usize)>,
+    pub links: Vec<(Link, usize)>,
 }
 
 impl WorldPlan {

@@ -12,7 +12,7 @@ use throng_proto::{
     v1::{Block, Entity, Slot, Trajectory},
 };
 
-use crate::EntityId;
+use crate::{EntityId, ids::ViewerId};
 
 /// The broad sort of an entity. An area query looks at one class and pays nothing for the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,8 @@ pub(super) struct Body {
     /// How often it has come out of hiding. A reveal holds for one value of this.
     pub hidings: u32,
     pub sight: Option<Box<Sight>>,
+    /// Who sees from it.
+    pub viewer: Option<ViewerId>,
 
     slots: Vec<(Slot, u32)>,
     pub slots_tick: u32,
@@ -61,6 +63,14 @@ pub(super) struct Body {
 pub(super) struct Sight {
     pub tracked: BTreeSet<EntityId>,
     pub revealed: BTreeMap<EntityId, u32>,
+    /// Tracked by the engine, whatever the game tracks.
+    pub party: Vec<EntityId>,
+}
+
+impl Sight {
+    pub(super) fn always(&self) -> impl Iterator<Item = &EntityId> {
+        self.tracked.iter().chain(&self.party)
+    }
 }
 
 impl Body {
@@ -90,6 +100,7 @@ impl Body {
             hidden: false,
             hidings: 0,
             sight: None,
+            viewer: None,
             slots: Vec::new(),
             slots_tick: 0,
             enter: OnceCell::new(),
@@ -107,6 +118,19 @@ impl Body {
         self.trajectory = Trajectory::new(motion, tick, teleports);
         self.published = self.trajectory.motion();
         self.enter.take();
+    }
+
+    /// How long the published trajectory will surely stay close enough to `truth`, the motion at `tick`.
+    #[inline]
+    pub(super) fn calm_seconds(&self, truth: &Motion, tick: u32, tick_seconds: f32) -> f32 {
+        if truth.floor.is_some() || self.published.floor.is_some() {
+            return 0.0;
+        }
+        let age = (tick - self.trajectory.start_tick) as f32 * tick_seconds;
+        let error =
+            (self.published.position + self.published.velocity * age).distance(truth.position);
+        (Motion::POSITION_TOLERANCE - error).max(0.0)
+            / self.published.velocity.distance(truth.velocity).max(f32::EPSILON)
     }
 
     pub(super) fn set_slot(&mut self, index: u32, data: Bytes, tick: u32) {

@@ -19,7 +19,7 @@ impl Space {
                 cell: Some(body.cell.into()),
                 hidden: body.hidden,
                 zone_wide: self.zone_wide.contains(&body.id),
-                tracked: sight().flat_map(|sight| &sight.tracked).map(|id| id.0).collect(),
+                tracked: sight().flat_map(|sight| sight.always()).map(|id| id.0).collect(),
                 revealed: revealed
                     .filter(|other| body.may_see(other))
                     .map(|other| other.id.0)

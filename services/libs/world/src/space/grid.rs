@@ -1,15 +1,15 @@
 //! Which bodies are in which cell. Only occupied cells exist, and a body changes cell only once it
 //! is a margin outside its own, so nothing flaps on a border.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{IVec3, Vec3};
-use throng_proto::{Cell, View};
+use throng_proto::{Cell, Motion, View};
 
 use super::{Body, Class, Index};
 use crate::plan::Rules;
 
-/// How far a body may have moved since the grid last followed it, in metres.
+/// How far past its margin a body may be before the end of the tick moves it, in metres.
 const TICK_TRAVEL: f32 = 6.0;
 
 /// The entries of a map whose cells are in `view`.
@@ -21,11 +21,12 @@ pub(super) struct Grid {
     cell_size: f32,
     /// Each cell's bodies, by class.
     cells: BTreeMap<Cell, [Vec<Index>; 3]>,
+    with_players: BTreeSet<Cell>,
 }
 
 impl Grid {
     pub(super) fn new(cell_size: f32) -> Self {
-        Self { cell_size, cells: BTreeMap::new() }
+        Self { cell_size, cells: BTreeMap::new(), with_players: BTreeSet::new() }
     }
 
     pub(super) fn cell_at(&self, position: Vec3) -> Cell {
@@ -38,6 +39,9 @@ impl Grid {
         let list = &mut self.cells.entry(body.cell).or_default()[body.class as usize];
         body.cell_position = list.len();
         list.push(index);
+        if body.class == Class::Player && list.len() == 1 {
+            self.with_players.insert(body.cell);
+        }
     }
 
     pub(super) fn remove(&mut self, bodies: &mut [Body], index: Index) {
@@ -45,6 +49,9 @@ impl Grid {
         let lists = self.cells.get_mut(&cell).expect("a body's cell exists");
         let list = &mut lists[class as usize];
         list.swap_remove(cell_position);
+        if class == Class::Player && list.is_empty() {
+            self.with_players.remove(&cell);
+        }
         if let Some(moved) = list.get(cell_position) {
             bodies[*moved].cell_position = cell_position;
         } else if lists.iter().all(Vec::is_empty) {
@@ -55,14 +62,25 @@ impl Grid {
     /// Moves a body to the cell at `position`, if that is past the margin of its own.
     #[inline]
     pub(super) fn follow(&mut self, bodies: &mut [Body], index: Index, position: Vec3) {
-        let Cell { x, y, z } = bodies[index].cell;
-        let centre = (IVec3::new(x, y, z).as_vec3() + 0.5) * self.cell_size;
-        let limit = self.cell_size * 0.5 + Rules::CELL_MARGIN;
-        if (position - centre).abs().cmpgt(Vec3::splat(limit)).any() {
+        if self.room(bodies[index].cell, position).cmplt(Vec3::ZERO).any() {
             self.remove(bodies, index);
             bodies[index].cell = self.cell_at(position);
             self.insert(bodies, index);
         }
+    }
+
+    /// How long something that moves in a straight line will surely keep its cell.
+    #[inline]
+    pub(super) fn seconds_in_cell(&self, cell: Cell, motion: &Motion) -> f32 {
+        (self.room(cell, motion.position) / motion.velocity.abs().max(Vec3::splat(f32::EPSILON)))
+            .min_element()
+    }
+
+    /// On each axis, the distance to the nearer end of a cell's margin.
+    #[inline]
+    fn room(&self, Cell { x, y, z }: Cell, position: Vec3) -> Vec3 {
+        let centre = (IVec3::new(x, y, z).as_vec3() + 0.5) * self.cell_size;
+        self.cell_size * 0.5 + Rules::CELL_MARGIN - (position - centre).abs()
     }
 
     pub(super) fn bodies_in(&self, cell: Cell) -> impl Iterator<Item = Index> {
@@ -94,9 +112,8 @@ impl Grid {
 
     /// The creatures in cells within `reach` of a player's.
     pub(super) fn near_players(&self, reach: u32) -> impl Iterator<Item = Index> {
-        let mut near: Vec<(&Cell, &Vec<Index>)> = (self.cells.iter())
-            .filter(|(_, lists)| !lists[Class::Player as usize].is_empty())
-            .flat_map(|(centre, _)| in_view(&self.cells, View { centre: *centre, reach }))
+        let mut near: Vec<(&Cell, &Vec<Index>)> = (self.with_players.iter())
+            .flat_map(|centre| in_view(&self.cells, View { centre: *centre, reach }))
             .map(|(cell, lists)| (cell, &lists[Class::Creature as usize]))
             .filter(|(_, creatures)| !creatures.is_empty())
             .collect();

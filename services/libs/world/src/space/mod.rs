@@ -40,6 +40,9 @@ pub struct Space {
     indexes: FxHashMap<EntityId, Index>,
     /// The bodies that move or have been changed. No other is looked at in a tick.
     active: Vec<Index>,
+    /// For each body, the first tick at which it could stray or leave its cell. Until then, or
+    /// until it is changed, the tick passes it over.
+    calm_until: Vec<u32>,
     grid: Grid,
     zone_wide: BTreeSet<EntityId>,
     effects: Vec<Effect>,
@@ -56,6 +59,7 @@ impl Space {
             free: Vec::new(),
             indexes: FxHashMap::default(),
             active: Vec::new(),
+            calm_until: Vec::new(),
             grid: Grid::new(rules.cell_size),
             zone_wide: BTreeSet::new(),
             effects: Vec::new(),
@@ -86,6 +90,7 @@ impl Space {
             Some(vacant) => *vacant = body,
             None => self.bodies.push(body),
         }
+        self.calm_until.resize(self.bodies.len(), 0);
         self.indexes.insert(id, index);
         self.grid.insert(&mut self.bodies, index);
         self.touch(id);
@@ -163,6 +168,18 @@ impl Space {
         }
     }
 
+    /// Replaces the members of `viewer`'s party, which it sees at any distance.
+    pub(crate) fn set_party(&mut self, viewer: EntityId, members: Vec<EntityId>) {
+        if let Some(sight) = self.sight_mut(viewer) {
+            sight.party = members;
+        }
+    }
+
+    /// Whether hiding lets `viewer` see an entity, wherever the two are.
+    pub(crate) fn may_see(&self, viewer: EntityId, id: EntityId) -> bool {
+        self.body(viewer).zip(self.body(id)).is_some_and(|(eyes, body)| eyes.may_see(body))
+    }
+
     /// Keeps an entity in everyone's view at any distance.
     pub fn set_zone_wide(&mut self, id: EntityId, zone_wide: bool) {
         set_member(&mut self.zone_wide, id, zone_wide && self.indexes.contains_key(&id));
@@ -220,7 +237,9 @@ impl Space {
 
     /// Also drops relations to entities that are gone, so that they cannot pile up.
     fn sight_mut(&mut self, id: EntityId) -> Option<&mut body::Sight> {
-        let sight = self.bodies[*self.indexes.get(&id)?].sight.get_or_insert_default();
+        let body = &mut self.bodies[*self.indexes.get(&id)?];
+        viewers::stir(&mut self.links, body);
+        let sight = body.sight.get_or_insert_default();
         if (sight.tracked.len() + sight.revealed.len()).is_power_of_two() {
             sight.tracked.retain(|id| self.indexes.contains_key(id));
             sight.revealed.retain(|id, _| self.indexes.contains_key(id));
@@ -234,6 +253,7 @@ impl Space {
     }
 
     fn touch_index(&mut self, index: Index) -> &mut Body {
+        self.calm_until[index] = 0;
         let body = &mut self.bodies[index];
         if !std::mem::replace(&mut body.active, true) {
             self.active.push(index);

@@ -6,6 +6,7 @@ use throng_proto::{Cell, splice::Field, v1::Block};
 
 use super::{
     Body, Space,
+    body::Sight,
     effects::SortedEffects,
     pieces::{piece, pieces},
 };
@@ -16,6 +17,15 @@ use crate::EntityId;
 pub(super) struct Lane(Vec<(EntityId, u32)>);
 
 impl Lane {
+    /// Whether it has members, or could get one without the viewer's doing anything.
+    pub(super) fn is_in_use(&self, eyes: Option<&Body>) -> bool {
+        let has_relations =
+            |sight: &Sight| !sight.revealed.is_empty() || sight.always().next().is_some();
+        !self.0.is_empty()
+            || eyes
+                .is_some_and(|eyes| eyes.hidden || eyes.sight.as_deref().is_some_and(has_relations))
+    }
+
     /// Brings the lane up to this tick, and returns what the viewer must be told.
     #[inline]
     pub(super) fn update(
@@ -25,8 +35,7 @@ impl Lane {
         cell: Cell,
         effects: &SortedEffects,
     ) -> Vec<Bytes> {
-        let plain_sight = eyes.is_none_or(|eyes| eyes.sight.is_none() && !eyes.hidden);
-        if plain_sight && self.0.is_empty() && space.zone_wide.is_empty() {
+        if !self.is_in_use(eyes) && space.zone_wide.is_empty() {
             return Vec::new();
         }
         self.replace_members(space, &space.lane_members(eyes, cell), cell, effects)
@@ -88,14 +97,16 @@ impl Space {
         eyes.map_or(!body.hidden, |eyes| eyes.may_see(body))
             && (self.view(cell).contains(body.cell)
                 || self.zone_wide.contains(&body.id)
-                || sight.is_some_and(|sight| sight.tracked.contains(&body.id)))
+                || sight.is_some_and(|sight| {
+                    sight.tracked.contains(&body.id) || sight.party.contains(&body.id)
+                }))
     }
 
     /// What is in sight and not in the shared lane, sorted by id.
     fn lane_members<'a>(&'a self, eyes: Option<&'a Body>, cell: Cell) -> Vec<&'a Body> {
         let sight = eyes.and_then(|eyes| eyes.sight.as_deref());
         let related =
-            sight.into_iter().flat_map(|sight| sight.tracked.iter().chain(sight.revealed.keys()));
+            sight.into_iter().flat_map(|sight| sight.always().chain(sight.revealed.keys()));
         let mut members: Vec<&Body> = (related.chain(&self.zone_wide))
             .filter_map(|id| self.body(*id))
             .chain(eyes)

@@ -15,7 +15,7 @@ use super::{
     Body, Index, Space,
     effects::SortedEffects,
     pieces::{piece, pieces},
-    viewers::Link,
+    viewers::{Link, stir},
 };
 use crate::ids::LinkId;
 
@@ -33,8 +33,12 @@ impl Space {
         let tick_seconds = self.rules.tick_ms as f32 * 0.001;
         let mut changes = Vec::new();
         self.active.retain(|&index| {
+            if self.calm_until[index] > tick {
+                return true;
+            }
             let body = &mut self.bodies[index];
             if body.gone {
+                stir(&mut self.links, body);
                 if body.shared.is_some() {
                     changes.push(Change { cells: (body.shared, None), index, teleported: false });
                 }
@@ -67,6 +71,13 @@ impl Space {
             {
                 changes.push(Change { cells, index, teleported });
             }
+            if body.hidden || cells.0 != cells.1 {
+                stir(&mut self.links, body);
+            }
+            let calm_seconds = body
+                .calm_seconds(&truth, tick, tick_seconds)
+                .min(self.grid.seconds_in_cell(body.cell, &truth));
+            self.calm_until[index] = tick.saturating_add((calm_seconds / tick_seconds) as u32);
             body.active = !truth.is_still();
             body.active
         });

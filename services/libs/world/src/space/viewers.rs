@@ -9,7 +9,7 @@ use throng_proto::{
     v1::{Frame, ViewerUpdate, item, viewer_update::End},
 };
 
-use super::{Index, Space, effects::SortedEffects, grid::in_view, personal::Lane};
+use super::{Body, Index, Space, effects::SortedEffects, grid::in_view, personal::Lane};
 use crate::{
     EntityId,
     ids::{LinkId, ViewerId},
@@ -24,6 +24,8 @@ pub(super) struct Link {
     /// This tick's distinct changes of cell. A snapshot is a change from no cell.
     shifts: BTreeSet<(Option<Cell>, Cell)>,
     ended: Vec<ViewerUpdate>,
+    /// The sessions to visit at this tick: those with news, and those with a personal lane.
+    stirred: Vec<u64>,
 }
 
 struct Viewer {
@@ -49,7 +51,16 @@ impl Link {
     /// Moves each viewer to its body's cell, and returns what the gateway must hear of each.
     pub(super) fn update(&mut self, space: &Space, effects: &SortedEffects) -> Vec<ViewerUpdate> {
         let mut updates = std::mem::take(&mut self.ended);
-        for (&session, viewer) in &mut self.viewers {
+        let mut stirred = std::mem::take(&mut self.stirred);
+        if space.zone_wide.is_empty() {
+            stirred.sort_unstable();
+            stirred.dedup();
+        } else {
+            stirred.clear();
+            stirred.extend(self.viewers.keys());
+        }
+        for session in stirred {
+            let Some(viewer) = self.viewers.get_mut(&session) else { continue };
             let body = &space.bodies[viewer.eyes.1];
             let eyes = (body.id == viewer.eyes.0 && !body.gone).then_some(body);
             let cell = eyes.map(|body| body.cell).or(viewer.cell).unwrap_or(body.cell);
@@ -67,6 +78,9 @@ impl Link {
                 self.shifts.insert((old, cell));
             }
             let personal = viewer.lane.update(space, eyes, cell, effects);
+            if viewer.lane.is_in_use(eyes) {
+                self.stirred.push(session);
+            }
             if moved || snapshot || !personal.is_empty() || !viewer.mail.is_empty() {
                 let (cell, mail) =
                     (moved.then(|| cell.into()), std::mem::take(&mut viewer.mail).into());
@@ -113,6 +127,8 @@ impl Space {
             mail: Vec::new(),
         };
         link.viewers.entry(id.session).or_insert_with(new).eyes = eyes;
+        link.stirred.push(id.session);
+        self.bodies[index].viewer = Some(id);
     }
 
     /// Removes a viewer. With an `end`, the gateway gets that and the last mail, even if the viewer
@@ -140,6 +156,17 @@ impl Space {
     }
 
     fn viewer_mut(&mut self, id: ViewerId) -> Option<&mut Viewer> {
-        self.links.get_mut(&id.link)?.viewers.get_mut(&id.session)
+        let link = self.links.get_mut(&id.link)?;
+        link.stirred.push(id.session);
+        link.viewers.get_mut(&id.session)
+    }
+}
+
+/// Has this tick visit the viewer that sees from a body, if there is one.
+pub(super) fn stir(links: &mut BTreeMap<LinkId, Link>, body: &Body) {
+    if let Some((viewer, link)) =
+        body.viewer.and_then(|viewer| Some((viewer, links.get_mut(&viewer.link)?)))
+    {
+        link.stirred.push(viewer.session);
     }
 }

@@ -2,32 +2,37 @@
 //!
 //! A driver hands it what has arrived since the last tick, steps it, and sends off the output.
 
+mod population;
 mod records;
 mod seats;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use throng_nav::{NavMesh, Path};
 use throng_proto::v1::{
     self, ClaimRequest, QueuedSave, SessionInput, TickBatch, session_input::Kind,
 };
 
 use self::seats::Seat;
 use crate::{
-    EntityId, Game, Outcome, RecordId, Refusal, Zone,
+    EntityId, Game, Outcome, RecordId, Refusal, RequestId, Zone,
     ids::{LinkId, ViewerId},
+    npcs::Search,
     plan::WorldPlan,
     saves::{Commit, SavePolicy},
     space::Space,
+    zone::Work,
 };
 
 /// Silent players, expired grace periods and sleepers are looked for once in this many ticks.
 const UPKEEP_TICKS: u32 = 5;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Settings {
     pub world: Arc<WorldPlan>,
     pub zone: String,
+    pub mesh: Option<Arc<NavMesh>>,
     pub epoch: u64,
     pub seed: u64,
     pub saves: SavePolicy,
@@ -44,6 +49,12 @@ pub struct Output {
     pub commit: Option<Commit>,
     /// Each without its lease and with the traces that caused it, to be answered with [`World::claimed`].
     pub claims: Vec<(ClaimRequest, Vec<String>)>,
+    /// To be answered with [`World::exchanged`].
+    pub parties: Option<v1::PartyRequests>,
+    /// Each to be answered with [`World::found`].
+    pub searches: Vec<Search>,
+    /// Each to be answered with [`World::answered`].
+    pub requests: Vec<(RequestId, Work)>,
     pub notices: Vec<Notice>,
 }
 
@@ -92,7 +103,7 @@ pub struct World<G: Game> {
     /// Records to be claimed with the next output.
     wanted: Vec<RecordId>,
     claims_in_flight: usize,
-    /// The creatures with a player near.
+    /// The creatures with a player near, sorted.
     awake: Vec<EntityId>,
     output: Output,
 }
@@ -100,13 +111,13 @@ pub struct World<G: Game> {
 impl<G: Game> World<G> {
     /// Panics if the world has no such zone.
     pub fn new(game: G, settings: Settings) -> Self {
-        let Settings { world, zone, epoch, seed, saves, grace_ms } = settings;
+        let Settings { world, zone, mesh, epoch, seed, saves, grace_ms } = settings;
         let plan = world.zone(&zone).expect("the zone is in the world").clone();
         let mut new = Self {
             game,
             epoch,
             grace_ticks: world.rules.ticks(grace_ms),
-            zone: Zone::new(world, plan, saves, seed),
+            zone: Zone::new(world, plan, mesh, saves, seed),
             phase: Phase::Loading,
             seats: FxHashMap::default(),
             viewers: FxHashMap::default(),
@@ -126,6 +137,11 @@ impl<G: Game> World<G> {
     /// Whether the zone has loaded and been populated, and is not closing.
     pub fn is_open(&self) -> bool {
         self.phase == Phase::Open
+    }
+
+    /// NPCs that are not asleep.
+    pub fn awake_npc_count(&self) -> usize {
+        self.zone.npcs.awake_count()
     }
 
     pub fn player_count(&self) -> usize {
@@ -179,6 +195,23 @@ impl<G: Game> World<G> {
         }
     }
 
+    /// `None` if there is no path, or no room to look for one.
+    pub fn found(&mut self, search: u64, path: Option<Path>) {
+        self.zone.npcs.found(search, path, &self.zone.space);
+    }
+
+    pub fn answered(&mut self, request: RequestId, answer: Option<Vec<u8>>) {
+        self.zone.requests.outstanding -= 1;
+        if self.phase == Phase::Open {
+            self.rule("answered", |game, zone| game.answered(zone, request, answer));
+        }
+    }
+
+    /// `None` if the persistence service did not answer.
+    pub fn exchanged(&mut self, news: Option<v1::PartyNews>) {
+        self.zone.social.take_news(news);
+    }
+
     /// The notices so far, which would otherwise come with the tick's output.
     pub fn take_notices(&mut self) -> Vec<Notice> {
         std::mem::take(&mut self.output.notices)
@@ -190,6 +223,10 @@ impl<G: Game> World<G> {
             self.run_rules();
         }
         self.collect_saves();
+        self.zone.deliver_party_news();
+        self.output.parties = self.zone.social.take_requests(self.zone.space.tick());
+        self.output.searches = std::mem::take(&mut self.zone.npcs.searches);
+        self.output.requests = std::mem::take(&mut self.zone.requests.new);
         self.output.batches = self.zone.space.publish(self.epoch, unix_us);
         std::mem::take(&mut self.output)
     }
@@ -199,41 +236,16 @@ impl<G: Game> World<G> {
         if tick.is_multiple_of(UPKEEP_TICKS) {
             self.zone.stop_silent_players();
             self.end_grace_periods();
-            self.awake.clear();
-            if !self.zone.watches.is_empty() {
-                self.awake.extend(self.zone.space.near_players());
-            }
+            self.wake_creatures();
         }
         while let Some((entity, tag)) = self.zone.timers.pop_due(tick) {
             self.rule("timer", |game, zone| game.timer(zone, entity, tag));
         }
-        for crossing in self.zone.watches.look(&self.zone.space, &self.awake) {
-            let (watcher, player) = (crossing.watcher, crossing.player);
-            if crossing.entered {
-                self.rule("entered", |game, zone| game.entered(zone, watcher, player));
-            } else {
-                self.rule("exited", |game, zone| game.exited(zone, watcher, player));
-            }
-        }
+        self.run_creatures();
         self.rule("tick", |game, zone| game.tick(zone));
         for receipt in self.zone.ledger.take_trivial_receipts() {
             self.rule("settled", |game, zone| game.settled(zone, receipt, true));
         }
-    }
-
-    fn populate(&mut self) {
-        self.phase = Phase::Open;
-        for area in std::mem::take(&mut self.zone.plan.spawns) {
-            let mut spawn = area.spawn.clone();
-            let outcome = (0..area.count).try_for_each(|_| {
-                spawn.position = self.zone.random_point(area.spawn.position, area.radius);
-                self.with_zone(|game, zone| game.populate(zone, &spawn))
-            });
-            self.output.notices.extend(
-                outcome.err().map(|refusal| Notice::SpawnFailed { line: area.line, refusal }),
-            );
-        }
-        self.rule("started", |game, zone| game.started(zone));
     }
 
     fn rule(&mut self, rule: &'static str, call: impl FnOnce(&mut G, &mut Zone<G>) -> Outcome) {

@@ -106,7 +106,10 @@ impl<G: Game> World<G> {
             let place = space.motion(id).map(|motion| plan.resting_place(&motion));
             write_body(&self.game, kind, place, &entities[&id].data)
         };
-        self.output.commit = ledger.take_commit(space.tick(), &snapshot);
+        // A record created while the pages are still coming could be on one of them, and load twice.
+        if self.phase != Phase::Loading {
+            self.output.commit = ledger.take_commit(space.tick(), &snapshot);
+        }
         self.output.queued = ledger.take_queued(space.tick(), *unix_ms, &snapshot);
     }
 

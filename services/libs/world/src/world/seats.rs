@@ -61,7 +61,9 @@ impl<G: Game> World<G> {
     }
 
     fn reason_to_turn_away(&self, join: &Join) -> Option<End> {
+        // A player who is porting in has left the last zone already, and is let into a reserve.
         let limit = self.zone.plan.max_players;
+        let room = if join.rejoin { limit + limit.div_ceil(4) } else { limit };
         match self.seats.get(&RecordId(join.character)) {
             _ if self.phase == Phase::Closing => Some(End::Moved(Moved {})),
             Some(seat) => {
@@ -69,7 +71,7 @@ impl<G: Game> World<G> {
                     seat.viewer.is_some() && seat.join.login_unix_ms > join.login_unix_ms;
                 (join.rejoin && overtaken).then(logged_in_elsewhere)
             }
-            None => (self.seats.len() >= limit).then(|| {
+            None => (self.seats.len() >= room).then(|| {
                 End::Goodbye(
                     Code::ZONE_FULL.because(format!("{} holds {limit} players", self.zone.name())),
                 )

@@ -1,23 +1,37 @@
 //! What a game's rules can see and do in their zone. This file holds entities, queries and time;
-//! its siblings hold motion, sight, players and saving.
+//! its siblings hold the rest, by topic.
 
+mod creatures;
 mod motion;
 mod players;
+mod requests;
 mod saving;
 mod sight;
+mod talk;
 
 use std::{sync::Arc, time::Duration};
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
+use throng_nav::NavMesh;
 use throng_proto::{Code, Motion};
 
-pub(crate) use self::players::{Departure, Player};
+pub(crate) use self::{
+    creatures::Respawns,
+    players::{Departure, Player},
+    requests::Requests,
+};
+pub use self::{
+    requests::{REQUEST_TIMEOUT, Work},
+    talk::PartyAction,
+};
 use crate::{
     Class, EntityId, Game, Outcome, RecordId, Refusal,
+    npcs::Npcs,
     plan::{WorldPlan, ZonePlan},
     refusal::within_limit,
     saves::{Fate, Ledger, SavePolicy},
+    social::Social,
     space::{MAX_ENTITIES, Space},
     timers::{MAX_TIMERS, Timers},
     watches::Watches,
@@ -34,6 +48,10 @@ pub struct Zone<G: Game> {
     pub(crate) ledger: Ledger,
     pub(crate) timers: Timers,
     pub(crate) watches: Watches,
+    pub(crate) npcs: Npcs,
+    pub(crate) respawns: Respawns,
+    pub(crate) requests: Requests,
+    pub(crate) social: Social,
     pub(crate) rng: fastrand::Rng,
     pub(crate) unix_ms: u64,
     pub(crate) entities: FxHashMap<EntityId, Entity<G::Data>>,
@@ -84,6 +102,7 @@ impl<G: Game> Zone<G> {
     pub(crate) fn new(
         world: Arc<WorldPlan>,
         plan: ZonePlan,
+        mesh: Option<Arc<NavMesh>>,
         policy: SavePolicy,
         seed: u64,
     ) -> Self {
@@ -92,6 +111,10 @@ impl<G: Game> Zone<G> {
             ledger: Ledger::new(policy, world.rules),
             timers: Timers::default(),
             watches: Watches::default(),
+            npcs: Npcs::new(mesh, &plan, world.rules, seed),
+            respawns: Respawns::default(),
+            requests: Requests::default(),
+            social: Social::new(&plan.name, world.rules),
             rng: fastrand::Rng::with_seed(seed),
             unix_ms: 0,
             entities: FxHashMap::default(),
@@ -131,11 +154,10 @@ impl<G: Game> Zone<G> {
         self.rng.u64(..)
     }
 
-    /// A point at the height of `centre`, spread evenly over a disc and kept within the zone.
+    /// A point within `radius` of `centre`, seen from above, and within the zone. Where there is a
+    /// navmesh it is on the ground, and can be walked to from `centre`.
     pub fn random_point(&mut self, centre: Vec3, radius: f32) -> Vec3 {
-        let (sin, cos) = (self.random() * std::f32::consts::TAU).sin_cos();
-        let offset = Vec3::new(sin, 0.0, cos) * radius * self.random().sqrt();
-        (centre + offset).clamp(self.plan.min, self.plan.max)
+        self.npcs.ground.random_point(centre, radius, &mut self.rng)
     }
 
     pub fn spawn(&mut self, new: NewEntity, data: G::Data) -> Outcome<EntityId> {
@@ -144,6 +166,7 @@ impl<G: Game> Zone<G> {
         let id = self.space.spawn(new.kind, new.class, new.motion);
         let record = new.persistent.then(|| self.create_record(id));
         self.entities.insert(id, Entity { data, record });
+        self.respawns.note_spawn(id);
         Ok(id)
     }
 
@@ -177,8 +200,7 @@ impl<G: Game> Zone<G> {
     pub fn after(&mut self, delay: Duration, id: EntityId, tag: u64) -> Outcome {
         self.require(id)?;
         within_limit("timers in the zone", self.timers.len() + 1, MAX_TIMERS)?;
-        let ticks = self.world.rules.ticks(delay.as_millis().try_into().unwrap_or(u64::MAX));
-        self.timers.set(id, tag, self.space.tick().saturating_add(ticks));
+        self.timers.set(id, tag, self.tick_after(delay));
         Ok(())
     }
 
@@ -189,9 +211,7 @@ impl<G: Game> Zone<G> {
     /// Calls [`Game::entered`] and [`Game::exited`] for players that a creature sees come within
     /// `radius`, about five times a second.
     pub fn watch(&mut self, id: EntityId, radius: f32) -> Outcome {
-        if self.class(id) != Some(Class::Creature) {
-            return Err(Refusal::with_code(Code::NO_SUCH_ENTITY, format!("{id} is no creature")));
-        }
+        self.require_creature(id)?;
         self.watches.set(id, radius);
         Ok(())
     }
@@ -201,7 +221,11 @@ impl<G: Game> Zone<G> {
         self.space.despawn(id);
         self.timers.forget(id);
         self.watches.forget(id);
-        self.players.remove(&id);
+        self.npcs.forget(id);
+        self.respawns.forget(id);
+        if let Some(player) = self.players.remove(&id) {
+            self.social.leave(player.record);
+        }
         self.entities.remove(&id)
     }
 

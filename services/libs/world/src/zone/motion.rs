@@ -22,8 +22,12 @@ impl<G: Game> Zone<G> {
     }
 
     /// Sets how an entity moves from now on. It goes on that way until it is told otherwise. For a
-    /// player this is a placement: the client is told, and moves on from there.
-    pub fn set_motion(&mut self, id: EntityId, motion: Motion) -> Outcome {
+    /// player this is a placement: the client is told the place, the heading and any arc, and moves on
+    /// from there by itself.
+    pub fn set_motion(&mut self, id: EntityId, mut motion: Motion) -> Outcome {
+        if motion.floor.is_none() && self.players.contains_key(&id) {
+            motion.velocity = Vec3::ZERO;
+        }
         self.require(id)?;
         self.check_motion(&motion)?;
         self.space.set_motion(id, motion, self.space.now_ms());
@@ -88,7 +92,7 @@ impl<G: Game> Zone<G> {
                 excused.map_or(Ok(()), |refusal| Err((refusal, false)))
             }
             Verdict::Refused(refusal) => {
-                let place = self.plan.resting_place(&player.guard.anchor);
+                let place = player.guard.last_good_place();
                 self.space.set_motion(id, place, now_ms);
                 self.moved_by_server(id, place);
                 Err((refusal, true))
@@ -119,6 +123,7 @@ impl<G: Game> Zone<G> {
 
     pub(crate) fn moved_by_server(&mut self, id: EntityId, motion: Motion) {
         self.mark(id, Save::Later);
+        self.npcs.interrupt(id, self.space.tick());
         let Some(player) = self.players.get_mut(&id) else { return };
         player.guard.place(motion, self.space.now_ms());
         let placement = v1::Placement {

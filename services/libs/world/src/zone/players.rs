@@ -118,11 +118,13 @@ impl<G: Game> Zone<G> {
             return;
         };
         (player.viewer, player.game_master) = (Some(viewer), game_master);
+        player.guard.charge_coasting(place.position, self.space.now_ms());
         self.space.attach(viewer, id);
         self.space.mail(viewer, Kind::Mobility(player.guard.mobility.to_wire()));
         for (index, data) in &player.own {
             self.space.mail(viewer, Kind::Own(Slot { index: *index, data: data.clone() }));
         }
+        self.social.connect(player.record, id);
         self.space.set_motion(id, place, self.space.now_ms());
         self.moved_by_server(id, place);
     }

@@ -61,7 +61,12 @@ impl<G: Game> Zone<G> {
         what: &str,
     ) -> Outcome {
         within_limit("bytes in an audit entry", what.len(), MAX_AUDIT_BYTES)?;
-        self.require_room_to_wait()?;
+        // More room than transfers have, so that one which has happened is never without its entry.
+        within_limit(
+            "audit entries that wait",
+            self.ledger.waiting_notes(),
+            2 * MAX_WAITING_NOTES,
+        )?;
         let number =
             |id: Option<EntityId>| id.and_then(|id| self.record(id)).map_or(0, |record| record.0);
         let entry = AuditEntry {

@@ -1,0 +1,277 @@
+//! One NPC's mind. It thinks only when something is due: at a waypoint, after a rest, or a few times
+//! a second in a chase. In between, the NPC is a trajectory like any other.
+
+use std::collections::VecDeque;
+
+use glam::{Vec3, Vec3Swizzles};
+use throng_proto::Motion;
+
+use super::{
+    Happening, Search,
+    ground::Ground,
+    orders::{Chase, Kind, Routine},
+};
+use crate::{EntityId, plan::Rules, space::Space};
+
+/// How often a chaser looks at its target.
+const LOOK_MS: u64 = 400;
+const REST_MS: std::ops::Range<u64> = 2000..8000;
+/// The wait after a failed search, which doubles with each one. The last failure ends a chase.
+const BACKOFF_MS: u64 = 500;
+const MAX_FAILURES: u32 = 4;
+/// Searches that a zone asks for in one tick. Other NPCs ask at their next thought.
+const SEARCHES_PER_TICK: usize = 64;
+/// A route is kept while its goal is off by less than this share of the way, or a metre.
+const STALE_SHARE: f32 = 0.2;
+
+pub(super) enum Errand {
+    Routine,
+    Chasing { target: EntityId, terms: Chase, caught: bool },
+    GoingHome { speed: f32 },
+}
+
+pub(super) struct Brain {
+    pub home: Vec3,
+    pub routine: Routine,
+    pub errand: Errand,
+    /// `None` while it sleeps.
+    pub next_tick: Option<u32>,
+    patrol_index: usize,
+    route: VecDeque<Vec3>,
+    /// Where the route, or the search for one, leads.
+    goal: Option<Vec3>,
+    search: Option<u64>,
+    failures: u32,
+    retry_tick: u32,
+}
+
+/// What a thought can see and use.
+pub(super) struct Mind<'a> {
+    pub id: EntityId,
+    pub space: &'a mut Space,
+    pub ground: &'a Ground,
+    pub rules: Rules,
+    pub rng: &'a mut fastrand::Rng,
+    pub searches: &'a mut Vec<Search>,
+    pub happenings: &'a mut Vec<(EntityId, Happening)>,
+    pub is_near_player: bool,
+}
+
+impl Brain {
+    pub(super) fn new(home: Vec3, routine: Routine) -> Self {
+        let (errand, route) = (Errand::Routine, VecDeque::new());
+        Self {
+            home,
+            routine,
+            errand,
+            next_tick: None,
+            patrol_index: 0,
+            route,
+            goal: None,
+            search: None,
+            failures: 0,
+            retry_tick: 0,
+        }
+    }
+
+    pub(super) fn begin(&mut self, errand: Errand) {
+        (self.errand, self.failures, self.retry_tick) = (errand, 0, 0);
+        self.forget_route();
+    }
+
+    pub(super) fn forget_route(&mut self) {
+        self.route.clear();
+        (self.goal, self.search) = (None, None);
+    }
+
+    /// Takes the answer to a search, and returns whether it was still wanted.
+    pub(super) fn found(
+        &mut self,
+        search: u64,
+        path: Option<Vec<Vec3>>,
+        here: Vec3,
+        ground: &Ground,
+        (tick, rules): (u32, Rules),
+    ) -> bool {
+        if self.search.take_if(|wanted| *wanted == search).is_none() {
+            return false;
+        }
+        match path {
+            Some(waypoints) => {
+                // It has walked on since it asked, so it joins the path ahead if it can.
+                let shortcut = waypoints.get(1).and_then(|second| ground.straight(here, *second));
+                let skipped = if shortcut.is_some() { 2 } else { 0 };
+                self.route = shortcut
+                    .into_iter()
+                    .flatten()
+                    .chain(waypoints.into_iter().skip(skipped))
+                    .collect();
+                self.failures = 0;
+            }
+            None => self.fail(tick, rules),
+        }
+        true
+    }
+
+    /// Returns the ticks until the next thought, or `None` to sleep.
+    pub(super) fn think(&mut self, mind: &mut Mind) -> Option<u32> {
+        let motion = mind.space.motion(mind.id)?;
+        if motion.floor.is_some() {
+            return Some(1);
+        }
+        let here = motion.position;
+        match self.errand {
+            Errand::Chasing { target, terms, .. } => Some(self.chase(mind, motion, target, terms)),
+            Errand::GoingHome { speed } => {
+                if self.failures >= MAX_FAILURES {
+                    mind.space.teleport(mind.id, Motion::at(self.home, motion.heading));
+                } else if here.distance(self.home) > 0.1 {
+                    return Some(self.go(mind, motion, self.home, speed));
+                }
+                self.begin(Errand::Routine);
+                Some(stand(mind, 1))
+            }
+            Errand::Routine if mind.is_near_player || self.routine.sleepless => {
+                self.follow_routine(mind, motion)
+            }
+            Errand::Routine => {
+                stand(mind, 0);
+                None
+            }
+        }
+    }
+
+    fn follow_routine(&mut self, mind: &mut Mind, motion: Motion) -> Option<u32> {
+        let (here, speed) = (motion.position, self.routine.speed);
+        match &self.routine.kind {
+            Kind::Stand => Some(stand(mind, mind.rules.ticks(60_000))),
+            Kind::Wander { .. } if !self.route.is_empty() => Some(self.walk(mind, motion, speed)),
+            // A stroll is worth no search: if the way is not straight, the NPC rests and draws again.
+            Kind::Wander { radius } => {
+                let goal = mind.ground.random_point(self.home, *radius, mind.rng);
+                if here.distance(self.home) > 1.5 * radius + 1.0 {
+                    self.begin(Errand::GoingHome { speed });
+                } else {
+                    self.route = mind.ground.straight(here, goal).unwrap_or_default();
+                }
+                let rest_ms = mind.rng.u64(REST_MS);
+                Some(stand(mind, mind.rules.ticks(rest_ms)))
+            }
+            Kind::Patrol(points) => {
+                if self.failures >= MAX_FAILURES || here.distance(points[self.patrol_index]) < 0.1 {
+                    (self.patrol_index, self.failures) =
+                        ((self.patrol_index + 1) % points.len(), 0);
+                }
+                let goal = points[self.patrol_index];
+                Some(if here.distance(goal) < 0.1 {
+                    stand(mind, mind.rules.ticks(60_000))
+                } else {
+                    self.go(mind, motion, goal, speed)
+                })
+            }
+        }
+    }
+
+    fn chase(&mut self, mind: &mut Mind, motion: Motion, target: EntityId, terms: Chase) -> u32 {
+        let (here, look) = (motion.position, mind.rules.ticks(LOOK_MS));
+        let keeps_on = self.failures < MAX_FAILURES
+            && here.distance(self.home) <= terms.leash
+            && mind.space.may_see(mind.id, target);
+        let Some(quarry) = mind.space.motion(target).filter(|_| keeps_on) else {
+            self.begin(Errand::GoingHome { speed: terms.speed });
+            mind.happenings.push((mind.id, Happening::GaveUp(target)));
+            return stand(mind, 1);
+        };
+        let feet = quarry.position.with_y(quarry.floor.unwrap_or(quarry.position.y));
+        let gap = here.distance(feet) - terms.reach;
+        if let Errand::Chasing { caught, .. } = &mut self.errand
+            && !std::mem::replace(caught, gap <= 0.0)
+            && gap <= 0.0
+        {
+            mind.happenings.push((mind.id, Happening::Caught(target)));
+        }
+        if gap <= 0.0 {
+            self.begin(Errand::Chasing { target, terms, caught: true });
+            mind.space.set_motion(
+                mind.id,
+                Motion::at(here, Motion::moving(here, feet - here).heading),
+                mind.space.now_ms(),
+            );
+            return look;
+        }
+        // The ground far below a flier is no place from which to reach it.
+        let Some(goal) = mind.ground.place(feet).filter(|goal| goal.distance(feet) <= terms.reach)
+        else {
+            if mind.space.tick() >= self.retry_tick {
+                self.fail(mind.space.tick(), mind.rules);
+            }
+            return stand(mind, look);
+        };
+        let until_in_reach = mind.rules.ticks((1000.0 * gap / terms.speed) as u64);
+        self.go(mind, motion, goal, terms.speed).min(look).min(until_in_reach)
+    }
+
+    /// Heads for a goal: straight if it can, and otherwise along a path that it asks for.
+    fn go(&mut self, mind: &mut Mind, motion: Motion, goal: Vec3, speed: f32) -> u32 {
+        let (here, tick) = (motion.position, mind.space.tick());
+        let is_stale = self
+            .goal
+            .is_none_or(|old| old.distance(goal) > (STALE_SHARE * here.distance(goal)).max(1.0));
+        if is_stale || self.route.is_empty() {
+            if let Some(route) = mind.ground.straight(here, goal) {
+                (self.route, self.goal, self.search, self.failures) = (route, Some(goal), None, 0);
+            } else if self.search.is_none()
+                && tick >= self.retry_tick
+                && mind.searches.len() < SEARCHES_PER_TICK
+            {
+                let key = u64::from(mind.id.0) << 32 | u64::from(tick);
+                mind.searches.push(Search { key, from: here, to: goal });
+                (self.goal, self.search) = (Some(goal), Some(key));
+            }
+        }
+        self.walk(mind, motion, speed)
+    }
+
+    /// Sets out for the next waypoint, at a speed that gets there exactly at a tick.
+    fn walk(&mut self, mind: &mut Mind, motion: Motion, speed: f32) -> u32 {
+        let (here, tick_seconds) = (motion.position, mind.rules.tick_ms as f32 / 1000.0);
+        while self.route.front().is_some_and(|next| {
+            next.distance(here)
+                < if self.route.len() > 1 { speed * tick_seconds / 2.0 } else { 0.02 }
+        }) {
+            self.route.pop_front();
+        }
+        let Some(way) = self.route.front().map(|next| *next - here) else {
+            let pause = if matches!(self.errand, Errand::Routine)
+                && self.search.is_none()
+                && self.failures == 0
+            {
+                1
+            } else {
+                mind.rules.ticks(LOOK_MS)
+            };
+            return stand(mind, pause);
+        };
+        let ticks = (way.length() / (speed * tick_seconds)).round().max(1.0);
+        let mut next = Motion::moving(here, way / (ticks * tick_seconds));
+        (next.pose, next.heading) =
+            (motion.pose, if way.xz().length() < 0.01 { motion.heading } else { next.heading });
+        mind.space.set_motion(mind.id, next, mind.space.now_ms());
+        ticks as u32
+    }
+
+    fn fail(&mut self, tick: u32, rules: Rules) {
+        self.forget_route();
+        self.retry_tick = tick + rules.ticks(BACKOFF_MS << self.failures.min(MAX_FAILURES));
+        self.failures += 1;
+    }
+}
+
+/// Stops the NPC, and returns `ticks`.
+fn stand(mind: &mut Mind, ticks: u32) -> u32 {
+    if let Some(mut motion) = mind.space.motion(mind.id).filter(|motion| !motion.is_still()) {
+        motion.velocity = Vec3::ZERO;
+        mind.space.set_motion(mind.id, motion, mind.space.now_ms());
+    }
+    ticks
+}

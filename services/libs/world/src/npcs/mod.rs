@@ -1,0 +1,184 @@
+//! NPCs that move by themselves. A sleeping one is in no schedule, so it costs a tick nothing, and
+//! path search is only asked for here: it runs off the tick.
+
+mod brain;
+mod ground;
+mod orders;
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use throng_nav::{NavMesh, Path};
+
+pub(crate) use self::orders::Kind as RoutineKind;
+pub use self::orders::{Chase, Routine};
+use self::{
+    brain::{Brain, Errand, Mind},
+    ground::Ground,
+};
+use crate::{
+    EntityId,
+    plan::{Rules, ZonePlan},
+    space::Space,
+};
+
+/// Thoughts in one tick. Those past it are a tick late, which spreads a crowd of chasers out.
+const THOUGHTS_PER_TICK: usize = 2000;
+
+/// A request for a path. Its key's upper half is the NPC's id.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    pub key: u64,
+    pub from: Vec3,
+    pub to: Vec3,
+}
+
+pub(crate) enum Happening {
+    Caught(EntityId),
+    GaveUp(EntityId),
+}
+
+pub(crate) struct Npcs {
+    pub ground: Ground,
+    pub searches: Vec<Search>,
+    rules: Rules,
+    rng: fastrand::Rng,
+    brains: FxHashMap<EntityId, Brain>,
+    schedule: BTreeSet<(u32, EntityId)>,
+}
+
+impl Npcs {
+    pub(crate) fn new(
+        mesh: Option<Arc<NavMesh>>,
+        zone: &ZonePlan,
+        rules: Rules,
+        seed: u64,
+    ) -> Self {
+        let (ground, rng) =
+            (Ground { mesh, bounds: (zone.min, zone.max) }, fastrand::Rng::with_seed(!seed));
+        Self {
+            ground,
+            searches: Vec::new(),
+            rules,
+            rng,
+            brains: FxHashMap::default(),
+            schedule: BTreeSet::new(),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.brains.is_empty()
+    }
+
+    pub(crate) fn awake_count(&self) -> usize {
+        self.schedule.len()
+    }
+
+    pub(crate) fn set_routine(&mut self, id: EntityId, home: Vec3, routine: Routine, tick: u32) {
+        self.forget(id);
+        self.brains.insert(id, Brain::new(home, routine));
+        self.plan(id, Some(tick));
+    }
+
+    /// An NPC without a routine gets that of standing at `here`.
+    pub(crate) fn chase(
+        &mut self,
+        id: EntityId,
+        here: Vec3,
+        target: EntityId,
+        terms: Chase,
+        tick: u32,
+    ) {
+        let brain = self.brains.entry(id).or_insert_with(|| Brain::new(here, Routine::stand()));
+        brain.begin(Errand::Chasing { target, terms, caught: false });
+        self.plan(id, Some(tick));
+    }
+
+    pub(crate) fn stop_chasing(&mut self, id: EntityId, tick: u32) {
+        if let Some(brain) = self.brains.get_mut(&id)
+            && let Errand::Chasing { terms, .. } = brain.errand
+        {
+            brain.begin(Errand::GoingHome { speed: terms.speed });
+            self.plan(id, Some(tick));
+        }
+    }
+
+    pub(crate) fn target(&self, id: EntityId) -> Option<EntityId> {
+        if let Errand::Chasing { target, .. } = self.brains.get(&id)?.errand {
+            Some(target)
+        } else {
+            None
+        }
+    }
+
+    /// A rule has moved the NPC, so its route is void. It goes on once it is on the ground.
+    pub(crate) fn interrupt(&mut self, id: EntityId, tick: u32) {
+        if let Some(brain) = self.brains.get_mut(&id) {
+            brain.forget_route();
+            self.plan(id, Some(tick + 1));
+        }
+    }
+
+    pub(crate) fn forget(&mut self, id: EntityId) {
+        self.plan(id, None);
+        self.brains.remove(&id);
+    }
+
+    pub(crate) fn wake(&mut self, near_players: &[EntityId], tick: u32) {
+        for id in near_players {
+            if self.brains.get(id).is_some_and(|brain| brain.next_tick.is_none()) {
+                self.plan(*id, Some(tick + id.0 % 10));
+            }
+        }
+    }
+
+    pub(crate) fn found(&mut self, search: u64, path: Option<Path>, space: &Space) {
+        let id = EntityId((search >> 32) as u32);
+        let (Some(brain), Some(motion)) = (self.brains.get_mut(&id), space.motion(id)) else {
+            return;
+        };
+        let waypoints =
+            path.map(|path| path.waypoints.into_iter().map(|waypoint| waypoint.position).collect());
+        if brain.found(search, waypoints, motion.position, &self.ground, (space.tick(), self.rules))
+        {
+            self.plan(id, Some(space.tick()));
+        }
+    }
+
+    /// `near_players` must be sorted.
+    pub(crate) fn think(
+        &mut self,
+        space: &mut Space,
+        near_players: &[EntityId],
+    ) -> Vec<(EntityId, Happening)> {
+        let (tick, mut happenings) = (space.tick(), Vec::new());
+        for _ in 0..THOUGHTS_PER_TICK {
+            let Some(&(_, id)) = self.schedule.first().filter(|(due, _)| *due <= tick) else {
+                break;
+            };
+            let mut mind = Mind {
+                id,
+                space,
+                ground: &self.ground,
+                rules: self.rules,
+                rng: &mut self.rng,
+                searches: &mut self.searches,
+                happenings: &mut happenings,
+                is_near_player: near_players.binary_search(&id).is_ok(),
+            };
+            let wait =
+                self.brains.get_mut(&id).expect("a scheduled NPC has a brain").think(&mut mind);
+            self.plan(id, wait.map(|ticks| tick.saturating_add(ticks.max(1))));
+        }
+        happenings
+    }
+
+    fn plan(&mut self, id: EntityId, tick: Option<u32>) {
+        let Some(brain) = self.brains.get_mut(&id) else { return };
+        if let Some(old) = std::mem::replace(&mut brain.next_tick, tick) {
+            self.schedule.remove(&(old, id));
+        }
+        self.schedule.extend(tick.map(|tick| (tick, id)));
+    }
+}

@@ -1,0 +1,118 @@
+//! What rules can have NPCs do: follow a routine, chase, and come back after death.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use throng_proto::{Code, Motion};
+
+use super::Zone;
+use crate::{
+    Chase, Class, EntityId, Game, Outcome, Refusal, Routine, npcs::RoutineKind, plan::SpawnArea,
+};
+
+/// Which entry of the world file each entity came from, and the entries that are due again.
+#[derive(Default)]
+pub(crate) struct Respawns {
+    /// The entry that [`Game::populate`] is being called for.
+    pub spawning: Option<Arc<SpawnArea>>,
+    origins: FxHashMap<EntityId, Arc<SpawnArea>>,
+    due: BTreeMap<(u32, EntityId), Arc<SpawnArea>>,
+}
+
+impl Respawns {
+    pub(super) fn note_spawn(&mut self, id: EntityId) {
+        self.origins.extend(self.spawning.clone().map(|area| (id, area)));
+    }
+
+    pub(super) fn forget(&mut self, id: EntityId) {
+        self.origins.remove(&id);
+    }
+
+    pub(crate) fn pop_due(&mut self, tick: u32) -> Option<Arc<SpawnArea>> {
+        Some(self.due.first_entry().filter(|entry| entry.key().0 <= tick)?.remove())
+    }
+}
+
+impl<G: Game> Zone<G> {
+    /// The place on the navmesh that a point means: the nearest within 2 m, or else the floor below
+    /// or above it. Without a navmesh it is the point itself.
+    pub fn ground(&self, point: Vec3) -> Outcome<Vec3> {
+        let off_mesh = || {
+            Refusal::with_code(
+                Code::OFF_THE_MESH,
+                format!("there is no ground at {point}; move it onto the navmesh"),
+            )
+        };
+        self.npcs.ground.place(point).filter(|place| place.is_finite()).ok_or_else(off_mesh)
+    }
+
+    /// Makes a creature an NPC whose home is where it stands, and ends any chase.
+    pub fn set_routine(&mut self, id: EntityId, mut routine: Routine) -> Outcome {
+        self.require_creature(id)?;
+        check_speed(routine.speed)?;
+        match &mut routine.kind {
+            RoutineKind::Patrol(points) if points.is_empty() => routine.kind = RoutineKind::Stand,
+            RoutineKind::Patrol(points) => {
+                *points = points.iter().map(|point| self.ground(*point)).collect::<Outcome<_>>()?
+            }
+            RoutineKind::Wander { radius } => *radius = radius.clamp(0.0, 10_000.0).max(0.0),
+            RoutineKind::Stand => {}
+        }
+        let standing = self.resting_place(id).unwrap_or_default();
+        let home = self.ground(standing.position)?;
+        self.space.set_motion(id, Motion::at(home, standing.heading), self.space.now_ms());
+        self.npcs.set_routine(id, home, routine, self.space.tick());
+        Ok(())
+    }
+
+    /// Sends a creature after a target. [`Game::caught`] and [`Game::gave_up`] say how it goes.
+    pub fn chase(&mut self, id: EntityId, target: EntityId, terms: Chase) -> Outcome {
+        self.require_creature(id)?;
+        self.require(target)?;
+        check_speed(terms.speed)?;
+        self.npcs.chase(id, self.position(id)?, target, terms, self.space.tick());
+        Ok(())
+    }
+
+    /// The NPC goes home, and takes up its routine again.
+    pub fn stop_chasing(&mut self, id: EntityId) {
+        self.npcs.stop_chasing(id, self.space.tick());
+    }
+
+    /// What an NPC is chasing.
+    pub fn target(&self, id: EntityId) -> Option<EntityId> {
+        self.npcs.target(id)
+    }
+
+    /// Despawns an entity. If [`Game::populate`] made it, that is called for its spawn again after `delay`.
+    pub fn respawn(&mut self, id: EntityId, delay: Duration) -> Outcome {
+        let origin = self.respawns.origins.get(&id).cloned();
+        self.despawn(id)?;
+        self.respawns.due.extend(origin.map(|area| ((self.tick_after(delay), id), area)));
+        Ok(())
+    }
+
+    pub(super) fn require_creature(&self, id: EntityId) -> Outcome {
+        match self.class(id) {
+            Some(Class::Creature) => Ok(()),
+            _ => {
+                Err(Refusal::with_code(Code::NO_SUCH_ENTITY, format!("there is no creature {id}")))
+            }
+        }
+    }
+
+    pub(super) fn tick_after(&self, delay: Duration) -> u32 {
+        self.space.tick().saturating_add(
+            self.world.rules.ticks(delay.as_millis().try_into().unwrap_or(u64::MAX)),
+        )
+    }
+}
+
+fn check_speed(speed: f32) -> Outcome {
+    if (0.1..=100.0).contains(&speed) {
+        Ok(())
+    } else {
+        Err(Refusal::with_code(Code::OVER_LIMIT, "an NPC's speed must be from 0.1 to 100 m/s"))
+    }
+}

@@ -1,0 +1,109 @@
+//! Chat and parties. They go through the game's rules, so that a game decides who may do what.
+
+use throng_proto::{
+    Channel, Code,
+    v1::{Chat, Done, chat, item, party_request::Kind},
+};
+
+use super::Zone;
+use crate::{Class, EntityId, Game, Outcome, RecordId, Refusal, social::Delivery};
+
+const LOCAL_METRES: f32 = 50.0;
+const MAX_CHAT_CHARACTERS: usize = 256;
+const MAX_NAME_BYTES: usize = 128;
+
+/// Something that a player does about a party.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PartyAction {
+    /// Invites a character in any zone by name, which founds a party if the player has none.
+    Invite(String),
+    /// Accepts the invitation to the party with this id.
+    Accept(u64),
+    Leave,
+    Kick(RecordId),
+    /// Hands the lead to another member.
+    Promote(RecordId),
+}
+
+impl<G: Game> Zone<G> {
+    /// Says a line for a player. The speaker hears it too.
+    pub fn chat(&mut self, speaker: EntityId, channel: Channel, text: &str) -> Outcome {
+        let (player, text) = (self.player_mut(speaker)?, text.trim());
+        let (character, from) = (player.record, player.name.clone());
+        if !(1..=MAX_CHAT_CHARACTERS).contains(&text.chars().count())
+            || text.contains(char::is_control)
+        {
+            return Err(Refusal::with_code(
+                Code::BAD_CHAT,
+                format!("a line is 1 to {MAX_CHAT_CHARACTERS} characters, on one line"),
+            ));
+        }
+        let listeners: Vec<EntityId> = match channel {
+            Channel::Party => {
+                return self.social.request(
+                    character,
+                    Kind::Say(text.to_owned()),
+                    self.space.tick(),
+                );
+            }
+            Channel::Zone => self.players().collect(),
+            _ => self
+                .space
+                .within(self.position(speaker)?, LOCAL_METRES, Class::Player)
+                .filter(|id| self.sees(*id, speaker))
+                .collect(),
+        };
+        self.social.allow_line(character, self.space.tick())?;
+        let line = item::Kind::Chat(Chat {
+            channel: chat::Channel::from(channel).into(),
+            from,
+            text: text.to_owned(),
+        });
+        listeners.into_iter().for_each(|listener| self.mail(listener, line.clone()));
+        Ok(())
+    }
+
+    /// Passes a request to the party service. The player hears the outcome from the engine, as a
+    /// new roster or a refusal.
+    pub fn party(&mut self, player: EntityId, action: PartyAction) -> Outcome {
+        let character = self.player_mut(player)?.record;
+        let kind = match action {
+            PartyAction::Invite(name)
+                if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) =>
+            {
+                return Err(Refusal::with_code(
+                    Code::NO_SUCH_PLAYER,
+                    "no character has such a name",
+                ));
+            }
+            PartyAction::Invite(name) => Kind::Invite(name),
+            PartyAction::Accept(party) => Kind::Accept(party),
+            PartyAction::Leave => Kind::Leave(Done {}),
+            PartyAction::Kick(member) => Kind::Kick(member.0),
+            PartyAction::Promote(member) => Kind::Promote(member.0),
+        };
+        self.social.request(character, kind, self.space.tick())
+    }
+
+    /// The other members of a player's party who are in this zone. They see one another at any distance.
+    pub fn party_members(&self, player: EntityId) -> Vec<EntityId> {
+        self.record(player).map(|character| self.social.companions(character)).unwrap_or_default()
+    }
+
+    /// Sets the health that a player's party sees in its roster, in any zone.
+    pub fn set_party_health(&mut self, player: EntityId, percent: u8) -> Outcome {
+        let character = self.player_mut(player)?.record;
+        self.social.set_health(character, percent.min(100).into());
+        Ok(())
+    }
+
+    pub(crate) fn deliver_party_news(&mut self) {
+        for (player, delivery) in self.social.take_deliveries() {
+            match delivery {
+                Delivery::Item(item) => self.mail(player, item),
+                Delivery::Companions(members) => self.space.set_party(player, members),
+            }
+        }
+    }
+}

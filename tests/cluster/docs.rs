@@ -1,0 +1,64 @@
+//! The manual names what exists.
+
+use throng::Code;
+
+use crate::support::EMBEDDED;
+
+const SETTINGS: &str = include_str!("../../docs/settings.md");
+
+#[test]
+fn the_protocol_page_lists_every_code() {
+    for (code, name, _) in Code::ALL {
+        assert!(
+            include_str!("../../docs/protocol.md").contains(&format!("| `{code}` | `{name}` |")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_settings_page_lists_every_command_and_setting() {
+    for command in throng::command_line().get_subcommands() {
+        assert!(
+            SETTINGS.contains(&format!("`throng {}", command.get_name())),
+            "{}",
+            command.get_name()
+        );
+        for setting in command
+            .get_arguments()
+            .filter(|argument| argument.get_env().is_some() && argument.get_id() != "config")
+        {
+            assert!(SETTINGS.contains(&format!("`{}`", setting.get_id())), "{}", setting.get_id());
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_settings_page_lists_every_metric() {
+    let deployment = EMBEDDED.deploy().await;
+    let mut ada = crate::support::join(&deployment, "Ada").await;
+    ada.client.log_out();
+    ada.goodbye().await;
+    for service in [&deployment.gateways[0], &deployment.zones[0], &deployment.writers[0]] {
+        let admin = service.addresses.admin;
+        for series in tokio::task::spawn_blocking(move || throng_loadtest::engine::scrape(admin))
+            .await
+            .unwrap()
+            .unwrap()
+            .keys()
+        {
+            let name = ["_bucket", "_sum", "_count"]
+                .iter()
+                .fold(series.split('{').next().unwrap(), |name, end| name.trim_end_matches(end));
+            assert!(SETTINGS.contains(&format!("`{name}")), "{name}");
+        }
+    }
+}
+
+#[test]
+fn the_tutorial_s_game_is_the_example() {
+    assert!(
+        include_str!("../../docs/your-game.md")
+            .contains(include_str!("../../services/cli/examples/tag.rs"))
+    );
+}

@@ -1,0 +1,201 @@
+//! Parties and chat.
+
+use throng::{
+    client::{Event, Party},
+    testing::PlayerId,
+};
+use throng_sample_game::messages::{
+    PartyOrder, Port, Say, action, party_order::Kind, say::Channel,
+};
+
+use crate::stage::{GROUND, Play, Stage, at, comings, secs, stage};
+
+fn order(stage: &mut Stage, player: PlayerId, kind: Kind) {
+    stage.send(player, action::Kind::Party(PartyOrder { kind: Some(kind) }));
+    stage.run(secs(0.7));
+}
+
+fn invitation(stage: &mut Stage, player: PlayerId) -> u64 {
+    stage
+        .events(player)
+        .into_iter()
+        .find_map(|event| if let Event::Invited { party, .. } = event { Some(party) } else { None })
+        .unwrap()
+}
+
+/// The first founds a party, and the others join it.
+pub(crate) fn party<const N: usize>(stage: &mut Stage, names: [&str; N]) -> [PlayerId; N] {
+    let players = names.map(|name| stage.join(name));
+    for (player, name) in players.into_iter().zip(names).skip(1) {
+        order(stage, players[0], Kind::Invite(name.into()));
+        let party = invitation(stage, player);
+        order(stage, player, Kind::Accept(party));
+    }
+    players
+}
+
+/// The last roster that the player was sent.
+fn roster(stage: &mut Stage, player: PlayerId) -> Option<Party> {
+    stage
+        .events(player)
+        .into_iter()
+        .filter_map(|event| if let Event::Party(party) = event { Some(party) } else { None })
+        .next_back()
+        .unwrap()
+}
+
+/// As "name@zone health", with a star for the leader.
+fn summary(party: &Party) -> Vec<String> {
+    let star = |character| if character == party.leader { "*" } else { "" };
+    party
+        .members
+        .iter()
+        .map(|m| {
+            format!(
+                "{}{}@{} {}",
+                star(m.character),
+                m.name,
+                m.zone.as_deref().unwrap_or("-"),
+                m.health_percent
+            )
+        })
+        .collect()
+}
+
+fn heard(stage: &mut Stage, player: PlayerId) -> Vec<String> {
+    stage
+        .events(player)
+        .into_iter()
+        .filter_map(|event| if let Event::Chat { text, .. } = event { Some(text) } else { None })
+        .collect()
+}
+
+#[test]
+fn when_the_leader_zones_or_dies_and_a_third_leaves_the_rest_stay_grouped_with_one_roster() {
+    for (dies, leader) in [(false, "*Ada@marsh 100"), (true, "*Ada@proving-ground 0")] {
+        let mut stage = stage();
+        let [ada, bob, cy] = party(&mut stage, ["Ada", "Bob", "Cy"]);
+        if dies {
+            stage.kill(ada);
+        } else {
+            stage.send(ada, action::Kind::Port(Port { zone: "marsh".into() }));
+        }
+        order(&mut stage, cy, Kind::Leave(true));
+        stage.run(secs(2.0));
+        let seen = roster(&mut stage, ada).unwrap();
+        assert_eq!(summary(&seen), [leader, "Bob@proving-ground 100"]);
+        assert_eq!((roster(&mut stage, bob), roster(&mut stage, cy)), (Some(seen), None));
+    }
+}
+
+#[test]
+fn a_party_outlives_a_relog_and_a_crash() {
+    let mut stage = stage();
+    let [ada, bob] = party(&mut stage, ["Ada", "Bob"]);
+    stage.log_out(ada);
+    stage.run(secs(1.0));
+    assert_eq!(
+        summary(&roster(&mut stage, bob).unwrap()),
+        ["*Ada@- 100", "Bob@proving-ground 100"]
+    );
+    stage.crash(GROUND);
+    let ada = stage.join("Ada");
+    stage.run(secs(1.0));
+    for player in [ada, bob] {
+        assert_eq!(
+            summary(&roster(&mut stage, player).unwrap()),
+            ["*Ada@proving-ground 100", "Bob@proving-ground 100"]
+        );
+    }
+}
+
+#[test]
+fn only_the_leader_kicks_and_promotes_the_lead_passes_on_and_a_party_of_one_ends() {
+    let mut stage = stage();
+    let [ada, bob, cy, di] = party(&mut stage, ["Ada", "Bob", "Cy", "Di"]);
+    let (cy_id, di_id) = (stage.record(cy).0, stage.record(di).0);
+    order(&mut stage, bob, Kind::Kick(di_id));
+    assert_eq!(stage.refusals(bob), ["NOT_LEADER"]);
+    order(&mut stage, ada, Kind::Promote(cy_id));
+    order(&mut stage, cy, Kind::Kick(di_id));
+    assert_eq!(roster(&mut stage, di), None);
+    order(&mut stage, cy, Kind::Leave(true));
+    assert_eq!(roster(&mut stage, bob).unwrap().leader, stage.record(ada).0);
+    order(&mut stage, ada, Kind::Leave(true));
+    assert_eq!(roster(&mut stage, bob), None);
+}
+
+#[test]
+fn wrong_requests_are_refused_by_name() {
+    let mut stage = stage();
+    let ([ada, _bob], cy) = (party(&mut stage, ["Ada", "Bob"]), stage.join("Cy"));
+    order(&mut stage, ada, Kind::Invite("Cy".into()));
+    let expired = invitation(&mut stage, cy);
+    stage.run(secs(61.0));
+    for (kind, name) in [
+        (Kind::Accept(expired), "NO_INVITATION"),
+        (Kind::Accept(u64::MAX), "NO_INVITATION"),
+        (Kind::Invite("Bob".into()), "ALREADY_IN_PARTY"),
+        (Kind::Invite("Nobody".into()), "NO_SUCH_PLAYER"),
+        (Kind::Invite("Cy".into()), "NO_SUCH_PLAYER"),
+        (Kind::Invite("a\0b".into()), "NO_SUCH_PLAYER"),
+        (Kind::Leave(true), "NOT_IN_PARTY"),
+    ] {
+        order(&mut stage, cy, kind);
+        assert_eq!(stage.refusals(cy), [name]);
+    }
+}
+
+#[test]
+fn a_raid_has_forty_and_no_more() {
+    let mut stage = stage();
+    let names: [String; 40] = std::array::from_fn(|number| format!("Raider {number}"));
+    let raid = party(&mut stage, names.each_ref().map(String::as_str));
+    assert_eq!(roster(&mut stage, raid[39]).unwrap().members.len(), 40);
+    stage.join("Late");
+    order(&mut stage, raid[0], Kind::Invite("Late".into()));
+    assert_eq!(stage.refusals(raid[0]), ["PARTY_FULL"]);
+}
+
+#[test]
+fn members_see_one_another_at_any_distance_until_they_part() {
+    let mut stage = stage();
+    let [ada, bob] = party(&mut stage, ["Ada", "Bob"]);
+    stage.events(ada);
+    stage.put(bob, at(900.0, 0.0));
+    stage.run(secs(2.0));
+    assert_eq!(stage.scene(ada).position(stage.entity(bob).0), Some(at(900.0, 0.0)));
+    order(&mut stage, bob, Kind::Leave(true));
+    assert_eq!(comings(&stage.events(ada), stage.entity(bob)), "-");
+}
+
+#[test]
+fn each_channel_reaches_those_that_it_should() {
+    let mut stage = stage();
+    let ([ada, abroad], near, far) =
+        (party(&mut stage, ["Ada", "Bob"]), stage.join("Cy"), stage.join("Di"));
+    stage.send(abroad, action::Kind::Port(Port { zone: "marsh".into() }));
+    stage.put(far, at(51.0, 0.0));
+    stage.run(secs(2.0));
+    for (channel, text) in
+        [(Channel::Local, "local"), (Channel::Zone, "zone"), (Channel::Party, "party")]
+    {
+        stage.send(ada, action::Kind::Say(Say { channel: channel.into(), text: text.into() }));
+    }
+    stage.run(secs(1.0));
+    let expected = [&["local", "zone", "party"][..], &["party"], &["local", "zone"], &["zone"]];
+    assert_eq!([ada, abroad, near, far].map(|player| heard(&mut stage, player)), expected);
+}
+
+#[test]
+fn bad_lines_and_too_many_are_refused() {
+    let mut stage = stage();
+    let ada = stage.join("Ada");
+    for text in
+        [" ".into(), "a\nb".into(), "é".repeat(257)].into_iter().chain(vec!["é".repeat(256); 11])
+    {
+        stage.send(ada, action::Kind::Say(Say { channel: 0, text }));
+    }
+    stage.run(secs(0.2));
+    assert_eq!(stage.refusals(ada), ["BAD_CHAT", "BAD_CHAT", "BAD_CHAT", "TOO_TALKATIVE"]);
+}
