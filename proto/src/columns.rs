@@ -1,28 +1,78 @@
 //! Trajectories as the packed columns of a block, both ways.
 
-use crate::v1::{Arcs, Block, Lines, Trajectory};
+use std::mem::replace;
+
+use prost::encoding::{WireType, encode_varint};
+
+use crate::v1::{Block, Lines, Trajectory};
 
 /// A block's columns differ in length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RaggedColumns;
 
-impl Block {
-    /// Adds `rows` as lines and arcs. Their start ticks and teleport counts are not written.
-    pub fn add_trajectories(&mut self, rows: &mut [(u32, Trajectory)]) {
-        let table = |trajectory: &Trajectory| (trajectory.fall.is_some(), trajectory.pose);
-        rows.sort_unstable_by_key(|(id, trajectory)| (table(trajectory), *id));
-        for rows in rows.chunk_by(|a, b| table(&a.1) == table(&b.1)) {
-            let lines = Lines::from_rows(rows);
-            let fall: Vec<i32> =
-                rows.iter().filter_map(|(_, trajectory)| trajectory.fall).collect();
-            if fall.is_empty() {
-                self.lines.push(lines);
-            } else {
-                self.arcs.push(Arcs { lines: Some(lines), fall });
-            }
+/// Appends `rows` to an encoded block, as lines and arcs. Their start ticks and teleport counts are
+/// not written. This is most of a tick's encoding, so it writes each value once, where the generated
+/// code would fill eight vectors and measure them three times.
+pub fn encode_trajectories(rows: &mut [(u32, Trajectory)], block: &mut Vec<u8>) {
+    let table = |trajectory: &Trajectory| (trajectory.fall.is_some(), trajectory.pose);
+    rows.sort_unstable_by_key(|(id, trajectory)| (table(trajectory), *id));
+    for rows in rows.chunk_by(|a, b| table(&a.1) == table(&b.1)) {
+        if rows[0].1.fall.is_none() {
+            nested(2, block, |lines| encode_lines(rows, lines));
+            continue;
         }
+        nested(3, block, |arcs| {
+            nested(1, arcs, |lines| encode_lines(rows, lines));
+            column(2, rows, arcs, |(_, row)| zigzag(row.fall.unwrap_or(0)));
+        });
     }
+}
 
+fn encode_lines(rows: &[(u32, Trajectory)], out: &mut Vec<u8>) {
+    if rows[0].1.pose != 0 {
+        prost::encoding::uint32::encode(1, &rows[0].1.pose, out);
+    }
+    let (mut id, mut x, mut y, mut z) = (0, 0, 0, 0);
+    let difference = |last: &mut i32, value: i32| zigzag(value.wrapping_sub(replace(last, value)));
+    column(2, rows, out, |row| row.0 - replace(&mut id, row.0));
+    column(3, rows, out, |(_, row)| difference(&mut x, row.x));
+    column(4, rows, out, |(_, row)| difference(&mut y, row.y));
+    column(5, rows, out, |(_, row)| difference(&mut z, row.z));
+    column(6, rows, out, |(_, row)| zigzag(row.vx));
+    column(7, rows, out, |(_, row)| zigzag(row.vy));
+    column(8, rows, out, |(_, row)| zigzag(row.vz));
+    column(9, rows, out, |(_, row)| zigzag(row.heading));
+}
+
+#[inline]
+fn column<Row>(field: u8, rows: &[Row], out: &mut Vec<u8>, mut value: impl FnMut(&Row) -> u32) {
+    nested(field, out, |out| rows.iter().for_each(|row| encode_varint(value(row).into(), out)));
+}
+
+/// Writes a length-delimited field. Most lengths take the one byte that is left for them.
+#[inline]
+fn nested(field: u8, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    out.extend([field << 3 | WireType::LengthDelimited as u8, 0]);
+    let start = out.len();
+    write(out);
+    let length = out.len() - start;
+    if length < 0x80 {
+        out[start - 1] = length as u8;
+    } else {
+        out[start - 1] = length as u8 | 0x80;
+        let end = out.len();
+        encode_varint(length as u64 >> 7, out);
+        let rest = out.len() - end;
+        out[start..].rotate_right(rest);
+    }
+}
+
+#[inline]
+fn zigzag(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)).cast_unsigned()
+}
+
+impl Block {
     /// The rows of all lines and arcs, starting at `tick`, with a teleport count of zero.
     pub fn trajectories(&self, tick: u32) -> Result<Vec<(u32, Trajectory)>, RaggedColumns> {
         let mut rows = Vec::new();
@@ -37,26 +87,6 @@ impl Block {
 }
 
 impl Lines {
-    fn from_rows(rows: &[(u32, Trajectory)]) -> Self {
-        let plain = |field: fn(&Trajectory) -> i32| rows.iter().map(move |row| field(&row.1));
-        let differences = |field: fn(&Trajectory) -> i32| -> Vec<i32> {
-            let mut last = 0;
-            plain(field).map(|v| v.wrapping_sub(std::mem::replace(&mut last, v))).collect()
-        };
-        let mut last_id = 0;
-        Self {
-            pose: rows[0].1.pose,
-            id: rows.iter().map(|row| row.0 - std::mem::replace(&mut last_id, row.0)).collect(),
-            x: differences(|t| t.x),
-            y: differences(|t| t.y),
-            z: differences(|t| t.z),
-            vx: plain(|t| t.vx).collect(),
-            vy: plain(|t| t.vy).collect(),
-            vz: plain(|t| t.vz).collect(),
-            heading: plain(|t| t.heading).collect(),
-        }
-    }
-
     fn read(
         &self,
         fall: Option<&Vec<i32>>,
@@ -91,6 +121,8 @@ impl Lines {
 
 #[cfg(test)]
 mod tests {
+    use prost::Message;
+
     use super::*;
 
     #[test]
@@ -98,10 +130,16 @@ mod tests {
         let row = |id, x, pose, fall| {
             (id, Trajectory { start_tick: 7, x, z: -x, vy: 3, pose, fall, ..Default::default() })
         };
-        let mut rows =
+        let rows =
             [row(9, 5, 0, None), row(2, -90, 0, Some(4)), row(4, 70, 0, None), row(3, 1, 2, None)];
-        let mut block = Block::default();
-        block.add_trajectories(&mut rows);
+        let mut rows: Vec<_> = rows
+            .into_iter()
+            .chain((10..9000).map(|id| row(id, id as i32 * 977 % 50_000, 0, None)))
+            .collect();
+        let mut bytes = Vec::new();
+        encode_trajectories(&mut rows, &mut bytes);
+        let mut block = Block::decode(bytes.as_slice()).unwrap();
+        assert_eq!(block.encode_to_vec(), bytes, "the generated code writes the same");
         assert_eq!((block.lines.len(), block.arcs.len()), (2, 1));
         assert_eq!(block.trajectories(7).unwrap(), rows);
 

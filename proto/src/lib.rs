@@ -14,7 +14,7 @@ mod vector;
 
 pub use channel::Channel;
 pub use code::Code;
-pub use columns::RaggedColumns;
+pub use columns::{RaggedColumns, encode_trajectories};
 pub use grid::{Cell, View};
 pub use motion::Motion;
 

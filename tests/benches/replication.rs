@@ -11,7 +11,7 @@ const BASELINE_UP_TO: usize = 2000;
 
 pub(crate) fn run() {
     println!(
-        "| Workload | Players | Throng, ms a tick | µs a player | All-pairs, ms | Ratio | Bytes per visible mover | Bytes a frame | Error, cm |"
+        "| Workload | Players | Throng, ms a tick | Of which the link | All-pairs, ms | Ratio | Bytes per visible mover | Bytes a frame | Error, cm |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
     let sizes = [80, 500, 1000, 2000, 10_000];
@@ -52,7 +52,7 @@ pub(crate) fn run() {
         println!(
             "| {} | {players} | {ms:.3} | {:.3} | {against} | {per_mover} | {} | {:.1} |",
             format!("{workload:?}").to_lowercase(),
-            1000.0 * ms / players as f64,
+            median_ms(measured.link_times.clone()),
             measured.bytes / measured.frames,
             100.0 * checked.max_error_metres,
         );

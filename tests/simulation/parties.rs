@@ -199,3 +199,15 @@ fn bad_lines_and_too_many_are_refused() {
     stage.run(secs(0.2));
     assert_eq!(stage.refusals(ada), ["BAD_CHAT", "BAD_CHAT", "BAD_CHAT", "TOO_TALKATIVE"]);
 }
+
+#[test]
+fn a_member_who_is_kicked_while_away_is_told_on_return_that_it_has_no_party() {
+    let mut stage = stage();
+    let [ada, bob, _cy] = party(&mut stage, ["Ada", "Bob", "Cy"]);
+    let bob_id = stage.record(bob).0;
+    stage.log_out(bob);
+    order(&mut stage, ada, Kind::Kick(bob_id));
+    let bob = stage.join("Bob");
+    stage.run(secs(1.0));
+    assert_eq!(roster(&mut stage, bob), None);
+}

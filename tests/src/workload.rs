@@ -130,6 +130,8 @@ impl Outlet for Sink {
 #[derive(Debug, Default)]
 pub struct Measured {
     pub tick_times: Vec<Duration>,
+    /// The part of each that went on serialising the batch for the link, and parsing it again.
+    pub link_times: Vec<Duration>,
     /// Over the checked viewers and the measured ticks.
     pub bytes: usize,
     pub frames: usize,
@@ -194,18 +196,23 @@ impl Replication {
         replication
     }
 
+    /// The clients' work, before and after, is kept out from between the ticks. It is not the
+    /// server's, and would push the server's data out of the processor's caches.
     pub fn run(&mut self, ticks: usize, measured: &mut Measured) {
-        for _ in 0..ticks {
-            let inputs = self.inputs();
+        let first_ms = self.space.now_ms() as f64;
+        let inputs: Vec<_> =
+            (0..ticks).map(|tick| self.inputs(first_ms + 50.0 * tick as f64)).collect();
+        for inputs in inputs {
             let start = Instant::now();
-            self.replicate(inputs);
+            let link_time = self.replicate(inputs);
             measured.tick_times.push(start.elapsed());
-            self.check(measured);
+            measured.link_times.push(link_time);
         }
+        self.check(measured);
     }
 
-    fn inputs(&mut self) -> Vec<(usize, Motion)> {
-        let (mut senders, now_ms) = (self.bodies.step(), self.space.now_ms() as f64);
+    fn inputs(&mut self, now_ms: f64) -> Vec<(usize, Motion)> {
+        let mut senders = self.bodies.step();
         for (index, client) in self.clients.iter_mut().enumerate() {
             client.steer(self.bodies.motions[index], now_ms);
             let moves = |bytes: &Vec<u8>| {
@@ -217,30 +224,36 @@ impl Replication {
         senders.into_iter().map(|index| (index, self.bodies.motions[index])).collect()
     }
 
-    fn replicate(&mut self, inputs: Vec<(usize, Motion)>) {
-        let now_ms = self.space.now_ms();
+    fn replicate(&mut self, inputs: Vec<(usize, Motion)>) -> Duration {
+        let (now_ms, mut link_time) = (self.space.now_ms(), Duration::ZERO);
         for (index, motion) in inputs {
             self.space.set_motion(EntityId(index as u32 + 1), motion, now_ms);
         }
         for (link, batch) in self.space.publish(1, 1_800_000_000_000_000) {
+            let start = Instant::now();
             let batch =
                 TickBatch::decode(Bytes::from(batch.encode_to_vec())).expect("it was just encoded");
+            link_time += start.elapsed();
             self.table.serve(&batch, 1, |session| {
                 self.space.request_snapshot(ViewerId { link, session });
                 true
             });
             self.tick.set(batch.number);
         }
+        link_time
     }
 
+    /// Decodes the checked viewers' frames, and compares where they end up with the truth.
     fn check(&mut self, measured: &mut Measured) {
-        let (rules, now_ms) = (Rules::default(), self.space.now_ms() as f64);
-        let census = self.tick.get().is_multiple_of(20).then(|| self.space.census());
+        let (rules, now_ms, census) =
+            (Rules::default(), self.space.now_ms() as f64, self.space.census());
         for (index, (frames, client)) in self.checked.iter().zip(&mut self.clients).enumerate() {
             for frame in frames.take() {
                 (measured.bytes, measured.frames) =
                     (measured.bytes + frame.len(), measured.frames + 1);
                 client.receive(frame.into(), now_ms);
+                let moves = |(id, _): &(u32, _)| !self.bodies.motions[*id as usize - 1].is_still();
+                measured.visible_movers += client.replica().entities().filter(moves).count();
             }
             assert!(
                 client
@@ -248,20 +261,14 @@ impl Replication {
                     .iter()
                     .all(|event| !matches!(event, throng_client::Event::Disconnected(_)))
             );
-            measured.visible_movers += client
-                .replica()
-                .entities()
-                .filter(|(id, _)| !self.bodies.motions[*id as usize - 1].is_still())
-                .count();
-            if let Some(census) = &census {
-                measured.comparison.add_replica(
-                    census,
-                    client.replica(),
-                    index as u32 + 1,
-                    (self.tick.get(), rules.tick_ms),
-                    rules.gravity,
-                );
-            }
+            let moment = (self.tick.get(), rules.tick_ms);
+            measured.comparison.add_replica(
+                &census,
+                client.replica(),
+                index as u32 + 1,
+                moment,
+                rules.gravity,
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Throng's gateway service. It owns players' connections, checks their tokens and rates, and joins
 //! the blocks that zones have encoded into frames, without decoding them. It has no tick: input goes
-//! on at once, and frames go when a zone's batch arrives.
+//! on in time for the zone's next, and frames go when a zone's batch arrives.
 //!
 //! This crate serves the `throng` crate, and may change with any release.
 

@@ -25,7 +25,13 @@ use crate::{
 const QUIET_CHECKS: u32 = 5;
 const CHECK_EVERY: Duration = Duration::from_millis(500);
 
+/// A zone reads its input only at its next tick. For this share of a tick after each batch, input
+/// is gathered into one write; after that, with the tick near, it goes at once.
+const GATHER_SHARE: f32 = 0.7;
+
 pub(crate) struct Link {
+    /// When input may next go to the zone.
+    pub gather_until: Arc<parking_lot::Mutex<Instant>>,
     zone: String,
     table: ViewerTable<SessionOutlet>,
     uplink: mpsc::Sender<SessionInput>,
@@ -46,6 +52,7 @@ impl Link {
         metrics: GatewayMetrics,
     ) -> Self {
         Self {
+            gather_until: Arc::new(Instant::now().into()),
             zone: zone.to_owned(),
             table: ViewerTable::new(zone, limits),
             uplink,
@@ -93,6 +100,11 @@ impl StreamHandler<Result<TickBatch, Status>> for Link {
         };
         self.quiet_checks = 0;
         let arrived = Instant::now();
+        // Counted from the tick's planned start where the clocks allow, so a late batch delays no input.
+        let age = Duration::from_micros(
+            throng_platform::process::unix_us().saturating_sub(batch.unix_us),
+        );
+        *self.gather_until.lock() = arrived + self.tick.mul_f32(GATHER_SHARE).saturating_sub(age);
         let ticks_per_write =
             self.pacer.observe(self.fanout_us.load(Relaxed) as f32 / self.tick.as_micros() as f32);
         let request = |session| {

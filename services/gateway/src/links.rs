@@ -2,11 +2,15 @@
 
 use std::{
     collections::HashMap,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Instant,
 };
 
 use actix::{Actor, Addr, Arbiter, ArbiterHandle, AsyncContext};
-use futures_util::{StreamExt, TryFutureExt};
+use futures_util::{Stream, TryFutureExt};
 use parking_lot::Mutex;
 use throng_platform::{rpc, secret::Secret};
 use throng_proto::{
@@ -14,7 +18,6 @@ use throng_proto::{
     v1::{SessionInput, Uplink},
 };
 use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Status};
 
 use crate::{
@@ -77,13 +80,10 @@ impl Links {
         let (uplink, inputs) = mpsc::channel(UPLINK_INPUTS);
         let link = Link::new(zone, self.limits, uplink.clone(), self.metrics.clone());
         let (zone, address, secret) = (zone.to_owned(), address.to_owned(), self.secret.clone());
+        let gather_until = link.gather_until.clone();
         // Run on the arbiter, so that a batch never waits behind the connections' tasks.
         let batches = async move {
-            let mut request = Request::new(
-                ReceiverStream::new(inputs)
-                    .ready_chunks(INPUTS_PER_MESSAGE)
-                    .map(|inputs| Uplink { inputs }),
-            );
+            let mut request = Request::new(uplinks(inputs, gather_until));
             let name =
                 zone.try_into().map_err(|_| Status::invalid_argument("a zone's name is ASCII"))?;
             request.metadata_mut().insert(ZONE_METADATA, name);
@@ -97,4 +97,19 @@ impl Links {
         });
         LinkHandle { actor, uplink }
     }
+}
+
+fn uplinks(
+    inputs: mpsc::Receiver<SessionInput>,
+    gather_until: Arc<Mutex<Instant>>,
+) -> impl Stream<Item = Uplink> {
+    futures_util::stream::unfold((inputs, gather_until), async |(mut waiting, gather_until)| {
+        let mut inputs = vec![waiting.recv().await?];
+        let until = *gather_until.lock();
+        if until > Instant::now() {
+            tokio::time::sleep_until(until.into()).await;
+        }
+        inputs.extend(std::iter::from_fn(|| waiting.try_recv().ok()).take(INPUTS_PER_MESSAGE - 1));
+        Some((Uplink { inputs }, (waiting, gather_until)))
+    })
 }

@@ -23,7 +23,8 @@ use crate::{
     sink::Sink,
 };
 
-/// Often, since a zone that is handed over waits for the next replica's reading.
+/// Often, since a zone that is handed over waits for the next replica's reading. A replica without
+/// peers reads only when it renews.
 const READ_EVERY: Duration = Duration::from_millis(200);
 const RENEW_EVERY: Duration = Duration::from_millis(500);
 const CALL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -42,6 +43,7 @@ pub(crate) struct Host<G> {
     started: Instant,
     renewed: Option<Instant>,
     registered: Condition,
+    has_peers: bool,
     failing: bool,
     /// While draining, a zone ended without having saved.
     cut_short: bool,
@@ -79,6 +81,7 @@ impl<G: Game> Host<G> {
             started: Instant::now(),
             renewed: None,
             registered: platform.health.condition("the directory"),
+            has_peers: true,
             failing: false,
             cut_short: false,
         }
@@ -112,7 +115,7 @@ impl<G: Game> Host<G> {
     /// Waits for the next round, or for a zone to end.
     async fn pause(&mut self) {
         tokio::select! {
-            () = tokio::time::sleep(READ_EVERY) => {}
+            () = tokio::time::sleep(if self.has_peers { READ_EVERY } else { RENEW_EVERY }) => {}
             Some(Ok((lease, ending))) = self.endings.join_next() => {
                 tracing::info!(zone = lease.zone, epoch = lease.epoch, ?ending, "a zone ended");
                 self.running.remove(&lease.zone);
@@ -158,6 +161,7 @@ impl<G: Game> Host<G> {
         let directory = persistence
             .call(CALL_TIMEOUT, |mut client| async move { client.read_directory(request()).await })
             .await?;
+        self.has_peers = directory.replicas.len() > 1;
         if renew {
             self.renewed = Some(now);
         }

@@ -39,9 +39,12 @@ pub(super) struct Frames<'a> {
     arriving: Vec<Entry<'a>>,
     leaving: Vec<Entry<'a>>,
     effects: Vec<Entry<'a>>,
-    ticks: FxHashMap<(u64, u64), TickFrame>,
+    /// An index into `ticks` for each pair of cells.
+    views: FxHashMap<(u64, u64), usize>,
+    ticks: Vec<TickFrame>,
     snapshots: FxHashMap<Cell, Vec<Bytes>>,
-    pieces: Vec<&'a [u8]>,
+    /// What the last of `ticks` was joined from, and room for the next.
+    pieces: [Vec<&'a [u8]>; 2],
 }
 
 /// The end of a frame that announces a send interval.
@@ -73,30 +76,29 @@ impl<'a> Frames<'a> {
             }),
             leaving: index(&|group| by_old(group).filter(|_| !group.leave.is_empty())),
             effects: index(&|group| by_new(group).filter(|_| !group.effects.is_empty())),
-            ticks: FxHashMap::with_capacity_and_hasher(64, Default::default()),
+            ticks: Vec::new(),
+            views: FxHashMap::with_capacity_and_hasher(64, Default::default()),
             snapshots: FxHashMap::default(),
-            pieces: Vec::new(),
+            pieces: Default::default(),
         }
     }
 
-    /// The tick as seen by a viewer that was in `old` and is in `new`.
+    /// The shared lane's tick for a viewer that was in `old` and is in `new`.
     #[inline]
-    pub(super) fn tick(&mut self, old: Cell, new: Cell, personal: &[Bytes]) -> TickFrame {
+    pub(super) fn tick(&mut self, old: Cell, new: Cell) -> &TickFrame {
         let key = (old.packed(), new.packed());
-        match self.ticks.get(&key) {
-            Some(shared) if personal.is_empty() => shared.clone(),
-            Some(shared) => {
-                self.wrap_tick(&shared.frame[shared.tick_start..shared.items_end], personal)
-            }
-            None => self.first_tick(old, new, personal),
-        }
+        let index = self.views.get(&key).copied().unwrap_or_else(|| {
+            let index = self.join_shared(self.view(old), self.view(new));
+            self.views.insert(key, index);
+            index
+        });
+        &self.ticks[index]
     }
 
-    #[cold]
-    fn first_tick(&mut self, old: Cell, new: Cell, personal: &[Bytes]) -> TickFrame {
-        let shared = self.join_shared(self.view(old), self.view(new));
-        self.ticks.insert((old.packed(), new.packed()), shared);
-        self.tick(old, new, personal)
+    /// The same with a personal lane.
+    pub(super) fn tick_with(&mut self, old: Cell, new: Cell, personal: &[Bytes]) -> TickFrame {
+        let TickFrame { frame, tick_start, items_end } = self.tick(old, new).clone();
+        self.wrap_tick(&frame[tick_start..items_end], personal)
     }
 
     /// The whole view from `cell`, as frames to be sent in order.
@@ -120,8 +122,11 @@ impl<'a> Frames<'a> {
         View { centre, reach: self.batch.view_cells }
     }
 
-    fn join_shared(&mut self, old: View, new: View) -> TickFrame {
-        let mut pieces = std::mem::take(&mut self.pieces);
+    /// Returns an index into `ticks`. In a crowd, most views take the same pieces, and share a frame.
+    #[cold]
+    fn join_shared(&mut self, old: View, new: View) -> usize {
+        let [last, mut pieces] = std::mem::take(&mut self.pieces);
+        pieces.clear();
         for Entry { other: from, group, .. } in in_view(&self.arriving, new) {
             if from.is_some_and(|from| old.contains(from)) {
                 pieces.push(&group.change);
@@ -134,10 +139,16 @@ impl<'a> Frames<'a> {
         pieces.extend(gone.map(|entry| &entry.group.leave[..]));
         // Last, so that an entity's enter comes before any effect that names it.
         pieces.extend(in_view(&self.effects, new).map(|entry| &entry.group.effects[..]));
-        let frame = self.wrap_tick(&self.header, &pieces);
-        pieces.clear();
-        self.pieces = pieces;
-        frame
+        if self.ticks.is_empty()
+            || !pieces
+                .iter()
+                .map(|piece| *piece as *const [u8])
+                .eq(last.iter().map(|piece| *piece as *const [u8]))
+        {
+            self.ticks.push(self.wrap_tick(&self.header, &pieces));
+        }
+        self.pieces = [pieces, last];
+        self.ticks.len() - 1
     }
 
     fn wrap_tick(&self, start: &[u8], pieces: &[impl AsRef<[u8]>]) -> TickFrame {

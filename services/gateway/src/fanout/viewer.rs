@@ -162,7 +162,13 @@ impl<O: Outlet> Viewer<O> {
         frames: &mut Frames,
         counts: &mut Counts,
     ) -> Result<(), Refusal> {
-        let tick = frames.tick(old, self.cell, &update.personal);
+        let personal;
+        let tick = if update.personal.is_empty() {
+            frames.tick(old, self.cell)
+        } else {
+            personal = frames.tick_with(old, self.cell, &update.personal);
+            &personal
+        };
         let ticks_per_write = self.ticks_per_write(beat);
         if tick.items_end > MAX_TICK_BYTES {
             self.state = State::Queued;
@@ -171,7 +177,7 @@ impl<O: Outlet> Viewer<O> {
         }
         if ticks_per_write == 1 && self.held.is_empty() && update.mail.is_empty() {
             self.sent = Some(beat.number);
-            return self.send(tick.frame, counts);
+            return self.send(tick.frame.clone(), counts);
         }
         self.held.extend_from_slice(&tick.frame[..tick.items_end]);
         self.held.extend_from_slice(&update.mail);

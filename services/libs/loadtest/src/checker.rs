@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 use throng_client::inspect::Replica;
-use throng_proto::v1::{Census, TrueEntity};
+use throng_proto::v1::{Census, Relations};
 
 /// Ticks between comparisons.
 pub(crate) const CHECK_EVERY_TICKS: u32 = 5;
@@ -61,70 +61,72 @@ impl Comparison {
 
     /// Adds nothing if the viewer has no body at that tick, as during a port.
     fn add(&mut self, truth: &Truth, view: &View) {
-        let Some(me) = truth.get(view.me) else { return };
-        let in_range = |entity: &TrueEntity| {
-            (truth.cell(entity) - truth.cell(me)).abs().max_element()
-                <= truth.census.view_cells as i32
-        };
-        let should_see = |entity: &TrueEntity| {
-            let allowed = !entity.hidden || entity.id == me.id || me.revealed.contains(&entity.id);
-            allowed && (entity.zone_wide || me.tracked.contains(&entity.id) || in_range(entity))
+        let Some(me) = truth.entities.get(&view.me) else { return };
+        let in_range =
+            |entity: &TrueEntity| (entity.cell - me.cell).abs().max_element() <= truth.view_cells;
+        let should_see = |id: u32, entity: &TrueEntity| {
+            let allowed =
+                !entity.relations.hidden || id == view.me || me.relations.revealed.contains(&id);
+            allowed
+                && (entity.relations.zone_wide
+                    || me.relations.tracked.contains(&id)
+                    || in_range(entity))
         };
         let mut rightly_seen = 0;
         for (id, drawn) in &view.entities {
-            let Some(entity) = truth.get(*id).filter(|entity| should_see(entity)) else {
+            let Some(entity) = truth.entities.get(id).filter(|entity| should_see(*id, entity))
+            else {
                 self.ghosts += 1;
                 continue;
             };
             rightly_seen += 1;
             if in_range(entity) {
-                self.max_error_metres = self.max_error_metres.max(drawn.distance(position(entity)));
+                self.max_error_metres = self.max_error_metres.max(drawn.distance(entity.position));
             }
         }
         self.views += 1;
         self.visible += view.entities.len() as u64;
-        self.missing += truth.census.entities.iter().filter(|entity| should_see(entity)).count()
-            as u64
-            - rightly_seen;
+        self.missing +=
+            truth.entities.iter().filter(|(id, entity)| should_see(**id, entity)).count() as u64
+                - rightly_seen;
     }
+}
+
+struct TrueEntity {
+    position: Vec3,
+    cell: IVec3,
+    relations: Relations,
 }
 
 struct Truth {
-    census: Census,
-    places: FxHashMap<u32, usize>,
+    view_cells: i32,
+    entities: FxHashMap<u32, TrueEntity>,
 }
 
 impl Truth {
-    fn new(census: Census) -> Self {
-        Self {
-            places: census
-                .entities
-                .iter()
-                .enumerate()
-                .map(|(place, entity)| (entity.id, place))
-                .collect(),
-            census,
-        }
+    fn new(mut census: Census) -> Self {
+        let size = census.cell_size;
+        let rows = census
+            .ids
+            .iter()
+            .zip(census.positions.chunks_exact(3))
+            .zip(census.cells.chunks_exact(3));
+        let entities = rows.map(|((id, position), claimed)| {
+            let (position, claimed) = (Vec3::from_slice(position), IVec3::from_slice(claimed));
+            let from_centre = (position - (claimed.as_vec3() + 0.5) * size).abs().max_element();
+            let is_borne_out = from_centre <= size / 2.0 + census.cell_margin + 0.01;
+            let cell = if is_borne_out { claimed } else { (position / size).floor().as_ivec3() };
+            (
+                *id,
+                TrueEntity {
+                    position,
+                    cell,
+                    relations: census.relations.remove(id).unwrap_or_default(),
+                },
+            )
+        });
+        Self { entities: entities.collect(), view_cells: census.view_cells as i32 }
     }
-
-    fn get(&self, id: u32) -> Option<&TrueEntity> {
-        self.places.get(&id).map(|place| &self.census.entities[*place])
-    }
-
-    fn cell(&self, entity: &TrueEntity) -> IVec3 {
-        let (size, cell) = (self.census.cell_size, entity.cell.unwrap_or_default());
-        let claimed = IVec3::new(cell.x, cell.y, cell.z);
-        let from_centre = (position(entity) - (claimed.as_vec3() + 0.5) * size).abs().max_element();
-        if from_centre <= size / 2.0 + self.census.cell_margin + 0.01 {
-            claimed
-        } else {
-            (position(entity) / size).floor().as_ivec3()
-        }
-    }
-}
-
-fn position(entity: &TrueEntity) -> Vec3 {
-    entity.position.unwrap_or_default().into()
 }
 
 /// Pairs views with censuses, whichever comes first.
@@ -161,28 +163,19 @@ impl Checker {
 
 #[cfg(test)]
 mod tests {
-    use throng_proto::v1::Cell;
-
     use super::*;
 
     #[test]
     fn ghosts_gaps_wrong_places_and_false_cells_are_all_found() {
-        let entity = |id, x: f32, cell| TrueEntity {
-            id,
-            position: Some((Vec3::X * x).into()),
-            cell: Some(Cell { x: cell, y: 0, z: 0 }),
-            ..Default::default()
-        };
-        let hidden = TrueEntity { hidden: true, ..entity(5, 2.0, 0) };
-        let entities = vec![
-            entity(1, 0.0, 0),
-            entity(2, 10.0, 0),
-            entity(3, 500.0, 15),
-            entity(4, 500.0, 0),
-            hidden,
-        ];
-        let truth =
-            Truth::new(Census { cell_size: 32.0, cell_margin: 2.0, view_cells: 3, entities });
+        let truth = Truth::new(Census {
+            cell_size: 32.0,
+            cell_margin: 2.0,
+            view_cells: 3,
+            ids: vec![1, 2, 3, 4, 5],
+            positions: [0.0, 10.0, 500.0, 500.0, 2.0].map(|x| [x, 0.0, 0.0]).concat(),
+            cells: [0, 0, 15, 0, 0].map(|x| [x, 0, 0]).concat(),
+            relations: [(5, Relations { hidden: true, ..Default::default() })].into(),
+        });
         let mut result = Comparison::default();
         let seen = [(1, 0.5), (3, 500.0), (4, 500.0), (5, 2.0), (9, 0.0)];
         result.add(&truth, &View { me: 1, entities: seen.map(|(id, x)| (id, Vec3::X * x)).into() });

@@ -31,6 +31,8 @@ struct Present {
     entity: EntityId,
     health_percent: u32,
     party: Option<u64>,
+    /// Its client may hold a roster from another zone or connection, and is told if it has none.
+    newly_connected: bool,
     rate: Rate,
 }
 
@@ -94,8 +96,10 @@ impl Social {
             entity,
             health_percent: 100,
             party: None,
+            newly_connected: true,
             rate: Rate::default(),
         });
+        present.newly_connected = true;
         let roster = present.party.and_then(|party| self.rosters.get(&party));
         self.deliveries.extend(
             roster.map(|roster| (entity, Delivery::Item(item::Kind::Roster(roster.clone())))),
@@ -186,7 +190,7 @@ impl Social {
         Some(PartyRequests { zone: self.zone.clone(), requests, versions })
     }
 
-    /// A request is not sent twice, since it may have been carried out. Reports are.
+    /// After a failure, reports are sent again. Requests are not, since they may have been carried out.
     pub(crate) fn take_news(&mut self, news: Option<PartyNews>) {
         let sent = self.in_flight.take().unwrap_or_default();
         let Some(news) = news else {
@@ -204,6 +208,14 @@ impl Social {
             return;
         };
         news.rosters.into_iter().for_each(|roster| self.replace(roster));
+        for report in sent.iter().filter(|request| matches!(request.kind, Some(Kind::Present(_)))) {
+            if let Some(present) = self.present.get_mut(&RecordId(report.character))
+                && std::mem::take(&mut present.newly_connected)
+                && present.party.is_none()
+            {
+                self.deliver(report.character, item::Kind::Roster(Roster::default()));
+            }
+        }
         for letter in news.letters {
             letter
                 .item

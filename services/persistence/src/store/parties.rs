@@ -1,5 +1,5 @@
 //! Parties in SQL, above the zones. A zone's exchange is one transaction if it has requests, and
-//! only reads if it has none. SQL also carries letters between zones, so any replica can serve any zone.
+//! only collects news if it has none. SQL also carries letters between zones, so any replica can serve any zone.
 
 use std::collections::BTreeSet;
 

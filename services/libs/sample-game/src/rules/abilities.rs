@@ -5,7 +5,7 @@ use throng_world::{Chase, EntityId, Outcome, Save};
 use super::{Data, Zone, combat, creatures, data::Role};
 use crate::messages::EntityKind;
 
-/// The player's party and pet still see it.
+/// The player's pet, and its party as it is at this moment, still see it.
 pub(super) fn sneak(zone: &mut Zone, player: EntityId, on: bool) -> Outcome {
     zone.data(player)?.require_alive()?;
     hide(zone, player, on, zone.party_members(player))

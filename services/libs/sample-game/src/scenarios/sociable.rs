@@ -99,7 +99,7 @@ impl<P: Part> Part for Sociable<P> {
                     .flat_map(|party| &party.members)
                     .map(|member| member.name.clone())
                     .collect();
-                player.count("rosters");
+                party.iter().for_each(|_| player.count("rosters"));
             }
             Event::Chat { channel: Channel::Party, .. } => player.count("party lines"),
             _ => {}

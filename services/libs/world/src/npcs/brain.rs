@@ -192,11 +192,9 @@ impl Brain {
         }
         if gap <= 0.0 {
             self.begin(Errand::Chasing { target, terms, caught: true });
-            mind.space.set_motion(
-                mind.id,
-                Motion::at(here, Motion::moving(here, feet - here).heading),
-                mind.space.now_ms(),
-            );
+            let mut facing = Motion::moving(here, feet - here);
+            (facing.velocity, facing.pose) = (Vec3::ZERO, motion.pose);
+            mind.space.set_motion(mind.id, facing, mind.space.now_ms());
             return look;
         }
         // The ground far below a flier is no place from which to reach it.

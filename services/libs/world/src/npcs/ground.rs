@@ -17,7 +17,9 @@ impl Ground {
     /// The place to stand that a point means: the nearest, or else the floor below or above it.
     pub(crate) fn place(&self, point: Vec3) -> Option<Vec3> {
         let Some(mesh) = &self.mesh else { return Some(point.clamp(self.bounds.0, self.bounds.1)) };
-        mesh.nearest(point, SNAP_METRES).or_else(|| Some(point.with_y(mesh.height(point)?)))
+        let place =
+            mesh.nearest(point, SNAP_METRES).or_else(|| Some(point.with_y(mesh.height(point)?)));
+        place.filter(|place| place.clamp(self.bounds.0, self.bounds.1) == *place)
     }
 
     /// Gives `centre` if a few draws find nothing better.

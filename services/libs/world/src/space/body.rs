@@ -25,16 +25,16 @@ pub enum Class {
     Inert,
 }
 
+/// In this order, so that a move touches the first cache line and a tick the first three.
+#[repr(C, align(64))]
 pub(super) struct Body {
-    pub id: EntityId,
-    pub kind: u32,
-    pub class: Class,
-
     pub truth: Motion,
     pub truth_ms: i64,
     pub cell: Cell,
-    /// Its place in the cell's list for its class.
-    pub cell_position: usize,
+    pub active: bool,
+    pub teleported: bool,
+    pub gone: bool,
+    pub hidden: bool,
 
     /// The trajectory that viewers hold, and the same in metres.
     pub trajectory: Trajectory,
@@ -42,19 +42,19 @@ pub(super) struct Body {
     /// The cell in which viewers knew it at the end of the last tick, and the tick it got there.
     pub shared: Option<Cell>,
     pub shared_tick: u32,
-
-    pub active: bool,
-    pub teleported: bool,
-    pub gone: bool,
-    pub hidden: bool,
+    pub slots_tick: u32,
+    pub id: EntityId,
+    pub kind: u32,
+    pub class: Class,
     /// How often it has come out of hiding. A reveal holds for one value of this.
     pub hidings: u32,
+
+    /// Its place in the cell's list for its class.
+    pub cell_position: usize,
     pub sight: Option<Box<Sight>>,
     /// Who sees from it.
     pub viewer: Option<ViewerId>,
-
     slots: Vec<(Slot, u32)>,
-    pub slots_tick: u32,
     enter: OnceCell<Vec<u8>>,
 }
 
@@ -131,6 +131,11 @@ impl Body {
             (self.published.position + self.published.velocity * age).distance(truth.position);
         (Motion::POSITION_TOLERANCE - error).max(0.0)
             / self.published.velocity.distance(truth.velocity).max(f32::EPSILON)
+    }
+
+    #[inline]
+    pub(super) fn changed_at(&self, tick: u32) -> bool {
+        self.trajectory.start_tick == tick || self.slots_tick == tick
     }
 
     pub(super) fn set_slot(&mut self, index: u32, data: Bytes, tick: u32) {

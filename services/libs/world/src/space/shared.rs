@@ -1,14 +1,15 @@
 //! The shared lane: finds what changed in a tick, and encodes it once per group of entities that
 //! share an old and a new cell, however many viewers and gateways take it.
 
-use std::collections::BTreeMap;
+use std::{cell::RefCell, collections::BTreeMap};
 
 use bytes::Bytes;
+use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Cell, View,
+    Cell, View, encode_trajectories,
     splice::Field,
-    v1::{Block, Group},
+    v1::{Block, Group, Trajectory},
 };
 
 use super::{
@@ -66,9 +67,7 @@ impl Space {
             if cells.0 != cells.1 {
                 (body.shared, body.shared_tick) = (cells.1, tick);
                 changes.push(Change { cells, index, teleported });
-            } else if !body.hidden
-                && (body.trajectory.start_tick == tick || body.slots_tick == tick)
-            {
+            } else if !body.hidden && body.changed_at(tick) {
                 changes.push(Change { cells, index, teleported });
             }
             if body.hidden || cells.0 != cells.1 {
@@ -106,8 +105,21 @@ impl Space {
             }
         };
         changes.sort_unstable_by_key(|change| change.cells);
+        // In a crowd, everyone sees both cells of a crossing, and nobody needs its enter or leave.
+        let all_see = |cell: Option<Cell>| {
+            cell.is_some_and(|cell| links.values().all(|link| link.all_see(self.view(cell))))
+        };
+        let scratch = RefCell::default();
         for changes in changes.chunk_by(|a, b| a.cells == b.cells) {
-            offer(changes[0].cells, &|| self.encode_changes(changes));
+            let (from, to) = changes[0].cells;
+            let is_crossing = from != to && !(all_see(from) && all_see(to));
+            if is_crossing
+                || changes.iter().any(|change| self.bodies[change.index].changed_at(self.tick))
+            {
+                offer((from, to), &|| {
+                    self.encode_changes(changes, is_crossing, &mut scratch.borrow_mut())
+                });
+            }
         }
         for (cell, block) in &effects.shared {
             let encode = || Group { effects: piece(Field::TICK_SHARED, block), ..Group::default() };
@@ -121,28 +133,38 @@ impl Space {
         View { centre, reach: self.rules.view_cells }
     }
 
-    fn encode_changes(&self, changes: &[Change]) -> Group {
+    fn encode_changes(
+        &self,
+        changes: &[Change],
+        is_crossing: bool,
+        (block, rows): &mut (Vec<u8>, Vec<(u32, Trajectory)>),
+    ) -> Group {
         let bodies = || changes.iter().map(|change| &self.bodies[change.index]);
         let (from, to) = changes[0].cells;
         let mut group = Group::default();
-        if from != to && to.is_some() {
+        if is_crossing && to.is_some() {
             group.enter = enters(bodies());
         }
-        if from != to && from.is_some() {
+        if is_crossing && from.is_some() {
             group.leave = leaves(bodies());
         }
         if from.is_some() && to.is_some() {
-            let (mut block, mut rows) = (Block::default(), Vec::with_capacity(changes.len()));
+            let mut restated = Block::default();
+            rows.clear();
             for (body, Change { teleported, .. }) in bodies().zip(changes) {
                 if *teleported || body.slots_tick == self.tick {
-                    block.changes.push(body.changes_after(self.tick - 1, *teleported));
+                    restated.changes.push(body.changes_after(self.tick - 1, *teleported));
                 }
                 if !teleported && body.trajectory.start_tick == self.tick {
                     rows.push((body.id.0, body.trajectory));
                 }
             }
-            block.add_trajectories(&mut rows);
-            group.change = piece(Field::TICK_SHARED, &block);
+            block.clear();
+            encode_trajectories(rows, block);
+            restated.encode_raw(block);
+            if !block.is_empty() {
+                group.change = Field::TICK_SHARED.wrap(block).into();
+            }
         }
         group
     }

@@ -41,7 +41,14 @@ struct Viewer {
 impl Link {
     /// Whether some viewer sees, or saw at the last tick, the centre of `view`.
     pub(super) fn watches(&self, view: View) -> bool {
-        in_view(&self.centres, view).next().is_some()
+        self.centres.contains_key(&view.centre) || in_view(&self.centres, view).next().is_some()
+    }
+
+    /// Whether every viewer sees, and saw at the last tick, the centre of `view`. One that takes a
+    /// snapshot counts as having seen nothing.
+    pub(super) fn all_see(&self, view: View) -> bool {
+        self.shifts.first().is_none_or(|(old, _)| old.is_some())
+            && self.centres.keys().all(|centre| view.contains(*centre))
     }
 
     pub(super) fn shifts(&self) -> impl Iterator<Item = &(Option<Cell>, Cell)> {

@@ -22,7 +22,7 @@ pub(crate) struct Respawns {
 
 impl Respawns {
     pub(super) fn note_spawn(&mut self, id: EntityId) {
-        self.origins.extend(self.spawning.clone().map(|area| (id, area)));
+        self.origins.extend(self.spawning.take().map(|area| (id, area)));
     }
 
     pub(super) fn forget(&mut self, id: EntityId) {
@@ -85,7 +85,7 @@ impl<G: Game> Zone<G> {
         self.npcs.target(id)
     }
 
-    /// Despawns an entity. If [`Game::populate`] made it, that is called for its spawn again after `delay`.
+    /// Despawns an entity. If it was the first that a call of [`Game::populate`] made, that is called for its spawn again after `delay`.
     pub fn respawn(&mut self, id: EntityId, delay: Duration) -> Outcome {
         let origin = self.respawns.origins.get(&id).cloned();
         self.despawn(id)?;
