@@ -372,3 +372,26 @@ fn a_zone_line_takes_a_player_to_the_next_zone_on_the_same_connection() {
     assert!(stage.events(ada).contains(&Event::Arrived { zone: "marsh".into() }));
     assert_eq!(stage.scene(ada).position(stage.entity(ada).0), Some(at(7.0, 7.0)));
 }
+
+#[test]
+fn a_bag_is_shown_only_when_every_transfer_in_it_is_durable() {
+    let mut stage = stage();
+    let (dead, ada) = (stage.join("Dead"), stage.join("Ada"));
+    let (items, corpse) = (stage.bag(dead).items, stage.kill(dead));
+    stage.set_database_delay(secs(0.5));
+    stage.events(ada);
+    for item in &items[..2] {
+        loot(&mut stage, ada, corpse, item.serial);
+        stage.run(secs(0.2));
+    }
+    stage.run(secs(3.0));
+    let sign = |event| match event {
+        Event::Message(_) => Some("settled"),
+        Event::OwnState { .. } => Some("bag"),
+        _ => None,
+    };
+    assert_eq!(
+        stage.events(ada).into_iter().filter_map(sign).collect::<Vec<_>>(),
+        ["settled", "bag", "settled"]
+    );
+}

@@ -6,7 +6,7 @@ use prost::Message;
 use throng_client::Event;
 use throng_loadtest::{Bot, Player};
 
-use crate::messages::{Action, Bag, Notice, Point, Stage, action, notice};
+use crate::messages::{Action, Bag, Notice, Point, Settled, Stage, action, notice};
 
 pub(super) trait Part: Send + 'static {
     /// Where the bot goes whenever it arrives in a zone.
@@ -42,11 +42,13 @@ pub(super) struct Actor {
     /// Where the bot is bound for, and frames since it last asked to be there.
     bound_for: Option<(Vec3, u32)>,
     placed: bool,
+    /// The count of transfers as of the last that the server called durable.
+    confirmed: u64,
 }
 
 impl Actor {
     pub(super) fn new(part: Box<dyn Part>, stage: Option<Stage>) -> Self {
-        Self { part, own: Own::default(), stage, bound_for: None, placed: false }
+        Self { part, own: Own::default(), stage, bound_for: None, placed: false, confirmed: 0 }
     }
 }
 
@@ -73,12 +75,23 @@ impl Bot for Actor {
             }
             Event::Mobility { speed, .. } => self.own.dead = *speed == 0.0,
             Event::OwnState { data, .. } => {
-                self.own.bag = Bag::decode(data.as_slice()).unwrap_or_default()
+                self.own.bag = Bag::decode(data.as_slice()).unwrap_or_default();
+                // The bag is sent at every arrival, so a crash that took one back shows here.
+                if self.own.bag.transfers < self.confirmed {
+                    player.fail("a confirmed transfer was lost");
+                }
             }
             Event::Message(message) => {
                 match Notice::decode(message.as_slice()).unwrap_or_default().kind {
                     Some(notice::Kind::Staged(_)) => self.stage = None,
-                    Some(notice) => self.part.notice(player, &self.own, &notice),
+                    Some(notice) => {
+                        if let notice::Kind::Settled(Settled { durable: true, transfers, .. }) =
+                            notice
+                        {
+                            self.confirmed = transfers;
+                        }
+                        self.part.notice(player, &self.own, &notice);
+                    }
                     None => {}
                 }
             }

@@ -50,8 +50,6 @@ pub(super) struct Trader {
     last_zone: Option<String>,
     next_move: Duration,
     mortality: Mortality,
-    /// The count of transfers as of the last that the server confirmed.
-    confirmed: u64,
 }
 
 impl Trader {
@@ -63,7 +61,6 @@ impl Trader {
             last_zone: None,
             next_move: Duration::ZERO,
             mortality: Mortality::default(),
-            confirmed: 0,
         }
     }
 
@@ -126,10 +123,6 @@ impl Part for Trader {
     }
 
     fn frame(&mut self, player: &mut Player, own: &Own) {
-        if own.bag.transfers < self.confirmed {
-            self.confirmed = own.bag.transfers;
-            player.fail("a confirmed transfer was lost");
-        }
         if self.mortality.frame(player, own) {
             Walk(Area::Disc { centre: self.home, radius: STRAY_METRES }).steer(player);
             if player.now() >= self.next_move {
@@ -148,11 +141,10 @@ impl Part for Trader {
                 }
                 act(player, action::Kind::Confirm(Confirm { offer: offered.offer }));
             }
-            notice::Kind::Settled(settled) if settled.durable => {
-                self.confirmed = settled.transfers;
-                if self.leads() && settled.kind() == settled::Kind::Trade {
-                    player.count("trades");
-                }
+            notice::Kind::Settled(settled)
+                if settled.durable && self.leads() && settled.kind() == settled::Kind::Trade =>
+            {
+                player.count("trades")
             }
             _ => {}
         }
