@@ -142,11 +142,7 @@ impl Deployment {
     }
 
     pub fn target(&self) -> Target<'static> {
-        Target::Remote {
-            url: self.url(),
-            token_secret: Some(self.token_secret.clone()),
-            authority_pem: None,
-        }
+        Target::Remote { url: self.url(), token_secret: Some(self.token_secret.clone()) }
     }
 
     async fn start(&self, service: &str, address: Option<SocketAddr>) -> ServiceProcess {

@@ -98,7 +98,7 @@ pub(super) async fn run(
         clean_up: arguments.gateway.is_some() || database.is_some(),
     };
     let report = if let Some(url) = arguments.gateway {
-        test(scenario, &plan, Target::Remote { url, token_secret, authority_pem: None }).await?
+        test(scenario, &plan, Target::Remote { url, token_secret }).await?
     } else {
         let scratch = tempfile::tempdir()?;
         let database =

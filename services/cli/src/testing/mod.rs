@@ -42,7 +42,7 @@ pub struct Harness<G: Game> {
     players: Vec<TestPlayer>,
     frames: u64,
     rng: fastrand::Rng,
-    failures: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl<G: Game> Harness<G> {
@@ -67,7 +67,7 @@ impl<G: Game> Harness<G> {
             players: Vec::new(),
             frames: 0,
             rng: fastrand::Rng::with_seed(1),
-            failures: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -173,7 +173,7 @@ impl<G: Game> Harness<G> {
     /// What the zones would have logged as warnings: rules that failed, and records that were
     /// unreadable or thrown away.
     pub fn warnings(&self) -> &[String] {
-        &self.failures
+        &self.warnings
     }
 
     /// Runs for a fifth of a tick, which is one frame of the clients.
@@ -239,7 +239,7 @@ impl<G: Game> Harness<G> {
             let answers =
                 answers.extract_if(.., |(to, _)| *to == lease).map(|(_, answer)| answer).collect();
             let Some(mut output) = hosted.step(unix_us, answers) else { return false };
-            self.failures.extend(output.notices.drain(..).filter_map(hosted::warning));
+            self.warnings.extend(output.notices.drain(..).filter_map(hosted::warning));
             self.storage.take(lease, output, now_ms, &mut self.rng);
             true
         });

@@ -48,10 +48,6 @@ impl<O: Outlet> ViewerTable<O> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.viewers.is_empty()
-    }
-
     /// Must come before the zone hears of the session.
     pub fn attach(&mut self, session: u64, outlet: O) {
         self.detach(session);

@@ -21,31 +21,19 @@ const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 pub struct Login {
     pub(crate) url: String,
     pub(crate) token: String,
-    pub(crate) authority_pem: Option<Vec<u8>>,
     build: String,
 }
 
 impl Login {
     /// `url` is a gateway's, with `http://` or `https://`.
     pub fn new(url: &str, token: &str) -> Self {
-        Self {
-            url: url.to_owned(),
-            token: token.to_owned(),
-            authority_pem: None,
-            build: String::new(),
-        }
+        Self { url: url.to_owned(), token: token.to_owned(), build: String::new() }
     }
 
     /// The game's build, for servers that check it.
     #[must_use]
     pub fn build(self, build: &str) -> Self {
         Self { build: build.to_owned(), ..self }
-    }
-
-    /// Trusts this certificate authority for `https://`, instead of the system's.
-    #[must_use]
-    pub fn authority(self, pem: Vec<u8>) -> Self {
-        Self { authority_pem: Some(pem), ..self }
     }
 
     pub(crate) fn hello(&self) -> ClientMessage {

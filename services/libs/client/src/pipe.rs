@@ -6,7 +6,7 @@ use bytes::Bytes;
 use throng_proto::{Code, raw::PlayClient};
 use tokio::{runtime::Handle, sync::mpsc};
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
+use tonic::transport::{ClientTlsConfig, Endpoint};
 
 use crate::{Error, Login};
 
@@ -76,15 +76,11 @@ impl Login {
             .http2_keep_alive_interval(Duration::from_secs(5))
             .keep_alive_timeout(Duration::from_secs(15))
             .buffer_size(1);
-        let tls = match (endpoint.uri().scheme_str(), &self.authority_pem) {
-            (Some("http"), _) => return Ok(endpoint),
-            (Some("https"), Some(pem)) => {
-                ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem))
-            }
-            (Some("https"), None) => ClientTlsConfig::new().with_native_roots(),
-            _ => return Err("the URL must start with http:// or https://".into()),
-        };
-        Ok(endpoint.tls_config(tls)?)
+        match endpoint.uri().scheme_str() {
+            Some("http") => Ok(endpoint),
+            Some("https") => Ok(endpoint.tls_config(ClientTlsConfig::new().with_native_roots())?),
+            _ => Err("the URL must start with http:// or https://".into()),
+        }
     }
 }
 

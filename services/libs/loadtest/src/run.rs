@@ -51,7 +51,6 @@ pub enum Target<'a> {
     Remote {
         url: String,
         token_secret: Option<Secret>,
-        authority_pem: Option<Vec<u8>>,
     },
 }
 
@@ -80,10 +79,7 @@ impl Target<'_> {
     fn login(&self, account: String) -> Login {
         match self {
             Self::Local(cluster) => Login::new(&cluster.url(), &self.token(account)),
-            Self::Remote { url, authority_pem: None, .. } => Login::new(url, &self.token(account)),
-            Self::Remote { url, authority_pem: Some(pem), .. } => {
-                Login::new(url, &self.token(account)).authority(pem.clone())
-            }
+            Self::Remote { url, .. } => Login::new(url, &self.token(account)),
         }
     }
 }

@@ -96,16 +96,15 @@ fn spawn_drifter(zone: &mut Zone, position: Vec3, walks: bool) -> Outcome<Entity
 /// The bots' random walk, on a timer: instead of a throw of the dice at each step, one draw says how
 /// many steps pass until the next turn.
 pub(super) fn turn(zone: &mut Zone, drifter: EntityId) -> Outcome {
-    let half_side = CITY_HALF_SIDE;
     let (walk, standing) = (
-        Walk(Area::Square { centre: Vec3::ZERO, half_side }),
+        Walk(Area::Square { centre: Vec3::ZERO, half_side: CITY_HALF_SIDE }),
         Motion::at(zone.position(drifter)?, 0.0),
     );
     let motion = walk.turn(&standing, STEP_SECONDS, || zone.random()).unwrap_or(standing);
     let steps_to_turn = ((1.0 - zone.random()).ln() / (1.0 - Walk::TURN_CHANCE).ln()).ceil();
     let step = motion.velocity.xz() * STEP_SECONDS;
     let steps_to_edge =
-        ((half_side * step.signum() - motion.position.xz()) / step).min_element().floor();
+        ((CITY_HALF_SIDE * step.signum() - motion.position.xz()) / step).min_element().floor();
     zone.set_motion(drifter, motion)?;
     zone.after(
         Duration::from_millis(
