@@ -58,6 +58,14 @@ impl Thing {
         }
     }
 
+    /// Whether rounding alone could decide its cell. The engine and the reference round differently.
+    fn is_on_a_border(&self) -> bool {
+        let into_cell = self.position.rem_euclid(Vec3::splat(32.0));
+        [0.0, 2.0, 30.0, 32.0]
+            .iter()
+            .any(|border| (into_cell - *border).abs().min_element() < 0.003)
+    }
+
     fn motion(&self) -> Motion {
         let mut motion = Motion::at(self.position, 0.0);
         (motion.velocity, motion.floor) = (self.velocity, self.floor);
@@ -191,10 +199,13 @@ fn compare(me: u32, tick: u32, replica: &Replica, history: &[Things], seen: &mut
     };
     let expected: BTreeSet<u32> =
         things.iter().filter(|(id, thing)| visible(**id, thing)).map(|(id, _)| *id).collect();
-    assert_eq!(
-        replica.entities().map(|(id, _)| id).collect::<BTreeSet<_>>(),
-        expected,
-        "viewer {me} at tick {tick}"
+    let held: BTreeSet<u32> = replica.entities().map(|(id, _)| id).collect();
+    let whereabouts = |id: &u32| (*id, things.get(id).map(|thing| (thing.position, thing.cell)));
+    let wrong: Vec<_> = held.symmetric_difference(&expected).map(whereabouts).collect();
+    assert!(
+        wrong.is_empty(),
+        "viewer {:?} at tick {tick} is wrong about {wrong:?}",
+        whereabouts(&me)
     );
     for (id, known) in replica.entities() {
         let slots: BTreeMap<u32, Bytes> =
@@ -284,6 +295,11 @@ fn simulate(seed: u64, seen: &mut Seen) {
             });
         }
         things.values_mut().for_each(Thing::advance);
+        for (id, thing) in things.iter_mut().filter(|(_, thing)| thing.is_on_a_border()) {
+            thing.position += 0.01;
+            space.set_motion(EntityId(*id), thing.motion(), space.now_ms());
+            thing.follow_cell();
+        }
         if tick < 600 {
             (0..rng.usize(..25)).for_each(|_| meddle(&mut space, &mut things, &mut rng));
         } else if tick == 600 {
