@@ -40,7 +40,6 @@ pub(crate) struct Host<G> {
     endings: JoinSet<(Lease, Ending)>,
     /// Leases of closed zones that the directory has not taken back yet.
     to_return: Vec<Lease>,
-    started: Instant,
     renewed: Option<Instant>,
     registered: Condition,
     has_peers: bool,
@@ -78,7 +77,6 @@ impl<G: Game> Host<G> {
             running: BTreeMap::new(),
             endings: JoinSet::new(),
             to_return: Vec::new(),
-            started: Instant::now(),
             renewed: None,
             registered: platform.health.condition("the directory"),
             has_peers: true,
@@ -172,8 +170,11 @@ impl<G: Game> Host<G> {
             .iter()
             .map(|(name, zone)| (name.clone(), (zone.epoch, players(name))))
             .collect();
-        let moves =
-            self.placement.decide(self.started.elapsed().as_millis() as u64, &directory, &running);
+        let moves = self.placement.decide(
+            self.launcher.origin.elapsed().as_millis() as u64,
+            &directory,
+            &running,
+        );
         moves.abandon.iter().for_each(|zone| self.running[zone].abandon());
         if let Some(zone) =
             moves.hand_over.filter(|_| self.running.values().all(|zone| !zone.close.is_cancelled()))
