@@ -1,0 +1,179 @@
+# For `promtool test rules`. Each alert is quiet at first, and then fires.
+rule_files: [alerts.yml]
+evaluation_interval: 15s
+tests:
+  - name: ThrongServiceDown
+    interval: 15s
+    input_series:
+      - {series: 'up{job="throng", component="gateway", instance="g1"}', values: 1x40}
+      - {series: 'up{job="throng", component="gateway", instance="g2"}', values: 0x40}
+      - {series: 'up{job="throng", component="zone", instance="z1"}', values: 1x20 stale}
+      - {series: 'up{job="throng", component="persistence", instance="p1"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: ThrongServiceDown, eval_time: 4m}
+      - alertname: ThrongServiceDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, component: zone}
+            exp_annotations: {summary: "No zone replica answers."}
+
+  - name: ThrongReplicaDown
+    interval: 15s
+    input_series:
+      - {series: 'up{job="throng", component="zone", instance="z1"}', values: 1x60}
+      - {series: 'up{job="throng", component="zone", instance="z2"}', values: 0x60}
+    alert_rule_test:
+      - {alertname: ThrongReplicaDown, eval_time: 4m}
+      - alertname: ThrongReplicaDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: throng, component: zone, instance: z2}
+            exp_annotations: {summary: "z2 does not answer."}
+
+  # The lair moves to another replica, which is no fault.
+  - name: ThrongZoneStopped
+    interval: 15s
+    input_series:
+      - {series: 'throng_tick_seconds_count{zone="marsh", instance="z1"}', values: 0+300x20 stale}
+      - {series: 'throng_tick_seconds_count{zone="lair", instance="z1"}', values: 0+300x20 stale}
+      - {series: 'throng_tick_seconds_count{zone="lair", instance="z2"}', values: _x21 0+300x20}
+    alert_rule_test:
+      - {alertname: ThrongZoneStopped, eval_time: 4m}
+      - alertname: ThrongZoneStopped
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical, zone: marsh}
+            exp_annotations: {summary: "marsh runs nowhere."}
+
+  - name: ThrongZonePanicked
+    interval: 15s
+    input_series:
+      - {series: 'throng_zone_panics_total', values: 0x20 1x20}
+    alert_rule_test:
+      - {alertname: ThrongZonePanicked, eval_time: 4m}
+      - alertname: ThrongZonePanicked
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "A zone panicked and restarted from its saves."}
+
+  - name: ThrongTicksSlow
+    interval: 15s
+    input_series:
+      - {series: 'throng_tick_seconds_bucket{zone="marsh", le="0.025"}', values: 0+270x60}
+      - {series: 'throng_tick_seconds_bucket{zone="marsh", le="0.05"}', values: 0+300x60}
+      - {series: 'throng_tick_seconds_bucket{zone="marsh", le="+Inf"}', values: 0+300x60}
+      - {series: 'throng_tick_seconds_bucket{zone="lair", le="0.025"}', values: 0+299x60}
+      - {series: 'throng_tick_seconds_bucket{zone="lair", le="0.05"}', values: 0+300x60}
+      - {series: 'throng_tick_seconds_bucket{zone="lair", le="+Inf"}', values: 0+300x60}
+    alert_rule_test:
+      - {alertname: ThrongTicksSlow, eval_time: 4m}
+      - alertname: ThrongTicksSlow
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, zone: marsh}
+            exp_annotations: {summary: "Ticks of marsh take over half their budget."}
+
+  - name: ThrongGatewayOverloaded
+    interval: 15s
+    input_series:
+      - {series: 'throng_ticks_per_write{instance="g1", zone="marsh"}', values: 2x60}
+      - {series: 'throng_ticks_per_write{instance="g2", zone="marsh"}', values: 1x60}
+    alert_rule_test:
+      - {alertname: ThrongGatewayOverloaded, eval_time: 4m}
+      - alertname: ThrongGatewayOverloaded
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: g1}
+            exp_annotations: {summary: "g1 sends several ticks in each write."}
+
+  - name: ThrongGatewayNearlyFull
+    interval: 15s
+    input_series:
+      - {series: 'throng_connections{instance="g1"}', values: 9000x60}
+      - {series: 'throng_connections{instance="g2"}', values: 7000x60}
+    alert_rule_test:
+      - {alertname: ThrongGatewayNearlyFull, eval_time: 4m}
+      - alertname: ThrongGatewayNearlyFull
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: g1}
+            exp_annotations: {summary: "g1 is near its limit of connections."}
+
+  # One failure is no alarm.
+  - name: ThrongStorageFailing
+    interval: 15s
+    input_series:
+      - {series: 'throng_storage_failures_total', values: 0x4 1x16 1+60x20}
+    alert_rule_test:
+      - {alertname: ThrongStorageFailing, eval_time: 4m}
+      - alertname: ThrongStorageFailing
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Calls to PostgreSQL or Redis fail."}
+
+  - name: ThrongCommitsSlow
+    interval: 15s
+    input_series:
+      - {series: 'throng_commit_seconds_bucket{le="0.8"}', values: 0+100x28 2850+50x40}
+      - {series: 'throng_commit_seconds_bucket{le="1.6"}', values: 0+100x69}
+      - {series: 'throng_commit_seconds_bucket{le="+Inf"}', values: 0+100x69}
+    alert_rule_test:
+      - {alertname: ThrongCommitsSlow, eval_time: 7m}
+      - alertname: ThrongCommitsSlow
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Commits take nearly a second or more."}
+
+  # Both replicas report the same queue, so their figures must not be added.
+  - name: ThrongSaveQueueLong
+    interval: 15s
+    input_series:
+      - {series: 'throng_save_queue_depth{instance="p1"}', values: 15000x20 30000x20}
+      - {series: 'throng_save_queue_depth{instance="p2"}', values: 15000x20 30000x20}
+    alert_rule_test:
+      - {alertname: ThrongSaveQueueLong, eval_time: 4m}
+      - alertname: ThrongSaveQueueLong
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Writers are behind the save queue."}
+
+  - name: ThrongSavesUnsent
+    interval: 15s
+    input_series:
+      - {series: 'throng_unsent_saves{zone="marsh"}', values: 0x20 40x20}
+      - {series: 'throng_unsent_saves{zone="lair"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: ThrongSavesUnsent, eval_time: 4m}
+      - alertname: ThrongSavesUnsent
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical, zone: marsh}
+            exp_annotations: {summary: "Saves cannot leave marsh."}
+
+  - name: ThrongCommitsRefused
+    interval: 15s
+    input_series:
+      - {series: 'throng_refused_groups_total', values: 0x20 1x20}
+    alert_rule_test:
+      - {alertname: ThrongCommitsRefused, eval_time: 4m}
+      - alertname: ThrongCommitsRefused
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A commit was refused, and its records were loaded again."}
+
+  - name: ThrongSavesSetAside
+    interval: 15s
+    input_series:
+      - {series: 'throng_saves_set_aside', values: 0x20 1x20}
+    alert_rule_test:
+      - {alertname: ThrongSavesSetAside, eval_time: 4m}
+      - alertname: ThrongSavesSetAside
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Saves wait for an operator."}

@@ -1,0 +1,88 @@
+# Each alert has a section in docs/operations.md, and a case in alerts-test.yml.
+# The thresholds suit the default tick of 50 ms and the default of 10,000 connections.
+groups:
+  - name: throng
+    rules:
+      - record: component:throng_replicas:sum
+        expr: sum by (component) (up{job="throng"}) > 0
+
+      - alert: ThrongServiceDown
+        expr: |
+          absent(component:throng_replicas:sum{component="gateway"})
+          or absent(component:throng_replicas:sum{component="zone"})
+          or absent(component:throng_replicas:sum{component="persistence"})
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "No {{ $labels.component }} replica answers."}
+
+      - alert: ThrongReplicaDown
+        expr: up{job="throng"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} does not answer."}
+
+      # A zone that ticked in the last hour and now ticks nowhere.
+      - alert: ThrongZoneStopped
+        expr: |
+          sum by (zone) (rate(throng_tick_seconds_count[1h])) > 0
+          unless sum by (zone) (rate(throng_tick_seconds_count[1m])) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.zone }} runs nowhere."}
+
+      - alert: ThrongZonePanicked
+        expr: sum(increase(throng_zone_panics_total[10m])) > 0
+        labels: {severity: critical}
+        annotations: {summary: "A zone panicked and restarted from its saves."}
+
+      - alert: ThrongTicksSlow
+        expr: histogram_quantile(0.99, sum by (zone, le) (rate(throng_tick_seconds_bucket[5m]))) > 0.025
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Ticks of {{ $labels.zone }} take over half their budget."}
+
+      - alert: ThrongGatewayOverloaded
+        expr: max by (instance) (throng_ticks_per_write) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} sends several ticks in each write."}
+
+      - alert: ThrongGatewayNearlyFull
+        expr: throng_connections > 8000
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is near its limit of connections."}
+
+      - alert: ThrongStorageFailing
+        expr: sum(rate(throng_storage_failures_total[1m])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Calls to PostgreSQL or Redis fail."}
+
+      - alert: ThrongCommitsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(throng_commit_seconds_bucket[5m]))) > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Commits take nearly a second or more."}
+
+      - alert: ThrongSaveQueueLong
+        expr: max(throng_save_queue_depth) > 20000
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Writers are behind the save queue."}
+
+      - alert: ThrongSavesUnsent
+        expr: sum by (zone) (throng_unsent_saves) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations: {summary: "Saves cannot leave {{ $labels.zone }}."}
+
+      - alert: ThrongCommitsRefused
+        expr: sum(increase(throng_refused_groups_total[10m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A commit was refused, and its records were loaded again."}
+
+      - alert: ThrongSavesSetAside
+        expr: max(throng_saves_set_aside) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Saves wait for an operator."}

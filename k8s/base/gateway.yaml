@@ -1,0 +1,47 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: gateway
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: throng, app.kubernetes.io/component: gateway}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: throng, app.kubernetes.io/component: gateway}
+    spec:
+      # The drain, 7 s to send clients elsewhere, and a margin.
+      terminationGracePeriodSeconds: 25
+      containers:
+        - name: throng
+          args: [gateway]
+          env:
+            - {name: THRONG_PERSISTENCE, value: "persistence:7720"}
+            # Time for the load balancer to stop sending new players here.
+            - {name: THRONG_DRAIN_MS, value: "10000"}
+            - {name: THRONG_TLS_CERT, value: /etc/throng/tls/tls.crt}
+            - {name: THRONG_TLS_KEY, value: /etc/throng/tls/tls.key}
+            - name: THRONG_TOKEN_SECRET
+              valueFrom:
+                secretKeyRef: {name: throng, key: token-secret}
+          ports:
+            - {name: players, containerPort: 7700}
+            - {name: admin, containerPort: 7701}
+          resources:
+            requests: {cpu: 250m, memory: 256Mi}
+            limits: {cpu: "4", memory: 2Gi}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/throng/tls, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: throng-tls, defaultMode: 0440}
+---
+# Players' TCP connections pass through untouched, and TLS ends in the gateway.
+apiVersion: v1
+kind: Service
+metadata:
+  name: gateway
+spec:
+  type: LoadBalancer
+  selector: {app.kubernetes.io/name: throng, app.kubernetes.io/component: gateway}
+  ports:
+    - {name: players, port: 443, targetPort: players}

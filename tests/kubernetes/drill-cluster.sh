@@ -1,0 +1,129 @@
+# shellcheck shell=bash disable=SC2154
+# The drill's cluster: deploying it, changing it and removing it.
+
+deployed=false force_deleted=''
+
+deploy() {
+    local random=(openssl rand -hex 24) service
+    k create namespace "$namespace" >/dev/null
+    deployed=true
+    say "Deploying to $namespace in context $context, Kubernetes $(k version --output json | jq -r .serverVersion.gitVersion)"
+    k label namespace "$namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
+    openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=gateway -addext subjectAltName=DNS:gateway \
+        -addext basicConstraints=critical,CA:FALSE -keyout "$work/tls.key" -out "$work/tls.crt" 2>/dev/null
+    {
+        k create secret tls throng-tls --cert "$work/tls.crt" --key "$work/tls.key"
+        k create secret generic throng --from-literal={cluster,token,metrics}-secret="$("${random[@]}")"
+        k create secret generic throng-databases --from-literal={postgres,redis}-password="$("${random[@]}")"
+    } >/dev/null
+    rm "$work/tls.key"
+
+    # Only the namespace and the images differ, and the gateway's Service is not opened to the world.
+    cp -R "$here/../../k8s" "$work"
+    jq -n --arg namespace "$namespace" '{
+        namespace: $namespace,
+        resources: ["k8s/overlays/bundled"],
+        images: [$ARGS.positional[] | capture("^(?<name>[^=]+)=(?<newName>.+?)(:(?<newTag>[^:/@]+))?(@(?<digest>.+))?$")
+            | .newTag //= "latest" | del(.digest | nulls)],
+        patches: [{target: {kind: "Service", name: "gateway"}, patch: "[{op: replace, path: /spec/type, value: ClusterIP}]"}]
+    }' --args "${images[@]}" >"$work/kustomization.yaml"
+    k apply --server-side --kustomize "$work" >/dev/null
+    mkdir "$work/logs"
+    kubectl --context "$context" --namespace "$namespace" get pods --watch --output json >"$work/logs/pods.json" &
+
+    for service in gateway zone persistence; do pin $service 1; done
+    for service in persistence zone gateway; do await 400 "one ready $service pod" settled $service 1; done
+    k rollout status deployment/jaeger --timeout 120s >/dev/null
+    follow_logs
+    k get pods
+}
+
+# The autoscalers own the replica counts, and would undo a `kubectl scale`.
+pin() {
+    k patch hpa "$1" --patch "{\"spec\": {\"minReplicas\": $2, \"maxReplicas\": $2}}" >/dev/null
+}
+
+pods_of() {
+    k get pods --selector "app.kubernetes.io/component=$1" --output json
+}
+
+# Exactly that many pods, all ready, and none still stopping.
+settled() {
+    pods_of "$1" | jq -e --argjson count "$2" '.items | length == $count and all(
+        .metadata.deletionTimestamp == null and any(.status.conditions[]?; .type == "Ready" and .status == "True"))' >/dev/null
+}
+
+follow_logs() {
+    local pod
+    for pod in $(k get pods --selector app.kubernetes.io/name=throng --output name); do
+        [[ ! -e $work/logs/${pod#pod/}.log ]] || continue
+        kubectl --context "$context" --namespace "$namespace" logs "$pod" --container throng --follow &>"$work/logs/${pod#pod/}.log" &
+    done
+}
+
+# Asks the cluster as a game master.
+gm() {
+    local token
+    token=$(k exec deployment/gateway --container throng -- throng token drill --gm)
+    k exec deployment/gateway --container throng -- throng gm --token "$token" --json "$@"
+}
+
+# step WHAT SERVICE REPLICAS: waits until a change is over and every bot is playing again.
+step() {
+    await 180 "$3 ready $2 pods" settled "$2" "$3"
+    follow_logs
+    if [[ $2 == zone ]]; then await 60 "each zone replica to run a zone" zones_are_spread "$3"; fi
+    await 60 "all bots to be playing" all_playing
+    say "$1: $3 ready, and all $players bots are playing"
+}
+
+zones_are_spread() {
+    gm replicas | jq -e --argjson count "$1" \
+        '[.replicas[] | select(.service == "zone" and .zones != "" and .zones != 0)] | length == $count' >/dev/null
+}
+
+scale() {
+    pin "$1" "$2"
+    step "Scaled $1 to $2" "$1" "$2"
+}
+
+restart() {
+    local before
+    before=$(pods_of "$1" | jq -c '[.items[].metadata.name]')
+    k rollout restart "deployment/$1" >/dev/null
+    k rollout status "deployment/$1" --timeout 180s >/dev/null
+    step "Restarted $1" "$1" "$(jq length <<<"$before")"
+    pods_of "$1" | jq -e --argjson before "$before" '$before - [.items[].metadata.name] == $before' >/dev/null ||
+        fail "a $1 pod outlived the restart"
+}
+
+# For a service with one replica, so that nothing can take over until its replacement is up.
+force_delete() {
+    force_deleted=$(pods_of "$1" | jq -r '.items[0].metadata.name')
+    k delete pod "$force_deleted" --force --grace-period 0 &>/dev/null
+    step "Force-deleted $force_deleted" "$1" 1
+}
+
+# By every state that the watch saw. It must have seen at least the twelve pods that the steps stop.
+expect_clean_exits() {
+    report=$(jq -sc --arg spared "$force_deleted" '[.[] | select(.metadata.labels["app.kubernetes.io/name"] == "throng")
+        | .metadata.name as $pod | select($pod != $spared) | .status.containerStatuses[]?
+        | (.state, .lastState).terminated | select(.startedAt != null) | {$pod, exitCode}] | unique' "$work/logs/pods.json")
+    expect "each of the $(jq length <<<"$report") services that stopped exited with status 0" 'length >= 12 and all(.exitCode == 0)'
+}
+
+clean_up() {
+    local status=$? follower
+    trap - EXIT
+    set +e
+    for follower in $(jobs -pr); do kill "$follower"; done
+    if ((status != 0)) && $deployed; then
+        k get pods >&2
+        k get events --field-selector type=Warning | tail -n 20 >&2
+        say "The pods' logs are in $work/logs" >&2
+    else
+        rm -rf "$work"
+    fi
+    if $deployed && ! $keep; then k delete namespace "$namespace" --timeout 180s || status=1; fi
+    exit $status
+}
