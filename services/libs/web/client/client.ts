@@ -1,0 +1,152 @@
+// A session on a WebSocket and the system's clock. If the gateway goes, it connects again.
+
+import { Code, ThrongError } from "./error.js";
+import type { ClientEvent } from "./event.js";
+import type { Motion } from "./motion.js";
+import { type Login, Pipe, hello } from "./pipe.js";
+import type { Scene } from "./scene/scene.js";
+import type { Session } from "./session.js";
+import { encode } from "./wire.js";
+
+const FIRST_DELAY_MS = 50;
+const LONGEST_DELAY_MS = 1000;
+/** A page cannot send WebSocket pings, so only silence shows that a link is dead. */
+const SILENCE_MS = 30_000;
+const BROKEN: number[] = [Code.CONNECTION_LOST, Code.SHUTTING_DOWN];
+const NOT_BACK_YET: number[] = [Code.UNAVAILABLE, Code.SERVER_FULL];
+
+/** A player in the world. No method waits, so a game can call them from its own loop. */
+export class Client {
+  /** Called when something has come. A hidden tab gets no animation frames, so it can poll from here. */
+  onReceived: (() => void) | undefined;
+  #pipe: Pipe | undefined;
+  #receivedBytes = 0;
+  #sentBytes = 0;
+  #heardMs = performance.now();
+  /** While it is reconnecting: the next delay, and since when. */
+  #resuming: { delayMs: number; sinceMs: number } | undefined;
+  /** What a new connection must be told again. */
+  #intervalMs = 0;
+  #loggingOut = false;
+
+  /** `Lobby.enter` makes one. */
+  constructor(
+    readonly session: Session,
+    pipe: Pipe,
+    private readonly login: Login,
+    readonly character: bigint,
+    private readonly resumeWithinMs: number,
+  ) {
+    this.#use(pipe);
+  }
+
+  get scene(): Scene {
+    return this.session.scene;
+  }
+
+  /** The bytes of all frames so far. */
+  get receivedBytes(): number {
+    return this.#receivedBytes;
+  }
+
+  /** The bytes of all messages from the world so far. */
+  get sentBytes(): number {
+    return this.#sentBytes;
+  }
+
+  /** Gives the client a fresh token to reconnect with, since the first one soon expires. */
+  setToken(token: string): void {
+    this.login.token = token;
+  }
+
+  /** Call it once a frame. A client that is not polled stops acknowledging, and is skipped. */
+  poll(): ClientEvent[] {
+    this.#read();
+    this.#flush();
+    const events = this.session.poll(performance.now());
+    const last = events.at(-1);
+    if (last?.type !== "disconnected") return events;
+    const wasResuming = this.#resuming !== undefined;
+    this.#pipe?.close();
+    this.#pipe = undefined;
+    if (!this.#reconnect(last.error)) return events;
+    events.pop();
+    return wasResuming ? events : [...events, { type: "reconnecting", error: last.error }];
+  }
+
+  /** See {@link Session.steer}. */
+  steer(motion: Motion): void {
+    this.session.steer(motion, performance.now());
+    this.#flush();
+  }
+
+  /** See {@link Session.act}. */
+  act(data: Uint8Array): void {
+    this.session.act(data);
+    this.#flush();
+  }
+
+  /** See {@link Session.command}. */
+  command(line: string): void {
+    this.session.command(line);
+    this.#flush();
+  }
+
+  /** See {@link Session.pace}. */
+  pace(intervalMs: number): void {
+    this.session.pace(intervalMs);
+    this.#intervalMs = intervalMs;
+    this.#flush();
+  }
+
+  /** See {@link Session.logOut}. */
+  logOut(): void {
+    this.#loggingOut = true;
+    this.session.logOut();
+    this.#flush();
+  }
+
+  #use(pipe: Pipe): void {
+    this.#pipe = pipe;
+    this.#heardMs = performance.now();
+    pipe.onReceived = () => this.onReceived?.();
+  }
+
+  #read(): void {
+    const updates = this.session.updates;
+    for (const received of this.#pipe?.incoming.splice(0) ?? []) {
+      if (received instanceof ThrongError) {
+        this.session.end(received);
+      } else {
+        this.#receivedBytes += received.frame.length;
+        this.#heardMs = received.arrivedMs;
+        this.session.receive(received.frame, received.arrivedMs);
+      }
+    }
+    if (this.session.updates > updates) this.#resuming = undefined;
+    if (performance.now() - this.#heardMs > SILENCE_MS) this.#pipe?.fail(`nothing has come for ${SILENCE_MS / 1000} s`);
+  }
+
+  #flush(): void {
+    for (const message of this.session.outgoing(performance.now())) {
+      this.#sentBytes += message.length;
+      this.#pipe?.send(message);
+    }
+  }
+
+  /** Returns whether it tries again. */
+  #reconnect({ code }: ThrongError): boolean {
+    const isPassing = BROKEN.includes(code) || (this.#resuming !== undefined && NOT_BACK_YET.includes(code));
+    const { delayMs, sinceMs } = this.#resuming ?? { delayMs: FIRST_DELAY_MS, sinceMs: performance.now() };
+    if (!isPassing || performance.now() - sinceMs >= this.resumeWithinMs) return false;
+    this.#resuming = { delayMs: Math.min(2 * delayMs, LONGEST_DELAY_MS), sinceMs };
+    // The jitter keeps a stopped gateway's players from all coming back at once.
+    const pipe = new Pipe(this.login.url, delayMs * (1 + Math.random()));
+    pipe.send(encode({ hello: hello(this.login), enter: { character: this.character } }));
+    this.#use(pipe);
+    this.session.reopen();
+    this.session.pace(this.#intervalMs);
+    if (this.#loggingOut) this.session.logOut();
+    return true;
+  }
+}

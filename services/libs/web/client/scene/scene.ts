@@ -1,0 +1,173 @@
+// What the game draws: the replica's past, a little behind the newest tick, without gaps in motion or
+// floods of events.
+
+import type { ClientEvent, Effect } from "../event.js";
+import type { Motion, Vector } from "../motion.js";
+import { type Change, type Known, NO_BYTES, setSlot } from "../replica.js";
+import { Clock } from "./clock.js";
+import { Pacing } from "./pacing.js";
+import { Track } from "./track.js";
+
+const MAX_INTERVAL_MS = 2000;
+
+/** An entity that has entered. */
+export interface Entity {
+  /** The game's number for what sort of thing this is. */
+  readonly kind: number;
+  /** Whether it is a corpse or scenery. */
+  readonly inert: boolean;
+  /** The slots of its public state that are set. */
+  readonly slots: ReadonlyMap<number, Uint8Array>;
+}
+
+export interface Scene {
+  /** Every entity that has entered and not left, by its id. */
+  readonly entities: ReadonlyMap<number, Entity>;
+  /** The zone time to draw this frame at. It never runs backwards within a zone. */
+  readonly timeMs: number;
+  /** How far the drawn time is behind the newest tick. It is negative while the client is starved. */
+  readonly delayMs: number;
+  /** The time between frames that the server last announced. */
+  readonly intervalMs: number;
+  /** A slot of an entity's public state. One that is not set is empty. */
+  slot(id: number, index: number): Uint8Array;
+  /** Where to draw an entity this frame, which way it faces, and how it is moving. */
+  motion(id: number): Motion | undefined;
+  /** Where an entity is at a zone time, from half a second before `timeMs` on. */
+  positionAt(id: number, timeMs: number): Vector | undefined;
+}
+
+/** A scene, with the methods that only its session calls. */
+export class LiveScene implements Scene {
+  readonly entities = new Map<number, Known>();
+  /** Entities whose enter waits for its frame. */
+  readonly #waiting = new Map<number, Known>();
+  readonly #tracks = new Map<number, Track>();
+  /** Each tick's changes, until the drawn time reaches them. */
+  #timeline: { dueMs: number; changes: Change[] }[] = [];
+  #pacing = new Pacing<number | Effect>();
+  #clock: Clock;
+
+  constructor(
+    private readonly tickMs: number,
+    private readonly gravity: number,
+  ) {
+    this.#clock = new Clock(tickMs);
+  }
+
+  get timeMs(): number {
+    return this.#clock.drawnMs;
+  }
+
+  get delayMs(): number {
+    return this.#clock.newestMs - this.#clock.drawnMs;
+  }
+
+  get intervalMs(): number {
+    return this.#clock.intervalMs;
+  }
+
+  slot(id: number, index: number): Uint8Array {
+    return this.entities.get(id)?.slots.get(index) ?? NO_BYTES;
+  }
+
+  motion(id: number): Motion | undefined {
+    const { drawnMs, airborneMs } = this.#clock;
+    const motion = this.#motionAt(id, drawnMs);
+    const later = airborneMs > drawnMs ? this.#motionAt(id, airborneMs) : undefined;
+    if (!motion || !later || (motion.floor === undefined && later.floor === undefined)) return motion;
+    return { ...motion, position: { ...motion.position, y: later.position.y }, floor: later.floor };
+  }
+
+  positionAt(id: number, timeMs: number): Vector | undefined {
+    return this.#motionAt(id, timeMs)?.position;
+  }
+
+  /** Everything leaves at once, as at a change of zone. */
+  clear(events: ClientEvent[]): void {
+    for (const id of this.entities.keys()) events.push({ type: "left", id });
+    for (const table of [this.entities, this.#waiting, this.#tracks]) table.clear();
+    this.#timeline = [];
+    this.#pacing = new Pacing();
+    this.#clock = new Clock(this.intervalMs);
+  }
+
+  add(tick: number, changes: Change[]): void {
+    const timing = { tickMs: this.tickMs, gravity: this.gravity, receivedMs: tick * this.tickMs, drawnMs: this.timeMs };
+    for (const change of changes) {
+      if (change.type === "moved") this.#tracks.get(change.id)?.push(change.path, true, timing);
+      if (change.type !== "entered") continue;
+      const track = this.#tracks.get(change.id) ?? new Track();
+      track.push(change.known.path, false, timing);
+      track.enters += 1;
+      this.#tracks.set(change.id, track);
+    }
+    const timed = changes.filter(({ type }) => type !== "moved");
+    if (timed.length > 0) this.#timeline.push({ dueMs: timing.receivedMs, changes: timed });
+  }
+
+  frameArrived(lastTick: number, intervalMs: number, localMs: number): void {
+    if (intervalMs !== 0) this.#clock.intervalMs = Math.min(intervalMs, MAX_INTERVAL_MS);
+    this.#clock.observe(lastTick * this.tickMs, localMs);
+  }
+
+  advance(localMs: number, events: ClientEvent[]): void {
+    this.#clock.advance(localMs);
+    while (this.#timeline[0] && this.#timeline[0].dueMs <= this.timeMs) {
+      for (const change of this.#timeline.shift()?.changes ?? []) this.#reach(change, events);
+    }
+    for (const paced of this.#pacing.nextFrame()) {
+      if (typeof paced === "number") this.#show(paced, events);
+      else this.#showEffect(paced, events);
+    }
+  }
+
+  #motionAt(id: number, timeMs: number): Motion | undefined {
+    return this.entities.has(id) ? this.#tracks.get(id)?.at(timeMs, this.gravity) : undefined;
+  }
+
+  #reach(change: Change, events: ClientEvent[]): void {
+    switch (change.type) {
+      case "entered":
+        this.#pacing.add(change.known.inert ? "inert" : "living", change.id);
+        this.#waiting.set(change.id, change.known);
+        break;
+      case "restated": {
+        const { id, slot, data } = change;
+        const known = this.entities.get(id) ?? this.#waiting.get(id);
+        if (known) setSlot(known.slots, slot, data);
+        if (this.entities.has(id)) events.push({ type: "changed", id, slot });
+        break;
+      }
+      case "left": {
+        this.#waiting.delete(change.id);
+        if (this.entities.delete(change.id)) events.push(change);
+        const track = this.#tracks.get(change.id);
+        if (track && --track.enters === 0) this.#tracks.delete(change.id);
+        break;
+      }
+      case "effect":
+        this.#pacing.add(change.effect.urgent ? "urgentEffect" : "effect", change.effect);
+        break;
+      case "moved":
+        break;
+    }
+  }
+
+  /** Does nothing if the entity has been shown already, or has left while it waited. */
+  #show(id: number, events: ClientEvent[]): void {
+    const known = this.#waiting.get(id);
+    if (!known) return;
+    this.#waiting.delete(id);
+    this.entities.set(id, known);
+    events.push({ type: "entered", id });
+  }
+
+  #showEffect(effect: Effect, events: ClientEvent[]): void {
+    // An enter comes before any other word of its entity.
+    for (const id of [effect.source, effect.target]) if (id !== undefined) this.#show(id, events);
+    const shown = (id: number | undefined): boolean => id !== undefined && this.entities.has(id);
+    const source = shown(effect.source) ? effect.source : undefined;
+    if (shown(effect.target ?? source)) events.push({ type: "effect", effect: { ...effect, source } });
+  }
+}

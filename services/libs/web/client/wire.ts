@@ -1,0 +1,62 @@
+// Between bytes and messages: frames, columns of trajectories, and what a client sends.
+
+import { type MessageInitShape, create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { violation } from "./error.js";
+import { type Block, ClientMessageSchema, type Frame, FrameSchema, type Lines, type Trajectory } from "./generated/client_pb.js";
+import type { Motion } from "./motion.js";
+
+export type Outgoing = MessageInitShape<typeof ClientMessageSchema>;
+
+/** A trajectory in the wire's units, from a message or from a row of columns. */
+export type Path = Omit<Trajectory, "$typeName" | "$unknown">;
+
+export function encode(message: Outgoing): Uint8Array {
+  return toBinary(ClientMessageSchema, create(ClientMessageSchema, message));
+}
+
+export function decode(frame: Uint8Array): Frame {
+  try {
+    return fromBinary(FrameSchema, frame, { readUnknownFields: false });
+  } catch (error) {
+    throw violation(`a frame cannot be decoded: ${String(error)}`);
+  }
+}
+
+/** The rows of all lines and arcs, starting at `tick`, with a teleport count of zero. */
+export function rows(block: Block, tick: number): [id: number, path: Path][] {
+  return [...block.lines.flatMap((lines) => read(lines, undefined, tick)), ...block.arcs.flatMap((arcs) => read(arcs.lines, arcs.fall, tick))];
+}
+
+function read(lines: Lines | undefined, fall: number[] | undefined, startTick: number): [number, Path][] {
+  const columns = lines && [lines.x, lines.y, lines.z, lines.vx, lines.vy, lines.vz, lines.heading, fall ?? lines.id];
+  if (!lines || columns?.some((column) => column.length !== lines.id.length)) {
+    throw violation("a block's columns differ in length");
+  }
+  let [id, x, y, z] = [0, 0, 0, 0];
+  return lines.id.map((gap, row) => {
+    const cell = (column: number[]): number => column[row] ?? 0;
+    id = (id + gap) >>> 0;
+    x = (x + cell(lines.x)) | 0;
+    y = (y + cell(lines.y)) | 0;
+    z = (z + cell(lines.z)) | 0;
+    const [vx, vy, vz, heading] = [cell(lines.vx), cell(lines.vy), cell(lines.vz), cell(lines.heading)];
+    return [id, { startTick, x, y, z, vx, vy, vz, heading, pose: lines.pose, fall: fall?.[row], teleports: 0 }];
+  });
+}
+
+const FIELDS = ["startTick", "x", "y", "z", "vx", "vy", "vz", "heading", "pose", "fall", "teleports"] as const;
+
+export function samePath(a: Path, b: Path): boolean {
+  return FIELDS.every((field) => a[field] === b[field]);
+}
+
+/** The motion at `startTick`. */
+export function motionOf({ x, y, z, vx, vy, vz, heading, pose, fall }: Path): Motion {
+  return {
+    position: { x: x / 100, y: y / 100, z: z / 100 },
+    velocity: { x: vx / 100, y: vy / 100, z: vz / 100 },
+    heading,
+    pose,
+    floor: fall === undefined ? undefined : (y - fall) / 100,
+  };
+}
