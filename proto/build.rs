@@ -10,7 +10,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let descriptors = protox::compile(["throng/v1/gateway.proto"], ["."])?;
     fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
-    tonic_prost_build::configure().build_transport(false).bytes(".").compile_fds(descriptors)?;
+    let generator = tonic_prost_build::configure().build_transport(false).bytes(".");
+    // What the admin port shows as JSON.
+    ["ZoneFigures", "PlayerRow", "Sphere", "Seen", "ZoneMap", "CellLoad", "MapEntity"]
+        .iter()
+        .fold(generator, |generator, name| {
+            generator.message_attribute(format!(".throng.v1.{name}"), "#[derive(serde::Serialize)]")
+        })
+        .compile_fds(descriptors)?;
 
     // `Play` a second time, with its messages left as bytes. The route is the same.
     let connect = Method::builder()

@@ -32,6 +32,7 @@ codes! {
     0x0002_0001 BAD_TOKEN "The token is malformed, wrongly signed or not for this server."
     0x0002_0002 TOKEN_EXPIRED "The token has expired."
     0x0002_0003 NOT_ALLOWED "This needs the game master role."
+    0x0002_0004 BAD_COMMAND "A game master's command is not understood, or cannot be carried out."
     0x0003_0001 NO_SUCH_CHARACTER "The account has no character with this id."
     0x0003_0002 BAD_NAME "The name breaks the naming rules."
     0x0003_0003 NAME_TAKEN "Another character has this name."

@@ -40,13 +40,7 @@ async fn the_settings_page_lists_every_metric() {
     ada.client.log_out();
     ada.goodbye().await;
     for service in [&deployment.gateways[0], &deployment.zones[0], &deployment.writers[0]] {
-        let admin = service.addresses.admin;
-        for series in tokio::task::spawn_blocking(move || throng_loadtest::engine::scrape(admin))
-            .await
-            .unwrap()
-            .unwrap()
-            .keys()
-        {
+        for series in service.scraper().read().await.unwrap().keys() {
             let name = ["_bucket", "_sum", "_count"]
                 .iter()
                 .fold(series.split('{').next().unwrap(), |name, end| name.trim_end_matches(end));

@@ -53,9 +53,7 @@ async fn a_place_goes_through_redis_into_postgres_and_survives_the_zone_s_death(
         })
         .await;
     }
-    assert!(
-        metric(deployment.writers[0].addresses.admin, "throng_save_lag_seconds_count").await > 0.0
-    );
+    assert!(metric(&deployment.writers[0], "throng_save_lag_seconds_count").await > 0.0);
     deployment.zones.remove(0).child.kill().await.unwrap();
     deployment.add_zone().await;
     assert_eq!(ada.placed().await, Vec3::new(77.0, 0.0, -9.0));

@@ -39,7 +39,7 @@ async fn a_panic_in_a_rule_restarts_that_zone_from_its_saved_state_and_no_other(
             epoch
         );
     }
-    assert_eq!(metric(deployment.zones[0].addresses.admin, "throng_zone_panics_total").await, 1.0);
+    assert_eq!(metric(&deployment.zones[0], "throng_zone_panics_total").await, 1.0);
 }
 
 #[tokio::test]
@@ -55,8 +55,7 @@ async fn a_request_s_answer_comes_as_an_event_and_its_panic_costs_only_the_answe
 #[tokio::test]
 async fn a_party_spans_zones_and_replicas_on_postgres_and_outlives_every_zone_process() {
     let mut deployment = Layout { replicas: 2, ..REAL }.deploy().await;
-    let zones_running =
-        async |index: usize| metric(deployment.zones[index].addresses.admin, "throng_zones").await;
+    let zones_running = async |index: usize| metric(&deployment.zones[index], "throng_zones").await;
     eventually("an even spread", async || {
         (zones_running(0).await * zones_running(1).await == 2.0).then_some(())
     })

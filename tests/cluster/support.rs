@@ -134,10 +134,6 @@ pub(crate) async fn give(giver: &mut Player, taker: &mut Player, coins: u64) {
 }
 
 /// The value of one series of a service's metrics, or 0.
-pub(crate) async fn metric(admin: std::net::SocketAddr, series: &str) -> f64 {
-    let all = tokio::task::spawn_blocking(move || throng_loadtest::engine::scrape(admin))
-        .await
-        .unwrap()
-        .unwrap();
-    all.get(series).copied().unwrap_or(0.0)
+pub(crate) async fn metric(service: &throng_loadtest::engine::ServiceProcess, series: &str) -> f64 {
+    service.scraper().read().await.unwrap().get(series).copied().unwrap_or(0.0)
 }

@@ -132,10 +132,9 @@ async fn services_report_health_and_metrics_and_persistence_is_unready_without_i
         })
         .await;
     }
-    assert_eq!(metric(deployment.gateways[0].addresses.admin, "throng_connections").await, 1.0);
+    assert_eq!(metric(&deployment.gateways[0], "throng_connections").await, 1.0);
     assert_eq!(
-        metric(deployment.zones[0].addresses.admin, "throng_zone_players{zone=\"proving-ground\"}")
-            .await,
+        metric(&deployment.zones[0], "throng_zone_players{zone=\"proving-ground\"}").await,
         1.0
     );
 

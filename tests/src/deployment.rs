@@ -163,6 +163,7 @@ pub fn plan(players: usize, seconds: u64) -> Plan {
         start_zone,
         tick_ms: 50,
         build,
+        websocket: false,
         check_totals: true,
         clean_up: false,
     }

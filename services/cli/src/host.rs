@@ -1,6 +1,9 @@
 //! What every serving process has around its services: logs, traces, ports and a way to be stopped.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches};
@@ -17,9 +20,11 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::settings::{ADMIN, LISTEN, LOG, LOG_FORMAT};
+use crate::settings::{ADMIN, CLUSTER_SECRET, DRAIN, LISTEN, LOG, LOG_FORMAT, METRICS_SECRET};
 
 pub(crate) const SETTINGS: [&Setting; 4] = [&LISTEN, &ADMIN, &LOG, &LOG_FORMAT];
+/// What a service takes besides, when it is a process of its own.
+pub(crate) const CLUSTER_SETTINGS: [&Setting; 3] = [&CLUSTER_SECRET, &METRICS_SECRET, &DRAIN];
 const STOP_WITH_STDIN: &str = "stop-with-stdin";
 /// Connections that may wait to be accepted, as when a thousand players log in at once.
 const BACKLOG: u32 = 4096;
@@ -37,11 +42,35 @@ pub(crate) struct HostSettings {
     stop_with_stdin: bool,
 }
 
+/// What guards a process's internal and admin ports, and how it leaves the cluster.
+pub(crate) struct Membership {
+    cluster_secret: Secret,
+    /// `None` leaves the admin port open.
+    metrics_secret: Option<Secret>,
+    drain: Duration,
+}
+
+impl Membership {
+    pub(crate) fn read(reader: &mut Reader) -> Option<Self> {
+        let drain = Duration::from_millis(reader.number(&DRAIN));
+        let (cluster_secret, metrics_secret) =
+            reader.required(&CLUSTER_SECRET).zip(reader.required(&METRICS_SECRET))?;
+        Some(Self { cluster_secret, metrics_secret: Some(metrics_secret), drain })
+    }
+
+    /// For a process that is the whole cluster.
+    pub(crate) fn alone() -> Self {
+        Self { cluster_secret: Secret::random(), metrics_secret: None, drain: Duration::ZERO }
+    }
+}
+
 pub(crate) struct Host {
     pub platform: Platform,
     pub addresses: Announcement,
     /// Another process started this one, and reads its output.
     pub is_child: bool,
+    admin: Option<(TcpListener, Option<Secret>)>,
+    drain: Duration,
     serving: Condition,
     stop: CancellationToken,
     telemetry: Telemetry,
@@ -69,7 +98,7 @@ impl HostSettings {
     pub(crate) fn start(
         self,
         service: &str,
-        cluster_secret: Secret,
+        Membership { cluster_secret, metrics_secret, drain }: Membership,
     ) -> Result<(Host, TcpListener)> {
         let telemetry =
             Telemetry::start(service, self.log, self.format).context("the OTEL_* settings")?;
@@ -79,7 +108,7 @@ impl HostSettings {
             Announcement { listen: listener.local_addr()?, admin: admin_listener.local_addr()? };
         let platform = Platform::new(cluster_secret);
         let serving = platform.health.condition("the service");
-        admin::serve(admin_listener, platform.clone());
+        let admin = Some((admin_listener, metrics_secret));
 
         let (stop, signal) = (CancellationToken::new(), process::stop_signal()?);
         let on_signal = stop.clone().drop_guard();
@@ -95,7 +124,16 @@ impl HostSettings {
             });
         }
         Ok((
-            Host { platform, addresses, is_child: self.stop_with_stdin, serving, stop, telemetry },
+            Host {
+                platform,
+                addresses,
+                is_child: self.stop_with_stdin,
+                admin,
+                drain,
+                serving,
+                stop,
+                telemetry,
+            },
             listener,
         ))
     }
@@ -108,12 +146,17 @@ impl Host {
         Ok(())
     }
 
-    /// The process is ready, as far as its services are, until it is told to stop.
-    pub(crate) async fn serve(&self) {
+    /// The process is ready, as far as its services are, until it is told to stop. `more` is what
+    /// else its admin port serves.
+    pub(crate) async fn serve(&mut self, more: axum::Router) {
         self.serving.set(true);
+        if let Some((listener, secret)) = self.admin.take() {
+            admin::serve(listener, self.platform.clone(), secret, more);
+        }
         self.stop.cancelled().await;
         self.serving.set(false);
         tracing::info!("stopping");
+        tokio::time::sleep(self.drain).await;
     }
 
     pub(crate) async fn finish(self) {

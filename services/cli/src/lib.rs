@@ -32,6 +32,7 @@
 
 mod commands;
 mod host;
+mod page;
 mod services;
 mod settings;
 pub mod testing;
@@ -41,6 +42,7 @@ use std::process::ExitCode;
 
 pub use glam::{self, Vec3};
 pub use throng_client as client;
+use throng_loadtest::engine::Stroll;
 pub use throng_world::{
     Channel, Chase, Class, Code, DataError, Effect, EntityId, Game, Geometry, Mobility, Motion,
     NewEntity, Outcome, PartyAction, Receipt, RecordId, Refusal, RequestId, Routine, Save, Spawn,
@@ -61,11 +63,18 @@ pub fn run(game: impl Game) -> ExitCode {
 pub struct App<G> {
     game: G,
     scenarios: Vec<Box<dyn loadtest::Scenario>>,
+    company: Box<dyn loadtest::Scenario>,
+    is_sample: bool,
 }
 
 impl<G: Game> App<G> {
     pub fn new(game: G) -> Self {
-        Self { game, scenarios: vec![Box::new(throng_loadtest::engine::Stroll)] }
+        Self {
+            game,
+            scenarios: vec![Box::new(Stroll)],
+            company: Box::new(Stroll),
+            is_sample: false,
+        }
     }
 
     /// Adds a scenario to the `loadtest` command.
@@ -73,6 +82,19 @@ impl<G: Game> App<G> {
     pub fn scenario(mut self, scenario: Box<dyn loadtest::Scenario>) -> Self {
         self.scenarios.push(scenario);
         self
+    }
+
+    /// The scenario whose bots keep `dev` from being empty. They are guests, and by default only walk.
+    #[must_use]
+    pub fn company(self, company: Box<dyn loadtest::Scenario>) -> Self {
+        Self { company, ..self }
+    }
+
+    /// Lets the playable page speak the sample game's actions.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn sample_page(self) -> Self {
+        Self { is_sample: true, ..self }
     }
 
     /// Runs the command that the process's arguments name.

@@ -2,11 +2,14 @@
 
 use std::process::ExitCode;
 
-use throng_sample_game::{SampleGame, scenarios};
+use throng_sample_game::{Company, SampleGame, scenarios};
 
 fn main() -> ExitCode {
     scenarios()
         .into_iter()
-        .fold(throng::App::new(SampleGame::default()), throng::App::scenario)
+        .fold(
+            throng::App::new(SampleGame::default()).company(Box::new(Company)).sample_page(),
+            throng::App::scenario,
+        )
         .run()
 }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches};
-use throng_gateway::GatewayService;
+use throng_gateway::{Delay, GatewayService, SPARE_SOCKETS, Tls};
 use throng_persistence::store::{DatabaseUrl, Store, ZoneName};
 use throng_platform::{
     Platform, process,
@@ -22,6 +22,7 @@ use tokio::net::TcpListener;
 
 use crate::settings::{
     CHECKPOINT, GRACE, MAX_CONNECTIONS, SAVE_PERIOD, SEARCH_BUDGET, SNAPSHOT_BUDGET, STOP_DEADLINE,
+    TLS_CERT, TLS_KEY,
 };
 
 /// Not a setting, so that no file or variable left lying about can switch it on.
@@ -61,15 +62,15 @@ impl ZoneSettings {
     pub(crate) fn read(reader: &mut Reader, matches: &ArgMatches) -> Self {
         Self {
             saves: SavePolicy {
-                period_ms: reader.number(&SAVE_PERIOD, 100..=600_000),
-                checkpoint_ms: reader.number(&CHECKPOINT, 1000..=3_600_000),
+                period_ms: reader.number(&SAVE_PERIOD),
+                checkpoint_ms: reader.number(&CHECKPOINT),
                 enabled: !matches
                     .try_get_one::<bool>(NO_SAVES)
                     .is_ok_and(|given| given == Some(&true)),
             },
-            search_budget: reader.number(&SEARCH_BUDGET, 100..=10_000_000) as u32,
-            grace: Duration::from_millis(reader.number(&GRACE, 0..=600_000)),
-            stop_deadline: Duration::from_millis(reader.number(&STOP_DEADLINE, 100..=3_600_000)),
+            search_budget: reader.number(&SEARCH_BUDGET) as u32,
+            grace: Duration::from_millis(reader.number(&GRACE)),
+            stop_deadline: Duration::from_millis(reader.number(&STOP_DEADLINE)),
         }
     }
 
@@ -96,22 +97,45 @@ impl ZoneSettings {
 }
 
 pub(crate) struct GatewaySettings {
-    pub token_secret: Option<Secret>,
-    pub guests: bool,
+    token_secret: Option<Secret>,
+    /// TLS settings were given, good or bad.
+    pub wants_tls: bool,
+    tls: Option<Tls>,
     max_connections: usize,
     snapshot_bytes_per_second: usize,
+    pub dev: Option<DevGateway>,
+}
+
+/// What only `dev`'s gateway has, beside an open admin port.
+#[derive(Default)]
+pub(crate) struct DevGateway {
+    pub guests: bool,
+    pub pages: axum::Router,
+    pub delay: Delay,
+}
+
+/// The console and its API.
+pub(crate) fn console(gateway: &GatewayService) -> axum::Router {
+    gateway.admin_routes().merge(throng_web::console())
 }
 
 impl GatewaySettings {
-    pub(crate) const SETTINGS: [&Setting; 2] = [&MAX_CONNECTIONS, &SNAPSHOT_BUDGET];
+    pub(crate) const SETTINGS: [&Setting; 4] =
+        [&TLS_CERT, &TLS_KEY, &MAX_CONNECTIONS, &SNAPSHOT_BUDGET];
 
-    pub(crate) fn read(reader: &mut Reader, token_secret: Option<Secret>, guests: bool) -> Self {
+    pub(crate) fn read(reader: &mut Reader, token_secret: Option<Secret>) -> Self {
+        let tls = match (reader.optional(&TLS_CERT), reader.optional(&TLS_KEY)) {
+            (None, None) => None,
+            (Some(certificate), Some(key)) => Some(Tls::load(certificate, key)),
+            _ => Some(Err("give --tls-cert and --tls-key together".to_owned())),
+        };
         Self {
             token_secret,
-            guests,
-            max_connections: reader.number(&MAX_CONNECTIONS, 1..=1_000_000) as usize,
-            snapshot_bytes_per_second: reader.number(&SNAPSHOT_BUDGET, 10..=1_000_000) as usize
-                * 1000,
+            wants_tls: tls.is_some(),
+            tls: tls.and_then(|loaded| loaded.map_err(|problem| reader.problem(problem)).ok()),
+            dev: None,
+            max_connections: reader.number(&MAX_CONNECTIONS) as usize,
+            snapshot_bytes_per_second: reader.number(&SNAPSHOT_BUDGET) as usize * 1000,
         }
     }
 
@@ -123,8 +147,10 @@ impl GatewaySettings {
         listener: TcpListener,
         platform: &Platform,
     ) -> GatewayService {
-        let Self { token_secret, guests, max_connections, snapshot_bytes_per_second } = self;
-        if let Err(problem) = process::make_room_for(max_connections) {
+        let Self { token_secret, tls, max_connections, snapshot_bytes_per_second, dev, .. } = self;
+        let (open_admin, DevGateway { guests, pages, delay }) =
+            (dev.is_some(), dev.unwrap_or_default());
+        if let Err(problem) = process::make_room_for(max_connections + SPARE_SOCKETS) {
             tracing::warn!("{problem}, or lower --max-connections");
         }
         let rules = world.rules;
@@ -132,7 +158,7 @@ impl GatewaySettings {
             tick_ms: rules.tick_ms,
             gravity: rules.gravity,
             slow_lane_ms: rules.slow_lane_ticks() * rules.tick_ms,
-            capabilities: ["pace", "parties", "chat"].map(String::from).into(),
+            capabilities: ["pace", "parties", "chat", "commands"].map(String::from).into(),
             ..Welcome::default()
         };
         let build = game.build().to_owned();
@@ -140,6 +166,10 @@ impl GatewaySettings {
             persistence,
             token_secret,
             guests,
+            open_admin,
+            tls,
+            pages,
+            delay,
             build,
             welcome,
             max_connections,

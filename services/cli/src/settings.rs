@@ -3,25 +3,26 @@
 use throng_platform::settings::Setting;
 
 macro_rules! settings {
-    ($($name:ident $key:literal $value:literal $(= $default:literal)? $(, $private:ident)?: $help:literal)*) => {
+    ($($name:ident $key:literal $value:literal $(= $default:literal)? $(in ($range:expr))? $(, $private:ident)?: $help:literal)*) => {
         $(pub(crate) const $name: Setting = Setting {
             key: $key,
             value_name: $value,
             default: settings!(@default $($default)?),
+            range: settings!(@default $($range)?),
             private: settings!(@private $($private)?),
             help: $help,
         };)*
         pub(crate) const ALL: &[&Setting] = &[$(&$name),*];
     };
     (@default) => { None };
-    (@default $default:literal) => { Some($default) };
+    (@default $default:expr) => { Some($default) };
     (@private) => { false };
     (@private private) => { true };
 }
 
 settings! {
-    LISTEN "listen" "ADDR": "Where to serve gRPC. The default port is 7700 for players, 7710 for a zone and 7720 for persistence, on all interfaces except in dev"
-    ADMIN "admin" "ADDR": "Where to serve /livez, /readyz and /metrics. The default is one above the default gRPC port"
+    LISTEN "listen" "ADDR": "Where to serve gRPC, and for players WebSocket too. The default port is 7700 for players, 7710 for a zone and 7720 for persistence, on all interfaces except in dev"
+    ADMIN "admin" "ADDR": "Where to serve /livez, /readyz, /metrics and, on a gateway, the console. The default is one above the default gRPC port"
     ADVERTISE "advertise" "HOST:PORT": "Where gateways reach this zone replica, if that is not the address that it listens on"
     PERSISTENCE "persistence" "HOST:PORT" = "127.0.0.1:7720": "The persistence service. Calls are spread over every address of every name; put commas between names"
     DATABASE "database" "URL", private: "The database: postgres://USER:PASSWORD@HOST/NAME or sqlite:FILE"
@@ -30,14 +31,21 @@ settings! {
     WORLD "world" "FILE": "A world file to use instead of the game's own. Give all services the same one"
     CLUSTER_SECRET "cluster_secret" "SECRET", private: "What the services show one another: 32 characters or more, the same for all"
     TOKEN_SECRET "token_secret" "SECRET", private: "What players' tokens are signed with: 32 characters or more"
-    MAX_CONNECTIONS "max_connections" "N" = "10000": "Player connections that one gateway takes"
-    SNAPSHOT_BUDGET "snapshot_budget" "KB/S" = "16000": "What a gateway may send in snapshots for each zone's logins and resyncs"
-    SAVE_PERIOD "save_period_ms" "MS" = "5000": "Each record with changes that can wait is queued once in this time"
-    CHECKPOINT "checkpoint_ms" "MS" = "60000": "Each record in play joins a commit once in this time"
-    GRACE "grace_ms" "MS" = "15000": "How long a body stays in the world after its connection drops"
-    STOP_DEADLINE "stop_deadline_ms" "MS" = "20000": "How long a stopping zone replica goes on trying to save"
-    SEARCH_BUDGET "search_budget" "N" = "30000": "Polygons that one zone's path search may look at for each tick, on a thread of its own"
-    BOTS "bots" "N" = "8": "Bots that walk about in dev"
+    METRICS_SECRET "metrics_secret" "SECRET", private: "The bearer token that /metrics asks for: 32 characters or more"
+    TLS_CERT "tls_cert" "FILE": "The player port's certificate chain, as PEM. It is read again when it changes"
+    TLS_KEY "tls_key" "FILE": "The private key of --tls-cert, as PEM"
+    PLAINTEXT "plaintext" "BOOL" = "false": "true lets a gateway serve other machines without TLS, as behind a load balancer that ends it"
+    DRAIN "drain_ms" "MS" = "0" in (0..=600_000): "How long a service serves on after SIGTERM, unready, so that load balancers drop it first"
+    MAX_CONNECTIONS "max_connections" "N" = "10000" in (1..=1_000_000): "Player connections that one gateway takes"
+    SNAPSHOT_BUDGET "snapshot_budget" "KB/S" = "16000" in (10..=1_000_000): "What a gateway may send in snapshots for each zone's logins and resyncs"
+    SAVE_PERIOD "save_period_ms" "MS" = "5000" in (100..=600_000): "Each record with changes that can wait is queued once in this time"
+    CHECKPOINT "checkpoint_ms" "MS" = "60000" in (1000..=3_600_000): "Each record in play joins a commit once in this time"
+    GRACE "grace_ms" "MS" = "15000" in (0..=600_000): "How long a body stays in the world after its connection drops"
+    STOP_DEADLINE "stop_deadline_ms" "MS" = "20000" in (100..=3_600_000): "How long a stopping zone replica goes on trying to save"
+    SEARCH_BUDGET "search_budget" "N" = "30000" in (100..=10_000_000): "Polygons that one zone's path search may look at for each tick, on a thread of its own"
+    BOTS "bots" "N" = "24" in (0..=5000): "Bots that keep dev from being empty"
+    LATENCY "latency_ms" "MS" = "0" in (0..=1000): "What dev adds to every player's messages, in each direction"
+    JITTER "jitter_ms" "MS" = "0" in (0..=1000): "The most that dev adds to that, at random"
     LOG "log" "FILTER" = "info,sqlx=error": "What to log, such as warn, or info,throng_zone=debug"
     LOG_FORMAT "log_format" "FORMAT" = "text": "text or json"
 }

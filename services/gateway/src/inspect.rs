@@ -2,41 +2,47 @@
 
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream::BoxStream};
 use throng_platform::rpc;
-use throng_proto::{
-    Code,
-    v1::{DirectoryRequest, ExportRequest, Record, Truth, TruthRequest, inspect_server::Inspect},
+use throng_proto::v1::{
+    DirectoryRequest, ExportRequest, Record, Truth, TruthRequest, inspect_server::Inspect,
 };
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::Gateway;
+use crate::{
+    Gateway, gm,
+    port::{Socket, Voucher},
+};
+
+type Stream<T> = BoxStream<'static, Result<T, Status>>;
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Gateway {
-    fn require_game_master<T>(&self, request: &Request<T>, call: &str) -> Result<(), Status> {
+    fn require_game_master<T>(&self, request: &Request<T>, call: &str) -> Result<Voucher, Status> {
         let identity = self.verifier.verify(rpc::bearer_token(request.metadata()));
         let identity = identity.map_err(|refusal| Status::unauthenticated(refusal.to_string()))?;
-        if !identity.game_master {
-            return Err(Status::permission_denied(
-                Code::NOT_ALLOWED.because("this needs the gm role").to_string(),
-            ));
-        }
+        gm::require_game_master(&identity)
+            .map_err(|refusal| Status::permission_denied(refusal.to_string()))?;
         tracing::info!(account = ?identity.account, call, "a game master inspects the cluster");
-        Ok(())
+        Ok(Socket::of(request).vouch())
     }
+}
+
+fn pass_on<T: 'static>(stream: Streaming<T>, voucher: Voucher) -> Response<Stream<T>> {
+    Response::new(stream.inspect(move |_| _ = &voucher).boxed())
 }
 
 #[tonic::async_trait]
 impl Inspect for Gateway {
-    type WatchTruthStream = Streaming<Truth>;
-    type ExportRecordsStream = Streaming<Record>;
+    type WatchTruthStream = Stream<Truth>;
+    type ExportRecordsStream = Stream<Record>;
 
     async fn watch_truth(
         &self,
         request: Request<TruthRequest>,
-    ) -> Result<Response<Streaming<Truth>>, Status> {
-        self.require_game_master(&request, "WatchTruth")?;
+    ) -> Result<Response<Stream<Truth>>, Status> {
+        let voucher = self.require_game_master(&request, "WatchTruth")?;
         let request = request.into_inner();
         let read = async |mut client: rpc::PersistenceClient| {
             client.read_directory(DirectoryRequest::default()).await
@@ -52,16 +58,16 @@ impl Inspect for Gateway {
             })?;
         let mut zone = rpc::zone_client(&holder.address, &self.links.secret)
             .map_err(|error| Status::from_error(error.into()))?;
-        Ok(Response::new(zone.watch_truth(request).await?.into_inner()))
+        Ok(pass_on(zone.watch_truth(request).await?.into_inner(), voucher))
     }
 
     async fn export_records(
         &self,
         request: Request<ExportRequest>,
-    ) -> Result<Response<Streaming<Record>>, Status> {
-        self.require_game_master(&request, "ExportRecords")?;
+    ) -> Result<Response<Stream<Record>>, Status> {
+        let voucher = self.require_game_master(&request, "ExportRecords")?;
         let export =
             async |mut client: rpc::PersistenceClient| client.export(ExportRequest {}).await;
-        Ok(Response::new(self.config.persistence.call(CALL_TIMEOUT, export).await?))
+        Ok(pass_on(self.config.persistence.call(CALL_TIMEOUT, export).await?, voucher))
     }
 }

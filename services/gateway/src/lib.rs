@@ -6,35 +6,50 @@
 
 mod connection;
 pub mod fanout;
+pub mod gm;
 mod inspect;
 mod link;
 mod links;
+mod meter;
 mod metrics;
 mod outbox;
-mod play;
+mod port;
+mod probe;
 
 use std::{sync::Arc, time::Duration};
 
-use throng_platform::{Platform, rpc, secret::Secret, tokens::Verifier};
-use throng_proto::{
-    MAX_CLIENT_MESSAGE_BYTES,
-    raw::PlayServer,
-    v1::{Welcome, inspect_server::InspectServer},
+use parking_lot::Mutex;
+use throng_platform::{
+    Platform,
+    profiler::Profiler,
+    respondent::{self, Respondent},
+    rpc,
+    secret::Secret,
+    tokens::Verifier,
 };
-use tokio::{net::TcpListener, sync::Semaphore};
+use throng_proto::v1::Welcome;
+use tokio::{net::TcpListener, sync::Semaphore, time::timeout};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::service::Routes;
 
-use self::{links::Links, metrics::GatewayMetrics};
+pub use self::port::{SPARE_SOCKETS, Tls, delay::Delay};
+use self::{links::Links, metrics::GatewayMetrics, port::Port};
 
 /// How long a stopping gateway waits for its connections to end.
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
+/// How long it then waits for the goodbyes to be written.
+const WRITE_DEADLINE: Duration = Duration::from_secs(2);
 
 pub struct Config {
     pub persistence: rpc::Persistence,
     /// What players' tokens are signed with. Without it, only guests can come.
     pub token_secret: Option<Secret>,
     pub guests: bool,
+    /// The admin port's API takes calls without a token.
+    pub open_admin: bool,
+    pub tls: Option<Tls>,
+    /// What else the player port serves.
+    pub pages: axum::Router,
+    pub delay: Delay,
     /// If not empty, clients must name this build.
     pub build: String,
     /// The world's part of every welcome: tick length, gravity and the slow lane's rate.
@@ -52,11 +67,17 @@ struct Gateway {
     metrics: GatewayMetrics,
     places: Arc<Semaphore>,
     connections: TaskTracker,
+    /// The WebSockets that still have frames to write.
+    writers: TaskTracker,
     stopping: CancellationToken,
+    profiler: Profiler,
+    commands: Semaphore,
+    /// Which game master last watched which player on the map.
+    last_watched: Mutex<Option<(String, String)>>,
 }
 
 pub struct GatewayService {
-    server: rpc::Server,
+    port: Port,
     gateway: Arc<Gateway>,
 }
 
@@ -68,40 +89,50 @@ impl GatewayService {
             tick_ms: config.welcome.tick_ms,
             snapshot_bytes_per_second: config.snapshot_bytes_per_second,
         };
+        let profiler = Profiler::default();
+        let respondent = Respondent::new(respondent::GATEWAY, profiler.clone(), &platform.health);
         let gateway = Arc::new(Gateway {
             verifier: Verifier::new(config.token_secret.as_ref(), config.guests),
-            links: Links::new(limits, platform.cluster_secret.clone(), metrics.clone()),
+            links: Links::new(
+                limits,
+                platform.cluster_secret.clone(),
+                metrics.clone(),
+                profiler.clone(),
+            ),
             places: Arc::new(Semaphore::new(config.max_connections)),
             connections: TaskTracker::new(),
             stopping: CancellationToken::new(),
+            writers: TaskTracker::new(),
+            commands: Semaphore::new(gm::AT_ONCE),
+            last_watched: Mutex::default(),
+            profiler,
             metrics,
             config,
         });
-        let routes = Routes::new(
-            PlayServer::new(play::PlayService(gateway.clone()))
-                .max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES),
-        )
-        .add_service(
-            InspectServer::from_arc(gateway.clone())
-                .max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES),
-        );
-        let builder = tonic::transport::Server::builder()
-            .max_concurrent_streams(16)
-            .initial_stream_window_size(64 << 10)
-            .http2_keepalive_interval(Some(Duration::from_secs(20)))
-            .http2_keepalive_timeout(Some(Duration::from_secs(40)));
-        Self {
-            server: rpc::Server::start(builder, routes, listener, platform.health.clone()),
-            gateway,
-        }
+        let metrics = gateway.metrics.clone();
+        let attending = gateway.config.persistence.clone().attend(move |question| {
+            std::future::ready(respondent.answer(&question, &metrics.figures()))
+        });
+        tokio::spawn(gateway.stopping.clone().run_until_cancelled_owned(attending));
+        Self { port: Port::open(&gateway, listener, platform.health.clone()), gateway }
+    }
+
+    /// The API for game masters, to be served on the admin port.
+    pub fn admin_routes(&self) -> axum::Router {
+        gm::api::routes(self.gateway.clone())
     }
 
     /// Tells every client to connect again. Their bodies stay in their zones for the grace period.
     pub async fn stop(self) {
-        self.gateway.stopping.cancel();
-        self.gateway.connections.close();
-        tokio::time::timeout(STOP_DEADLINE, self.gateway.connections.wait()).await.ok();
-        self.server.stop().await;
-        self.gateway.links.close();
+        let Self { port, gateway } = self;
+        gateway.stopping.cancel();
+        port.closing.cancel();
+        for tasks in [&gateway.connections, &gateway.writers, &port.sockets] {
+            tasks.close();
+        }
+        timeout(STOP_DEADLINE, gateway.connections.wait()).await.ok();
+        let written = async { tokio::join!(gateway.writers.wait(), port.sockets.wait()) };
+        timeout(WRITE_DEADLINE, written).await.ok();
+        gateway.links.close();
     }
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, StreamHandler};
+use throng_platform::profiler::Profiler;
 use throng_proto::v1::{Resync, SessionInput, TickBatch, session_input::Kind};
 use tokio::{runtime::Handle, sync::mpsc};
 use tonic::Status;
@@ -18,6 +19,7 @@ use crate::{
     fanout::{Limits, Pacer, ViewerTable},
     metrics::GatewayMetrics,
     outbox::SessionOutlet,
+    probe::profile_tick,
 };
 
 /// A zone sends every tick, so one that is quiet for this many checks in a row is frozen or cut
@@ -42,6 +44,7 @@ pub(crate) struct Link {
     fanout_us: Arc<AtomicU32>,
     quiet_checks: u32,
     metrics: GatewayMetrics,
+    profiler: Profiler,
 }
 
 impl Link {
@@ -50,6 +53,7 @@ impl Link {
         limits: Limits,
         uplink: mpsc::Sender<SessionInput>,
         metrics: GatewayMetrics,
+        profiler: Profiler,
     ) -> Self {
         Self {
             gather_until: Arc::new(Instant::now().into()),
@@ -62,6 +66,7 @@ impl Link {
             fanout_us: Arc::default(),
             quiet_checks: 0,
             metrics,
+            profiler,
         }
     }
 }
@@ -121,6 +126,8 @@ impl StreamHandler<Result<TickBatch, Status>> for Link {
             fanout_us.store(arrived.elapsed().as_micros() as u32, Relaxed);
             fanout_seconds.observe(arrived.elapsed().as_secs_f64());
         });
+        let zone = (self.zone.as_str(), self.tick.as_millis() as u32);
+        self.profiler.record(|tables| profile_tick(tables, zone, &batch, &counts, &self.table));
         self.metrics.ticks_per_write.with(&self.zone).set(ticks_per_write.into());
         self.metrics.frames.inc_by(counts.frames as u64);
         self.metrics.sent_bytes.inc_by(counts.bytes as u64);

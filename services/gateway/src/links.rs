@@ -12,7 +12,7 @@ use std::{
 use actix::{Actor, Addr, Arbiter, ArbiterHandle, AsyncContext};
 use futures_util::{Stream, TryFutureExt};
 use parking_lot::Mutex;
-use throng_platform::{rpc, secret::Secret};
+use throng_platform::{profiler::Profiler, rpc, secret::Secret};
 use throng_proto::{
     ZONE_METADATA,
     v1::{SessionInput, Uplink},
@@ -45,10 +45,16 @@ pub(crate) struct Links {
     limits: Limits,
     pub secret: Secret,
     metrics: GatewayMetrics,
+    profiler: Profiler,
 }
 
 impl Links {
-    pub(crate) fn new(limits: Limits, secret: Secret, metrics: GatewayMetrics) -> Self {
+    pub(crate) fn new(
+        limits: Limits,
+        secret: Secret,
+        metrics: GatewayMetrics,
+        profiler: Profiler,
+    ) -> Self {
         Self {
             open: Mutex::default(),
             arbiter: Arbiter::new().handle(),
@@ -56,6 +62,7 @@ impl Links {
             limits,
             secret,
             metrics,
+            profiler,
         }
     }
 
@@ -78,7 +85,13 @@ impl Links {
 
     fn connect(&self, zone: &str, address: &str) -> LinkHandle {
         let (uplink, inputs) = mpsc::channel(UPLINK_INPUTS);
-        let link = Link::new(zone, self.limits, uplink.clone(), self.metrics.clone());
+        let link = Link::new(
+            zone,
+            self.limits,
+            uplink.clone(),
+            self.metrics.clone(),
+            self.profiler.clone(),
+        );
         let (zone, address, secret) = (zone.to_owned(), address.to_owned(), self.secret.clone());
         let gather_until = link.gather_until.clone();
         // Run on the arbiter, so that a batch never waits behind the connections' tasks.

@@ -11,11 +11,22 @@ pub(crate) struct GatewayMetrics {
     pub snapshots: Counter,
     pub skips: Counter,
     pub goodbyes: Labelled<Counter>,
+    pub closed_sockets: Labelled<Counter>,
     pub ticks_per_write: Labelled<Gauge>,
     pub fanout_seconds: Histogram,
 }
 
 impl GatewayMetrics {
+    /// For the console.
+    pub(crate) fn figures(&self) -> [(&'static str, f64); 4] {
+        [
+            ("connections", self.connections.get() as f64),
+            ("sent_bytes", self.sent_bytes.get() as f64),
+            ("frames", self.frames.get() as f64),
+            ("received_messages", self.received_messages.get() as f64),
+        ]
+    }
+
     pub(crate) fn new(metrics: &Metrics) -> Self {
         Self {
             connections: metrics.plain("connections", "Open player connections"),
@@ -29,6 +40,11 @@ impl GatewayMetrics {
                 "Times that a client fell behind and its ticks were skipped",
             ),
             goodbyes: metrics.counters("goodbyes", "name", "Connections ended, by reason"),
+            closed_sockets: metrics.counters(
+                "closed_sockets",
+                "reason",
+                "Sockets closed without a goodbye: over_limit, no_token or tls_failed",
+            ),
             ticks_per_write: metrics.gauges(
                 "ticks_per_write",
                 "zone",

@@ -6,7 +6,7 @@ use std::{
         atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
     },
     task::Poll,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use bytes::Bytes;
@@ -26,7 +26,7 @@ use crate::fanout::Outlet;
 const OUTBOX_FRAMES: usize = 1024;
 const OUTBOX_BYTES: usize = 8 << 20;
 /// How long a client has to read its goodbye.
-const LINGER: Duration = Duration::from_secs(10);
+pub(crate) const LINGER: Duration = Duration::from_secs(10);
 
 /// The sending end of a connection's frames.
 #[derive(Clone)]
@@ -70,6 +70,12 @@ impl Outbox {
                 && !matches!(self.frames.try_send(frame), Err(TrySendError::Full(_))))
     }
 
+    /// For a sender that must not keep the connection's stream from ending.
+    pub(crate) fn while_open(&self) -> impl FnOnce(Kind) + use<> {
+        let (frames, bytes) = (self.frames.downgrade(), self.bytes.clone());
+        move |item| _ = frames.upgrade().map(|frames| Self { frames, bytes }.send_item(item))
+    }
+
     pub(crate) fn send_item(&self, item: Kind) -> bool {
         self.send(Frame::from(item).encode_to_vec().into())
     }
@@ -92,6 +98,15 @@ impl LastWord {
 pub(crate) struct Reading {
     pub acknowledged: AtomicU32,
     pub wanted_interval_ms: AtomicU32,
+    /// The last ping, until it is answered, and when it was sent.
+    ping: Mutex<Option<(u32, Instant)>>,
+}
+
+impl Reading {
+    /// The round trip, if `pong` answers the last ping.
+    pub(crate) fn answer(&self, pong: u32) -> Option<Duration> {
+        self.ping.lock().take_if(|(ping, _)| *ping == pong).map(|(_, sent)| sent.elapsed())
+    }
 }
 
 pub(crate) struct SessionOutlet {
@@ -100,6 +115,18 @@ pub(crate) struct SessionOutlet {
     pub arrived: Option<oneshot::Sender<()>>,
     /// Dropped unused if the link is lost.
     pub ended: oneshot::Sender<End>,
+}
+
+impl SessionOutlet {
+    /// Pings a client that is in the world. Returns the bytes that wait for it, and its last
+    /// acknowledged tick.
+    pub(crate) fn probe(&self) -> Option<(usize, u32)> {
+        let acknowledged = Some(self.acknowledged()).filter(|tick| *tick > 0)?;
+        let (waiting, ping) = (self.frames.bytes.load(Relaxed), fastrand::u32(1..));
+        *self.reading.ping.lock() = Some((ping, Instant::now()));
+        self.frames.send_item(Kind::Ping(ping));
+        Some((waiting, acknowledged))
+    }
 }
 
 impl Outlet for SessionOutlet {

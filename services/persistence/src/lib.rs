@@ -3,6 +3,7 @@
 //!
 //! This crate serves the `throng` crate, and may change with any release.
 
+mod hub;
 mod metrics;
 mod queue;
 mod service;
@@ -11,19 +12,26 @@ mod writer;
 
 use std::time::Duration;
 
-use throng_platform::{Platform, health::Condition, queue::QueueAddress, rpc};
+use throng_platform::{
+    Platform,
+    health::Condition,
+    queue::QueueAddress,
+    respondent::{self, Respondent},
+    rpc,
+};
 use throng_proto::{MAX_INTERNAL_MESSAGE_BYTES, v1::persistence_server::PersistenceServer};
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::service::{Routes, interceptor::InterceptedService};
 
-use self::{metrics::PersistenceMetrics, service::Service, store::Store, writer::Writer};
+use self::{hub::Hub, metrics::PersistenceMetrics, service::Service, store::Store, writer::Writer};
 
 /// How long a stopping service waits for its last batch.
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
 
 pub struct PersistenceService {
     server: rpc::Server,
+    hub: Hub,
     store: Store,
     stop: CancellationToken,
     tasks: TaskTracker,
@@ -37,8 +45,10 @@ impl PersistenceService {
         listener: TcpListener,
         platform: &Platform,
     ) -> Self {
-        let writer =
-            Writer { store: store.clone(), metrics: PersistenceMetrics::new(&platform.metrics) };
+        let writer = Writer {
+            store: store.clone(),
+            metrics: PersistenceMetrics::new(&platform.metrics, store.profiler.clone()),
+        };
         let (stop, tasks) = (CancellationToken::new(), TaskTracker::new());
         if let Some(queue) = &queue {
             tasks.spawn(writer.clone().drain(queue.clone(), stop.clone()));
@@ -46,19 +56,23 @@ impl PersistenceService {
         let watching = watch_database(writer.clone(), platform.health.condition("the database"));
         tasks.spawn(stop.clone().run_until_cancelled_owned(watching));
 
-        let service = PersistenceServer::new(Service { writer, queue })
-            .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
+        let respondent =
+            Respondent::new(respondent::PERSISTENCE, store.profiler.clone(), &platform.health);
+        let hub = Hub::default();
+        let service =
+            PersistenceServer::new(Service { writer, queue, hub: hub.clone(), respondent })
+                .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
         let routes = Routes::new(InterceptedService::new(
             service,
             rpc::guard(platform.cluster_secret.clone()),
         ));
-        let server =
-            rpc::Server::start(rpc::internal_server(), routes, listener, platform.health.clone());
-        Self { server, store, stop, tasks }
+        let server = rpc::Server::start(routes, listener, platform.health.clone());
+        Self { server, hub, store, stop, tasks }
     }
 
     /// Finishes the calls and the batch under way. Entries still queued stay in Redis.
     pub async fn stop(self) {
+        self.hub.closing.cancel();
         self.server.stop().await;
         self.stop.cancel();
         self.tasks.close();

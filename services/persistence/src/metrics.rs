@@ -1,7 +1,19 @@
-//! The persistence service's metrics.
+//! The persistence service's metrics, and what the database profiler hears of saves.
 
-use throng_platform::metrics::{Counter, Gauge, Histogram, Labelled, Metrics};
-use throng_proto::v1::SaveCause;
+use std::time::Duration;
+
+use throng_platform::{
+    metrics::{Counter, Gauge, Histogram, Labelled, Metrics},
+    profiler::Profiler,
+};
+use throng_proto::v1::{Record, RecordKind, SaveCause};
+
+const BY_URGENCY: [(SaveCause, &str); 4] = [
+    (SaveCause::Now, "now"),
+    (SaveCause::Soon, "soon"),
+    (SaveCause::Later, "later"),
+    (SaveCause::Checkpoint, "checkpoint"),
+];
 
 #[derive(Clone)]
 pub(crate) struct PersistenceMetrics {
@@ -10,14 +22,19 @@ pub(crate) struct PersistenceMetrics {
     pub refused_groups: Counter,
     pub failures: Counter,
     pub commit_seconds: Histogram,
-    pub save_lag_seconds: Histogram,
+    save_lag_seconds: Histogram,
+    /// The histogram's count, and its sum in milliseconds, which it does not give back.
+    save_lag: (Counter, Counter),
+    profiler: Profiler,
     pub queue_depth: Gauge,
     pub set_aside: Gauge,
 }
 
 impl PersistenceMetrics {
-    pub(crate) fn new(metrics: &Metrics) -> Self {
+    pub(crate) fn new(metrics: &Metrics, profiler: Profiler) -> Self {
         Self {
+            profiler,
+            save_lag: Default::default(),
             transactions: metrics.counters(
                 "save_transactions",
                 "cause",
@@ -45,20 +62,52 @@ impl PersistenceMetrics {
         }
     }
 
-    /// Counts one transaction with saves of these causes.
-    pub(crate) fn count_transaction(&self, causes: impl Iterator<Item = SaveCause> + Clone) {
-        let by_urgency = [
-            (SaveCause::Now, "now"),
-            (SaveCause::Soon, "soon"),
-            (SaveCause::Later, "later"),
-            (SaveCause::Checkpoint, "checkpoint"),
-        ];
+    /// Counts one transaction with these saves. `batch` says what sort it is.
+    pub(crate) fn count_transaction<'a>(
+        &self,
+        batch: &str,
+        saves: impl Iterator<Item = (SaveCause, Option<&'a Record>)> + Clone,
+    ) {
         let mut counted = false;
-        for (cause, label) in by_urgency {
-            let count = causes.clone().filter(|other| *other == cause).count() as u64;
+        for (cause, label) in BY_URGENCY {
+            let records = saves.clone().filter_map(|save| save.1.filter(|_| save.0 == cause));
+            let count = records.clone().count() as u64;
             self.records.with(label).inc_by(count);
             self.transactions.with(label).inc_by(u64::from(count > 0 && !counted));
             counted |= count > 0;
+            self.profiler.record(|tables| {
+                let names = [format!("{label}: characters"), format!("{label}: other entities")];
+                for record in records {
+                    let name = &names[usize::from(record.kind() != RecordKind::Character)];
+                    tables.row("saves", name).add(record.body.len());
+                }
+            });
         }
+        self.count_batch(batch, saves.count());
+    }
+
+    pub(crate) fn count_batch(&self, batch: &str, records: usize) {
+        self.profiler.record(|tables| _ = tables.row("batches", batch).measure(records as u64));
+    }
+
+    pub(crate) fn count_save_lag(&self, lag: Duration) {
+        self.save_lag_seconds.observe(lag.as_secs_f64());
+        self.save_lag.0.inc();
+        self.save_lag.1.inc_by(lag.as_millis() as u64);
+        self.profiler.record(|tables| _ = tables.row("waits", "queue lag").time(lag));
+    }
+
+    /// For the console.
+    pub(crate) fn figures(&self) -> [(&'static str, f64); 5] {
+        let sum = |counters: &Labelled<Counter>| {
+            BY_URGENCY.iter().map(|(_, label)| counters.with(label).get() as f64).sum()
+        };
+        [
+            ("saved_records", sum(&self.records)),
+            ("transactions", sum(&self.transactions)),
+            ("save_lag_count", self.save_lag.0.get() as f64),
+            ("save_lag_seconds_sum", self.save_lag.1.get() as f64 / 1000.0),
+            ("queue_depth", self.queue_depth.get() as f64),
+        ]
     }
 }

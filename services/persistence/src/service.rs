@@ -3,17 +3,19 @@
 use std::{pin::pin, time::Instant};
 
 use futures_util::StreamExt;
-use throng_platform::{process::unix_ms, queue::QueueAddress, rpc, telemetry};
+use throng_platform::{
+    process::unix_ms, queue::QueueAddress, respondent::Respondent, rpc, telemetry,
+};
 use throng_proto::{
     RECORD_IDS,
     v1::{self, persistence_server::Persistence},
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
 use tracing::{Instrument, Span, info_span};
 
-use crate::{queue, store::StoreError, writer::Writer};
+use crate::{hub::Hub, queue, store::StoreError, writer::Writer};
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -24,6 +26,8 @@ const EXPORT_STALL: std::time::Duration = std::time::Duration::from_secs(2);
 pub(crate) struct Service {
     pub writer: Writer,
     pub queue: Option<QueueAddress>,
+    pub hub: Hub,
+    pub respondent: Respondent,
 }
 
 impl Service {
@@ -64,6 +68,16 @@ async fn characters(
 #[tonic::async_trait]
 impl Persistence for Service {
     type ExportStream = ReceiverStream<Result<v1::Record, Status>>;
+    type AttendStream = ReceiverStream<Result<v1::Question, Status>>;
+
+    async fn attend(&self, request: Request<Streaming<v1::Answer>>) -> Reply<Self::AttendStream> {
+        Ok(Response::new(self.hub.admit(request.into_inner())))
+    }
+
+    async fn survey(&self, request: Request<v1::Question>) -> Reply<v1::Answers> {
+        let own = || self.respondent.answer(request.get_ref(), &self.writer.metrics.figures());
+        Ok(Response::new(self.hub.survey(request.get_ref(), own).await))
+    }
 
     async fn list_characters(
         &self,
@@ -147,9 +161,10 @@ impl Persistence for Service {
         .await
     }
 
-    async fn return_lease(&self, request: Request<v1::Lease>) -> Reply<v1::Done> {
-        self.answer(request, info_span!("return lease"), async |writer, lease| {
-            writer.store.return_lease(&lease).await.map(|()| v1::Done {})
+    async fn return_lease(&self, request: Request<v1::ReturnRequest>) -> Reply<v1::Done> {
+        self.answer(request, info_span!("return lease"), async |writer, request| {
+            let lease = request.lease.unwrap_or_default();
+            writer.store.return_lease(&lease, request.successor).await.map(|()| v1::Done {})
         })
         .await
     }
@@ -164,7 +179,9 @@ impl Persistence for Service {
                     .instrument(info_span!("wait for the queue"))
                     .await;
             }
-            writer.store.claim(&request).await
+            let reply = writer.store.claim(&request).await?;
+            writer.metrics.count_batch("claims", reply.records.len());
+            Ok(reply)
         })
         .await
     }
@@ -176,8 +193,10 @@ impl Persistence for Service {
             let reply = store.commit(&request).await?;
             metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
             metrics.refused_groups.inc_by(reply.refused.len() as u64);
+            let writes = request.groups.iter().flat_map(|group| &group.writes);
             metrics.count_transaction(
-                request.groups.iter().flat_map(|group| &group.writes).map(v1::Write::cause),
+                "commits",
+                writes.map(|write| (write.cause(), write.record.as_ref())),
             );
             Ok(reply)
         })

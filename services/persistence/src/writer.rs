@@ -39,12 +39,11 @@ impl Writer {
         let span = tracing::info_span!("write saves", otel.kind = "consumer", saves = saves.len());
         let span = telemetry::caused_by(span, saves.iter().map(|save| save.traceparent.as_str()));
         self.store.write_saves(saves).instrument(span).await?;
-        self.metrics.count_transaction(saves.iter().map(QueuedSave::cause));
+        let causes = saves.iter().map(|save| (save.cause(), save.record.as_ref()));
+        self.metrics.count_transaction("queued saves", causes);
         let now_ms = unix_ms();
         for save in saves {
-            self.metrics
-                .save_lag_seconds
-                .observe(now_ms.saturating_sub(save.unix_ms) as f64 / 1000.0);
+            self.metrics.count_save_lag(Duration::from_millis(now_ms.saturating_sub(save.unix_ms)));
         }
         Ok(())
     }

@@ -10,10 +10,12 @@ use std::{
 use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
 use prost::Message as _;
 use throng_platform::{health::Pulse, process::unix_us, telemetry};
-use throng_proto::v1::{SessionInput, Truth, session_input::Kind};
+use throng_proto::v1::{
+    SessionInput, Truth, ZoneFigures, ZoneOrder, ZoneReport, session_input::Kind,
+};
 use throng_world::{
     Game,
-    engine::{LinkId, Notice, Output, World},
+    engine::{LinkId, Notice, Output, TickPhase, World},
 };
 use tokio::sync::{mpsc, oneshot};
 use tracing::{Span, info_span};
@@ -24,6 +26,7 @@ use crate::{
     pathfinder::{Pathfinder, Searches},
     saver::{Saver, Work},
     schedule::Schedule,
+    stopwatch::Stopwatch,
 };
 
 const MAX_WATCHERS: usize = 8;
@@ -48,6 +51,7 @@ pub(crate) struct ZoneActor<G: Game> {
     pub links: BTreeMap<LinkId, Outlet<throng_proto::v1::TickBatch>>,
     pub watchers: Vec<(u32, Outlet<Truth>)>,
     pub metrics: ZoneMetrics,
+    pub stopwatch: Stopwatch,
     pub pulse: Pulse,
     pub ended: Option<oneshot::Sender<Ending>>,
 }
@@ -113,7 +117,7 @@ impl<G: Game> ZoneActor<G> {
     }
 
     fn tick(&mut self) -> Option<Ending> {
-        let start = Instant::now();
+        let start = self.stopwatch.start();
         let planned_us =
             unix_us() - start.saturating_duration_since(self.schedule.planned).as_micros() as u64;
         let number = self.world.space().tick();
@@ -123,6 +127,12 @@ impl<G: Game> ZoneActor<G> {
             && let Ok(event) = self.inbox.try_recv()
         {
             inputs += 1;
+            let phase = match event {
+                Event::Claimed(..) | Event::Committed { .. } => TickPhase::Saving,
+                Event::Found(_) => TickPhase::Navigation,
+                Event::Exchanged(_) | Event::Answered(..) => TickPhase::Rules,
+                _ => TickPhase::Input,
+            };
             match event {
                 Event::LinkOpened(link, outlet) => {
                     self.links.insert(link, outlet);
@@ -148,14 +158,34 @@ impl<G: Game> ZoneActor<G> {
                     answers.into_iter().for_each(|(search, path)| self.world.found(search, path))
                 }
                 Event::Answered(request, answer) => self.world.answered(request, answer),
+                // An order that its asker has given up on is not carried out.
+                Event::Order(_, asker) if asker.is_closed() => {}
+                Event::Order(order, asker) => drop(asker.send(self.obey(&order))),
                 Event::LeaseLost => return Some(Ending::LeaseLost),
             }
+            self.stopwatch.lap(phase);
         }
-        let output = self.world.step(planned_us);
+        let output = self.world.step_timed(planned_us, &mut |phase| self.stopwatch.lap(phase));
         let stalled_links = self.send(output);
-        self.measure(number, start.elapsed());
+        self.stopwatch.lap(TickPhase::Handover);
+        let took = self.stopwatch.finish(number, self.world.player_count());
+        self.measure(number, took);
         stalled_links.into_iter().for_each(|link| self.close_link(link));
         self.world.is_closed().then_some(Ending::Closed)
+    }
+
+    fn obey(&mut self, order: &ZoneOrder) -> ZoneReport {
+        let (tick_ms_mean, tick_ms_max) = self.stopwatch.recent_ms();
+        let figures = ZoneFigures {
+            name: self.name.clone(),
+            epoch: self.epoch,
+            players: self.world.player_count() as u32,
+            entities: self.world.space().entity_count() as u32,
+            awake_npcs: self.world.awake_npc_count() as u32,
+            tick_ms_mean,
+            tick_ms_max,
+        };
+        ZoneReport { figures: Some(figures), ..self.world.obey(order) }
     }
 
     /// Joins and actions get a span, which then stands as the cause of whatever they save or claim.
@@ -172,10 +202,12 @@ impl<G: Game> ZoneActor<G> {
         };
         let span = telemetry::caused_by(span, [traceparent.as_str()]);
         *traceparent = telemetry::traceparent(&span);
+        self.stopwatch.lap(TickPhase::Input);
         span.in_scope(|| {
             self.world.input(link, input);
             self.world.take_notices().into_iter().for_each(|notice| self.log(notice));
         });
+        self.stopwatch.lap(TickPhase::Rules);
     }
 
     /// Returns the links that are too far behind to take another batch.

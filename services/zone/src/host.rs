@@ -2,20 +2,27 @@
 
 use std::{
     collections::BTreeMap,
+    sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };
 
 use actix::Arbiter;
-use throng_platform::{Platform, health::Condition};
-use throng_proto::v1::{DirectoryRequest, Lease, Replica, TakeRequest};
+use throng_platform::{
+    Platform,
+    health::Condition,
+    profiler::Profiler,
+    respondent::{self, Respondent},
+};
+use throng_proto::v1::{DirectoryRequest, Lease, Replica, ReturnRequest, TakeRequest};
 use throng_world::Game;
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::Status;
 
 use crate::{
     Config,
     actor::Ending,
+    answers::Answerer,
     metrics::ZoneMetrics,
     placement::Placement,
     running::{Launcher, Running},
@@ -34,12 +41,13 @@ const PAUSE_AFTER_PANIC: Duration = Duration::from_secs(1);
 pub(crate) struct Host<G> {
     launcher: Launcher<G>,
     service: Service,
+    respondent: Respondent,
     me: Replica,
     placement: Placement,
     running: BTreeMap<String, Running>,
     endings: JoinSet<(Lease, Ending)>,
     /// Leases of closed zones that the directory has not taken back yet.
-    to_return: Vec<Lease>,
+    to_return: Vec<ReturnRequest>,
     renewed: Option<Instant>,
     registered: Condition,
     has_peers: bool,
@@ -50,11 +58,9 @@ pub(crate) struct Host<G> {
 
 impl<G: Game> Host<G> {
     pub(crate) fn new(game: G, config: Config, service: Service, platform: &Platform) -> Self {
-        let me = Replica {
-            id: fastrand::u64(1..1 << 53),
-            address: config.advertise.clone(),
-            ..Default::default()
-        };
+        let respondent = Respondent::new(respondent::ZONE, Profiler::default(), &platform.health);
+        let me =
+            Replica { id: respondent.id, address: config.advertise.clone(), ..Default::default() };
         let placement = Placement::new(
             me.id,
             config.world.zones.iter().map(|zone| zone.name.clone()).collect(),
@@ -63,6 +69,7 @@ impl<G: Game> Host<G> {
             sink: Sink::new(config.queue.as_ref(), &config.persistence),
             health: platform.health.clone(),
             metrics: ZoneMetrics::new(&platform.metrics),
+            profiler: respondent.profiler.clone(),
             io: Arbiter::new().handle(),
             origin: Instant::now(),
             search: Arbiter::new().handle(),
@@ -72,6 +79,7 @@ impl<G: Game> Host<G> {
         Self {
             launcher,
             service,
+            respondent,
             me,
             placement,
             running: BTreeMap::new(),
@@ -87,6 +95,18 @@ impl<G: Game> Host<G> {
 
     /// Runs until `stop`, and then closes every zone. Returns whether all were saved.
     pub(crate) async fn run(mut self, stop: CancellationToken) -> bool {
+        let answerer = Answerer {
+            respondent: self.respondent.clone(),
+            service: self.service.clone(),
+            metrics: self.launcher.metrics.clone(),
+        };
+        let attending = self
+            .launcher
+            .config
+            .persistence
+            .clone()
+            .attend(move |question| answerer.clone().answer(question));
+        let _attending = AbortOnDropHandle::new(actix::spawn(attending));
         while !stop.is_cancelled() {
             self.round().await;
             stop.run_until_cancelled(self.pause()).await;
@@ -116,11 +136,12 @@ impl<G: Game> Host<G> {
             () = tokio::time::sleep(if self.has_peers { READ_EVERY } else { RENEW_EVERY }) => {}
             Some(Ok((lease, ending))) = self.endings.join_next() => {
                 tracing::info!(zone = lease.zone, epoch = lease.epoch, ?ending, "a zone ended");
-                self.running.remove(&lease.zone);
-                self.service.inboxes.lock().remove(&lease.zone);
+                let zone = self.running.remove(&lease.zone);
+                let successor = zone.map_or(0, |zone| zone.successor.load(Relaxed));
+                self.service.zones.lock().remove(&lease.zone);
                 self.cut_short |= self.me.draining && ending != Ending::Closed;
                 if ending == Ending::Closed {
-                    self.to_return.push(lease);
+                    self.to_return.push(ReturnRequest { lease: Some(lease), successor });
                 }
             }
         }
@@ -218,7 +239,7 @@ impl<G: Game> Host<G> {
     fn start(&mut self, lease: Lease) {
         tracing::info!(zone = lease.zone, epoch = lease.epoch, "a zone starts");
         let (running, end) = self.launcher.launch(lease.clone());
-        self.service.inboxes.lock().insert(lease.zone.clone(), running.inbox.clone());
+        self.service.zones.lock().insert(lease.zone.clone(), running.clone());
         self.running.insert(lease.zone.clone(), running);
         let panics = self.launcher.metrics.panics.clone();
         self.endings.spawn_local(async move {

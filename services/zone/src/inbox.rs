@@ -1,9 +1,11 @@
 //! What reaches a zone between ticks. It waits in a bounded channel that only the tick reads, so
 //! input wakes no thread, and a sender that is too fast waits instead of growing a mailbox.
 
-use throng_proto::v1::{ClaimRequest, PartyNews, Record, TickBatch, Truth, Uplink};
+use throng_proto::v1::{
+    ClaimRequest, PartyNews, Record, TickBatch, Truth, Uplink, ZoneOrder, ZoneReport,
+};
 use throng_world::engine::LinkId;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
 /// Events that may wait.
@@ -24,5 +26,6 @@ pub(crate) enum Event {
     Exchanged(Option<PartyNews>),
     Found(Vec<(u64, Option<throng_nav::Path>)>),
     Answered(throng_world::RequestId, Option<Vec<u8>>),
+    Order(Box<ZoneOrder>, oneshot::Sender<ZoneReport>),
     LeaseLost,
 }

@@ -4,6 +4,7 @@
 //! This crate serves the `throng` crate, and may change with any release.
 
 mod actor;
+mod answers;
 mod backlog;
 mod host;
 mod inbox;
@@ -15,6 +16,7 @@ mod saver;
 mod schedule;
 mod service;
 mod sink;
+mod stopwatch;
 
 use std::{sync::Arc, time::Duration};
 
@@ -70,12 +72,7 @@ impl ZoneService {
             ZoneServer::new(service),
             rpc::guard(platform.cluster_secret.clone()),
         );
-        let server = rpc::Server::start(
-            rpc::internal_server(),
-            Routes::new(service),
-            listener,
-            platform.health.clone(),
-        );
+        let server = rpc::Server::start(Routes::new(service), listener, platform.health.clone());
         Self { server, stop, host }
     }
 

@@ -1,11 +1,17 @@
 //! The actor that searches one zone's paths, off the zone's thread. It spends a fixed budget for each
 //! tick, so a flood of searches makes answers late and nothing else.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use actix::{Actor, AsyncContext, Context, Handler, Message};
 use throng_nav::{NavMesh, Path, Planner};
-use throng_platform::metrics::{Counter, Labelled};
+use throng_platform::{
+    metrics::{Counter, Labelled},
+    profiler::Profiler,
+};
 use throng_world::engine::Search;
 
 use crate::inbox::{Event, Inbox};
@@ -19,6 +25,7 @@ pub(crate) struct Pathfinder {
     resting: bool,
     inbox: Inbox,
     outcomes: Labelled<Counter>,
+    profiler: Profiler,
 }
 
 /// One tick's worth. The planner refuses what is past its own limit, which bounds the work that waits.
@@ -52,19 +59,32 @@ impl Pathfinder {
         interval: Duration,
         inbox: Inbox,
         outcomes: Labelled<Counter>,
+        profiler: Profiler,
     ) -> Self {
-        Self { planner: Planner::new(mesh), budget, interval, resting: false, inbox, outcomes }
+        Self {
+            planner: Planner::new(mesh),
+            budget,
+            interval,
+            resting: false,
+            inbox,
+            outcomes,
+            profiler,
+        }
     }
 
     fn round(&mut self, context: &mut Context<Self>) {
         self.resting = !self.planner.is_idle() && !self.inbox.is_closed();
         if self.resting {
+            let start = Instant::now();
             let answers = self
                 .planner
                 .run(self.budget)
                 .into_iter()
                 .map(|(key, path)| (key, path.ok()))
                 .collect();
+            self.profiler.record(|tables| {
+                _ = tables.row("off_the_tick", "path search").time(start.elapsed())
+            });
             self.answer(answers, |found| if found { "found" } else { "no_path" });
             context.run_later(self.interval, Self::round);
         }

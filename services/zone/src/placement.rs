@@ -31,11 +31,20 @@ pub(crate) struct Placement {
     peers: BTreeMap<u64, (u64, u64)>,
     /// For how long each free zone has been watched.
     free: BTreeMap<String, u64>,
+    /// The zone last leased here by another's doing, such as a game master's. It is the last to go.
+    given: Option<String>,
 }
 
 impl Placement {
     pub(crate) fn new(me: u64, zones: BTreeSet<String>) -> Self {
-        Self { me, zones, last_reading_ms: None, peers: BTreeMap::new(), free: BTreeMap::new() }
+        Self {
+            me,
+            zones,
+            last_reading_ms: None,
+            peers: BTreeMap::new(),
+            free: BTreeMap::new(),
+            given: None,
+        }
     }
 
     pub(crate) fn reading_failed(&mut self) {
@@ -86,9 +95,11 @@ impl Placement {
             }
             if directory.replicas.iter().any(|replica| replica.id == holder) {
                 loads.entry(holder).and_modify(|load| *load += 1);
-                // Leased here but not running: it panicked, or the answer to a take was lost.
+                // Leased here but not running: it was handed over, it panicked, or the answer to a
+                // take was lost.
                 if holder == self.me && epoch_here.is_none() && i_am_willing {
                     moves.take.push(lease.clone());
+                    self.given = Some(lease.zone.clone());
                 }
             } else if self.zones.contains(&lease.zone) && epoch_here.is_none() {
                 free.push(lease);
@@ -112,11 +123,13 @@ impl Placement {
 
         let busiest = loads.iter().max_by_key(|(id, load)| (**load, **id));
         let least = loads.values().min().copied().unwrap_or(0);
-        if free.is_empty() && busiest.is_some_and(|(id, load)| *id == self.me && *load > least + 1)
+        if free.is_empty()
+            && moves.take.is_empty()
+            && busiest.is_some_and(|(id, load)| *id == self.me && *load > least + 1)
         {
             moves.hand_over = running
                 .iter()
-                .min_by_key(|(_, (_, players))| *players)
+                .min_by_key(|(zone, (_, players))| (self.given.as_ref() == Some(zone), *players))
                 .map(|(zone, _)| zone.clone());
         }
         moves

@@ -2,11 +2,15 @@
 
 use std::{
     collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
 use actix::{Actor, Arbiter, ArbiterHandle};
-use throng_platform::health::Health;
+use throng_platform::{health::Health, profiler::Profiler};
 use throng_proto::v1::Lease;
 use throng_world::{
     Game,
@@ -24,6 +28,7 @@ use crate::{
     saver::{Finish, Saver},
     schedule::Schedule,
     sink::Sink,
+    stopwatch::Stopwatch,
 };
 
 /// What all of a replica's zones are started with.
@@ -32,6 +37,7 @@ pub(crate) struct Launcher<G> {
     pub config: Config,
     pub health: Health,
     pub metrics: ZoneMetrics,
+    pub profiler: Profiler,
     pub sink: Sink,
     /// The thread of the savers.
     pub io: ArbiterHandle,
@@ -41,13 +47,21 @@ pub(crate) struct Launcher<G> {
     pub origin: Instant,
 }
 
+#[derive(Clone)]
 pub(crate) struct Running {
     pub epoch: u64,
     pub inbox: Inbox,
     pub close: CancellationToken,
+    /// The replica that a game master has chosen to run it next, or 0.
+    pub successor: Arc<AtomicU64>,
 }
 
 impl Running {
+    pub(crate) fn hand_to(&self, successor: u64) {
+        self.successor.store(successor, Relaxed);
+        self.close.cancel();
+    }
+
     /// Ends the zone at its next tick, without saving.
     pub(crate) fn abandon(&self) {
         self.inbox.try_send(Event::LeaseLost).ok();
@@ -82,6 +96,7 @@ impl<G: Game> Launcher<G> {
                 interval,
                 inbox.clone(),
                 self.metrics.searches.clone(),
+                self.profiler.clone(),
             );
             Pathfinder::start_in_arbiter(&self.search, |_| pathfinder)
         });
@@ -97,6 +112,7 @@ impl<G: Game> Launcher<G> {
         let (ended, mut ending) = oneshot::channel();
         let actor = ZoneActor {
             pulse: self.health.pulse(&format!("zone {zone}")),
+            stopwatch: Stopwatch::new(&zone, interval, self.profiler.clone()),
             name: zone,
             epoch,
             world: Box::new(World::new(self.game.clone(), settings)),
@@ -112,7 +128,8 @@ impl<G: Game> Launcher<G> {
         let arbiter = Arbiter::new();
         let actor = ZoneActor::start_in_arbiter(&arbiter.handle(), |_| actor);
 
-        let running = Running { epoch, inbox, close: CancellationToken::new() };
+        let running =
+            Running { epoch, inbox, close: CancellationToken::new(), successor: Arc::default() };
         let close = running.close.clone();
         let end = async move {
             let ending = match close.run_until_cancelled(&mut ending).await {

@@ -1,7 +1,7 @@
 //! The gRPC face of the replica's zones: it only moves messages between streams and inboxes.
 
 use std::{
-    collections::HashMap,
+    collections::BTreeMap,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -19,14 +19,17 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::inbox::{Event, Inbox};
+use crate::{
+    inbox::{Event, Inbox},
+    running::Running,
+};
 
 /// Ticks that may wait for a gateway or a watcher. One that falls further behind is cut off.
 const OUTLET_TICKS: usize = 100;
 
 #[derive(Clone, Default)]
 pub(crate) struct Service {
-    pub inboxes: Arc<Mutex<HashMap<String, Inbox>>>,
+    pub zones: Arc<Mutex<BTreeMap<String, Running>>>,
     links: Arc<AtomicU64>,
 }
 
@@ -34,7 +37,8 @@ impl Service {
     async fn deliver(&self, zone: &str, event: Event) -> Result<Inbox, Status> {
         let not_here =
             || Status::unavailable(format!("this replica does not run the zone {zone:?}"));
-        let inbox = self.inboxes.lock().get(zone).cloned().ok_or_else(not_here)?;
+        let inbox =
+            self.zones.lock().get(zone).map(|zone| zone.inbox.clone()).ok_or_else(not_here)?;
         inbox.send(event).await.map_err(|_| not_here())?;
         Ok(inbox)
     }

@@ -19,7 +19,10 @@ use super::{reader, with_settings};
 use crate::{
     host::{self, HostSettings},
     services::{GatewaySettings, ZoneSettings},
-    settings::{ADVERTISE, ALL, BOTS, CLUSTER_SECRET, DATABASE, PERSISTENCE, REDIS, TOKEN_SECRET},
+    settings::{
+        ADVERTISE, ALL, BOTS, CLUSTER_SECRET, DATABASE, DRAIN, JITTER, LATENCY, METRICS_SECRET,
+        PERSISTENCE, PLAINTEXT, REDIS, TOKEN_SECRET,
+    },
     world_file::{self, WorldFile},
 };
 
@@ -33,14 +36,18 @@ pub(super) fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
     let mut reader = reader(matches);
     HostSettings::read(&mut reader, matches, std::net::Ipv4Addr::LOCALHOST.into(), 7700);
     ZoneSettings::read(&mut reader, matches);
-    GatewaySettings::read(&mut reader, None, false);
+    GatewaySettings::read(&mut reader, None);
     reader.optional::<DatabaseUrl>(&DATABASE);
     reader.optional::<QueueAddress>(&REDIS);
     reader.optional::<PersistenceAddresses>(&PERSISTENCE);
-    reader.optional::<Secret>(&CLUSTER_SECRET);
-    reader.optional::<Secret>(&TOKEN_SECRET);
+    for secret in [&CLUSTER_SECRET, &TOKEN_SECRET, &METRICS_SECRET] {
+        reader.optional::<Secret>(secret);
+    }
+    reader.optional::<bool>(&PLAINTEXT);
     reader.parsed(&ADVERTISE, |text| rpc::check_address(text).map_err(str::to_owned));
-    reader.number(&BOTS, 0..=5000);
+    for setting in [&BOTS, &DRAIN, &LATENCY, &JITTER] {
+        reader.number(setting);
+    }
     let summary = world_file::read_with_meshes(&mut reader, &game)
         .map(|(world, meshes)| populate(&game, &world, &meshes, &mut reader));
     println!("{}The settings and the world are sound.", reader.finish(summary)?);

@@ -3,27 +3,31 @@
 use std::{
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, Command};
-use throng_loadtest::engine::{Announcement, Stroll, keep_company};
+use throng_gateway::Delay;
+use throng_loadtest::engine::{Announcement, keep_company};
 use throng_persistence::{PersistenceService, store::DatabaseUrl};
-use throng_platform::{queue::QueueAddress, rpc::Persistence, secret::Secret, settings::Reader};
+use throng_platform::{queue::QueueAddress, rpc::Persistence, settings::Reader};
 use throng_world::Game;
 use throng_zone::ZoneService;
 use tokio_util::sync::CancellationToken;
 
 use super::{reader, with_settings};
 use crate::{
-    host::{self, HostSettings},
-    services::{self, GatewaySettings, ZoneSettings},
-    settings::{BOTS, DATA_DIR, DATABASE, REDIS, TOKEN_SECRET, WORLD},
+    App,
+    host::{self, HostSettings, Membership},
+    page,
+    services::{self, DevGateway, GatewaySettings, ZoneSettings},
+    settings::{BOTS, DATA_DIR, DATABASE, JITTER, LATENCY, REDIS, TOKEN_SECRET, WORLD},
     world_file::{self, WorldFile},
 };
 
 pub(super) fn command() -> Command {
-    let own = [&DATA_DIR, &DATABASE, &REDIS, &WORLD, &BOTS, &TOKEN_SECRET];
+    let own = [&DATA_DIR, &DATABASE, &REDIS, &WORLD, &BOTS, &LATENCY, &JITTER, &TOKEN_SECRET];
     let settings = own
         .into_iter()
         .chain(host::SETTINGS)
@@ -38,7 +42,8 @@ pub(super) fn sqlite_file(reader: &mut Reader) -> PathBuf {
     reader.optional::<PathBuf>(&DATA_DIR).unwrap_or_default().join("throng.db")
 }
 
-pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
+pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()> {
+    let App { game, company, is_sample, .. } = app;
     let mut reader = reader(matches);
     let host = HostSettings::read(&mut reader, matches, Ipv4Addr::LOCALHOST.into(), 7700);
     let (token_secret, guests) = (reader.optional(&TOKEN_SECRET), host.listen.ip().is_loopback());
@@ -50,17 +55,22 @@ pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
             "dev's admin port is open to all who reach it; give a loopback address for --admin",
         );
     }
-    let (gateway, zone) = (
-        GatewaySettings::read(&mut reader, token_secret, guests),
+    let [latency, jitter] =
+        [&LATENCY, &JITTER].map(|setting| Duration::from_millis(reader.number(setting)));
+    let (mut gateway, zone) = (
+        GatewaySettings::read(&mut reader, token_secret),
         ZoneSettings::read(&mut reader, matches),
     );
     let (file, database) = (sqlite_file(&mut reader), reader.optional::<DatabaseUrl>(&DATABASE));
-    let (queue, bots) =
-        (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS, 0..=5000) as usize);
+    let (queue, bots) = (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS) as usize);
     let world = world_file::read_with_meshes(&mut reader, &game);
     let (WorldFile { plan: world, .. }, meshes) = reader.finish(world)?;
 
-    let (host, listener) = host.start("throng", Secret::random())?;
+    let pages = page::routes(&world, &meshes, game.build(), is_sample);
+    gateway.dev = Some(DevGateway { guests, pages, delay: Delay { latency, jitter } });
+    let scheme = if gateway.wants_tls { "https" } else { "http" };
+
+    let (mut host, listener) = host.start("throng", Membership::alone())?;
     let (database, kept_in) = match database {
         Some(database) => (database.clone(), database.to_string()),
         None => {
@@ -91,16 +101,17 @@ pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
     let zone = ZoneService::start(game.clone(), config, for_zone, platform);
     let gateway = gateway.start(&game, &world, client, listener, platform);
 
-    let (dismiss, bots) = (CancellationToken::new(), if guests { bots } else { 0 });
+    let (dismiss, bots) =
+        (CancellationToken::new(), if guests && scheme == "http" { bots } else { 0 });
     let url = format!("http://{}", host.addresses.listen);
     let company =
-        tokio::spawn(keep_company(url, game.build().to_owned(), &Stroll, bots, dismiss.clone()));
+        tokio::spawn(keep_company(url, game.build().to_owned(), company, bots, dismiss.clone()));
     if host.is_child {
         host.announce()?;
     } else {
-        greet(host.addresses, &kept_in, guests, bots);
+        greet(host.addresses, scheme, &kept_in, guests, bots);
     }
-    host.serve().await;
+    host.serve(services::console(&gateway)).await;
     dismiss.cancel();
     company.await?;
     gateway.stop().await;
@@ -111,7 +122,13 @@ pub(super) async fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
     Ok(())
 }
 
-fn greet(Announcement { listen, admin }: Announcement, kept_in: &str, guests: bool, bots: usize) {
+fn greet(
+    Announcement { listen, admin }: Announcement,
+    scheme: &str,
+    kept_in: &str,
+    guests: bool,
+    bots: usize,
+) {
     let program = std::env::args().next().unwrap_or_else(|| "throng".to_owned());
     let tokens = if guests {
         "the token guest:NAME, or gm:NAME for a game master"
@@ -121,14 +138,15 @@ fn greet(Announcement { listen, admin }: Announcement, kept_in: &str, guests: bo
     println!(
         "Throng is running, with {bots} bots. Ctrl-C saves everyone and stops.
 
-  Players   http://{listen}  (gRPC; log in with {tokens})
-  Health    http://{admin}/readyz
-  Metrics   http://{admin}/metrics
+  Play      {scheme}://{listen}  (open it in a browser)
+  Console   http://{admin}  (with /readyz and /metrics)
+  Clients   gRPC at the first address, or WebSocket at its /play, with {tokens}
   Saves     {kept_in}
 
 Try next, in another terminal:
 
-  {program} loadtest walk --players 200 --gateway http://{listen}
+  {program} loadtest walk --players 200 --gateway {scheme}://{listen}
+  {program} gm --admin http://{admin} profile db start
   {program} record show \"Bot 1\"
   {program} loadtest --help
 "

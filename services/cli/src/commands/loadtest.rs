@@ -1,6 +1,11 @@
 //! `loadtest`: runs a scenario against a cluster of child processes, or against a given gateway.
 
-use std::ffi::OsString;
+use std::{
+    ffi::OsString,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::{
@@ -31,7 +36,7 @@ struct Arguments {
     #[arg(long, value_name = "S", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     seconds: u64,
     /// How the bots connect
-    #[arg(long, default_value = "grpc", value_parser = ["grpc"])]
+    #[arg(long, default_value = "grpc", value_parser = ["grpc", "ws"])]
     transport: String,
     /// Test a running cluster, as guests or with --token-secret, instead of starting one
     #[arg(long, value_name = "URL")]
@@ -42,6 +47,9 @@ struct Arguments {
     /// Print the report as one JSON object
     #[arg(long)]
     json: bool,
+    /// Also write the report as one HTML page, with plots over time
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 pub(super) fn command(scenarios: &[Box<dyn Scenario>]) -> Command {
@@ -80,6 +88,9 @@ pub(super) async fn run(
         (reader.optional::<String>(&WORLD), world_file::read(&mut reader, game));
     let world = reader.finish(world)?.plan;
     process::make_room_for(arguments.players as usize)?;
+    if let Some(path) = &arguments.report {
+        check_writable(path).with_context(|| cannot_write(path))?;
+    }
 
     let saving = !matches.get_flag(NO_SAVES);
     let plan = Plan {
@@ -94,6 +105,7 @@ pub(super) async fn run(
             .unwrap_or_default(),
         tick_ms: world.rules.tick_ms,
         build: game.build().to_owned(),
+        websocket: arguments.transport == "ws",
         check_totals: saving,
         clean_up: arguments.gateway.is_some() || database.is_some(),
     };
@@ -128,8 +140,26 @@ pub(super) async fn run(
     } else {
         print!("{report}");
     }
+    if let Some(path) = &arguments.report {
+        fs::write(path, report.html()).with_context(|| cannot_write(path))?;
+    }
     ensure!(report.is_correct(), "a correctness check failed");
     Ok(())
+}
+
+/// Leaves the path as it is, so that a run that ends without a report costs no earlier one.
+fn check_writable(path: &Path) -> io::Result<()> {
+    match File::create_new(path).map(drop) {
+        Ok(()) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            File::options().write(true).open(path).map(drop)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write the report to {}", path.display())
 }
 
 async fn test(scenario: &dyn Scenario, plan: &Plan, target: Target<'_>) -> Result<Report> {

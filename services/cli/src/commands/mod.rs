@@ -2,6 +2,7 @@
 
 mod check;
 mod dev;
+mod gm;
 mod loadtest;
 mod nav;
 mod queue;
@@ -34,6 +35,7 @@ pub(crate) fn command_line(scenarios: &[Box<dyn Scenario>]) -> Command {
             with_database(Command::new("migrate")).about("Bring the database's tables up to date"),
         )
         .subcommands([
+            gm::command(),
             token::command(),
             check::command(),
             nav::command(),
@@ -59,19 +61,19 @@ pub(crate) fn run<G: Game>(app: App<G>) -> Result<ExitCode> {
             .expect("the system gives threads")
     };
     actix::System::with_tokio_rt(runtime).block_on(async {
-        let game = app.game;
         match matches.subcommand().expect("a command is required") {
-            ("dev", matches) => dev::run(game, matches).await,
-            ("zone", matches) => serve::zone(game, matches).await,
-            ("gateway", matches) => serve::gateway(&game, matches).await,
-            ("persistence", matches) => serve::persistence(&game, matches).await,
+            ("dev", matches) => dev::run(app, matches).await,
+            ("zone", matches) => serve::zone(app.game, matches).await,
+            ("gateway", matches) => serve::gateway(&app.game, matches).await,
+            ("persistence", matches) => serve::persistence(&app.game, matches).await,
             ("migrate", matches) => migrate(matches).await,
+            ("gm", matches) => gm::run(matches),
             ("token", matches) => token::run(matches),
-            ("check", matches) => check::run(game, matches),
+            ("check", matches) => check::run(app.game, matches),
             ("nav", matches) => nav::run(matches),
-            ("record", matches) => record::run(&game, matches).await,
+            ("record", matches) => record::run(&app.game, matches).await,
             ("queue", matches) => queue::run(matches).await,
-            ("loadtest", matches) => loadtest::run(&game, &app.scenarios, matches).await,
+            ("loadtest", matches) => loadtest::run(&app.game, &app.scenarios, matches).await,
             (other, _) => unreachable!("clap knows no command {other}"),
         }?;
         Ok(ExitCode::SUCCESS)

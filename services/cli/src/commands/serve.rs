@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::{Result, ensure};
+use axum::Router;
 use clap::{ArgMatches, Command};
 use throng_persistence::PersistenceService;
 use throng_platform::{rpc::Persistence, settings::Setting};
@@ -11,9 +12,9 @@ use throng_zone::ZoneService;
 
 use super::{reader, with_settings};
 use crate::{
-    host::{self, HostSettings},
+    host::{self, HostSettings, Membership},
     services::{self, GatewaySettings, ZoneSettings},
-    settings::{ADVERTISE, CLUSTER_SECRET, DATABASE, PERSISTENCE, REDIS, TOKEN_SECRET, WORLD},
+    settings::{ADVERTISE, DATABASE, PERSISTENCE, PLAINTEXT, REDIS, TOKEN_SECRET, WORLD},
     world_file,
 };
 
@@ -21,8 +22,12 @@ const EVERYWHERE: IpAddr = IpAddr::V4(Ipv4Addr::UNSPECIFIED);
 
 pub(super) fn commands() -> [Command; 3] {
     let service = |name, about, own: &[&[&Setting]]| {
-        let settings =
-            own.concat().into_iter().chain([&CLUSTER_SECRET, &WORLD]).chain(host::SETTINGS);
+        let settings = own
+            .concat()
+            .into_iter()
+            .chain([&WORLD])
+            .chain(host::CLUSTER_SETTINGS)
+            .chain(host::SETTINGS);
         with_settings(Command::new(name).about(about), settings).arg(host::stdin_arg())
     };
     [
@@ -35,7 +40,7 @@ pub(super) fn commands() -> [Command; 3] {
         service(
             "gateway",
             "Run a replica of the gateway service",
-            &[&[&PERSISTENCE, &TOKEN_SECRET], &GatewaySettings::SETTINGS],
+            &[&[&PERSISTENCE, &TOKEN_SECRET, &PLAINTEXT], &GatewaySettings::SETTINGS],
         ),
         service("persistence", "Run a replica of the persistence service", &[&[&DATABASE, &REDIS]]),
     ]
@@ -51,13 +56,12 @@ pub(super) async fn zone(game: impl Game, matches: &ArgMatches) -> Result<()> {
     if advertise.is_none() && host.listen.ip().is_unspecified() {
         reader.problem("--advertise or THRONG_ADVERTISE must give this replica's address, since it listens on all interfaces");
     }
-    let needed = reader
-        .required(&CLUSTER_SECRET)
+    let needed = Membership::read(&mut reader)
         .zip(reader.required(&PERSISTENCE))
         .zip(world_file::read_with_meshes(&mut reader, &game));
-    let ((secret, persistence), (world, meshes)) = reader.finish(needed)?;
+    let ((membership, persistence), (world, meshes)) = reader.finish(needed)?;
 
-    let (host, listener) = host.start("throng-zone", secret)?;
+    let (mut host, listener) = host.start("throng-zone", membership)?;
     let persistence = Persistence::connect(persistence, &host.platform.cluster_secret).await;
     let config = settings.config(
         (world.plan, meshes),
@@ -67,7 +71,7 @@ pub(super) async fn zone(game: impl Game, matches: &ArgMatches) -> Result<()> {
     );
     let service = ZoneService::start(game, config, listener, &host.platform);
     host.announce()?;
-    host.serve().await;
+    host.serve(Router::new()).await;
     let saved = service.stop().await;
     host.finish().await;
     ensure!(saved, "the zones could not be saved within --stop-deadline-ms");
@@ -78,18 +82,21 @@ pub(super) async fn gateway(game: &impl Game, matches: &ArgMatches) -> Result<()
     let mut reader = reader(matches);
     let host = HostSettings::read(&mut reader, matches, EVERYWHERE, 7700);
     let token_secret = reader.required(&TOKEN_SECRET);
-    let settings = GatewaySettings::read(&mut reader, token_secret, false);
-    let needed = reader
-        .required(&CLUSTER_SECRET)
+    let settings = GatewaySettings::read(&mut reader, token_secret);
+    let plaintext = reader.optional(&PLAINTEXT);
+    if !settings.wants_tls && plaintext == Some(false) && !host.listen.ip().is_loopback() {
+        reader.problem("players' tokens would cross the network in the clear; give --tls-cert and --tls-key, or --plaintext true if a load balancer ends TLS");
+    }
+    let needed = Membership::read(&mut reader)
         .zip(reader.required(&PERSISTENCE))
         .zip(world_file::read(&mut reader, game));
-    let ((secret, persistence), world) = reader.finish(needed)?;
+    let ((membership, persistence), world) = reader.finish(needed)?;
 
-    let (host, listener) = host.start("throng-gateway", secret)?;
+    let (mut host, listener) = host.start("throng-gateway", membership)?;
     let persistence = Persistence::connect(persistence, &host.platform.cluster_secret).await;
     let service = settings.start(game, &world.plan, persistence, listener, &host.platform);
     host.announce()?;
-    host.serve().await;
+    host.serve(services::console(&service)).await;
     service.stop().await;
     host.finish().await;
     Ok(())
@@ -99,17 +106,16 @@ pub(super) async fn persistence(game: &impl Game, matches: &ArgMatches) -> Resul
     let mut reader = reader(matches);
     let (host, queue) =
         (HostSettings::read(&mut reader, matches, EVERYWHERE, 7720), reader.optional(&REDIS));
-    let needed = reader
-        .required(&CLUSTER_SECRET)
+    let needed = Membership::read(&mut reader)
         .zip(reader.required(&DATABASE))
         .zip(world_file::read(&mut reader, game));
-    let ((secret, database), world) = reader.finish(needed)?;
+    let ((membership, database), world) = reader.finish(needed)?;
 
-    let (host, listener) = host.start("throng-persistence", secret)?;
+    let (mut host, listener) = host.start("throng-persistence", membership)?;
     let store = services::prepare_store(&database, &world.plan).await?;
     let service = PersistenceService::start(store, queue, listener, &host.platform);
     host.announce()?;
-    host.serve().await;
+    host.serve(Router::new()).await;
     service.stop().await;
     host.finish().await;
     Ok(())

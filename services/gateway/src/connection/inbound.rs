@@ -12,6 +12,8 @@ use throng_proto::{
     v1::{ClientMessage, Refusal},
 };
 
+use crate::meter::Meter;
+
 const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(60).unwrap();
 /// Enough for what a network stall of several seconds delivers at once.
 const BURST: NonZeroU32 = NonZeroU32::new(240).unwrap();
@@ -23,12 +25,13 @@ pub(super) struct Inbound {
     messages: Messages,
     rate: DefaultDirectRateLimiter,
     received: Counter,
+    pub meter: Meter,
 }
 
 impl Inbound {
-    pub(super) fn new(messages: Messages, received: Counter) -> Self {
+    pub(super) fn new(messages: Messages, received: Counter, meter: Meter) -> Self {
         let rate = RateLimiter::direct(Quota::per_second(MESSAGES_PER_SECOND).allow_burst(BURST));
-        Self { messages: messages.fuse().boxed(), rate, received }
+        Self { messages: messages.fuse().boxed(), rate, received, meter }
     }
 
     /// Loses nothing if it is cancelled.
@@ -44,7 +47,10 @@ impl Inbound {
                 "the limit is {MESSAGES_PER_SECOND} a second, in bursts of {BURST}"
             )));
         }
-        ClientMessage::decode(bytes).map_err(|error| Code::MALFORMED_MESSAGE.because(error))
+        let message = ClientMessage::decode(&bytes[..])
+            .map_err(|error| Code::MALFORMED_MESSAGE.because(error))?;
+        self.meter.received(&message, bytes.len());
+        Ok(message)
     }
 
     /// Reads on for a moment after the goodbye. Closing on unread messages could reset the

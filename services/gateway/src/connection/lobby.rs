@@ -41,11 +41,16 @@ impl Connection {
                 logout,
                 pace: None,
                 ack: _,
+                pong: _,
+                command,
             } = message
             else {
                 return Err(Code::UNEXPECTED_MESSAGE
                     .because("the lobby takes create, delete, enter and logout"));
             };
+            if !command.is_empty() {
+                self.refuse(Code::UNEXPECTED_MESSAGE.because("commands are taken in the world"))?;
+            }
             let account = self.identity.account.clone();
             if create.is_some() {
                 self.span = info_span!("create character", ?account);
@@ -100,6 +105,8 @@ impl Connection {
             );
         }
         self.identity = self.gateway.verifier.verify(&hello.token)?;
+        self.voucher = Some(self.socket.vouch());
+        self.inbound.meter.account.get_or_init(|| self.identity.account.clone());
         let request = AccountRequest { account: self.identity.account.clone() };
         let listed =
             self.ask(request, |mut client, request| async move {

@@ -8,9 +8,10 @@ mod world;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::{StreamExt, stream::BoxStream};
 use throng_platform::{telemetry, tokens::Identity};
 use throng_proto::{
-    Code,
+    Code, MAX_CLIENT_MESSAGE_BYTES,
     v1::{Refusal, item::Kind},
 };
 use tracing::{Span, info_span};
@@ -18,11 +19,15 @@ use tracing::{Span, info_span};
 use self::inbound::{Inbound, Messages};
 use crate::{
     Gateway,
+    meter::Meter,
     outbox::{LastWord, Outbox, outbox},
+    port::{Socket, Voucher},
 };
 
 struct Connection {
     gateway: Arc<Gateway>,
+    socket: Socket,
+    voucher: Option<Voucher>,
     inbound: Inbound,
     frames: Outbox,
     /// Empty until the hello is checked.
@@ -34,20 +39,33 @@ struct Connection {
 /// Starts serving a client, and returns the frames for the transport to send it.
 pub(crate) fn open(
     gateway: &Arc<Gateway>,
+    socket: Socket,
     messages: Messages,
-) -> impl futures_util::Stream<Item = Bytes> + use<> {
+) -> BoxStream<'static, Bytes> {
+    let meter = Meter { profiler: gateway.profiler.clone(), account: Arc::default() };
+    let delay = gateway.config.delay;
     let place = gateway.places.clone().try_acquire_owned().ok();
     let has_place = place.is_some();
     let (frames, last_word, stream) = outbox(place);
     let connection = Connection {
-        inbound: Inbound::new(messages, gateway.metrics.received_messages.clone()),
+        inbound: Inbound::new(
+            delay.apply(messages),
+            gateway.metrics.received_messages.clone(),
+            meter.clone(),
+        ),
+        socket,
+        voucher: None,
         gateway: gateway.clone(),
         frames,
         identity: Identity { account: String::new(), game_master: false },
         span: Span::none(),
     };
     gateway.connections.spawn(connection.run(has_place, last_word));
-    stream
+    delay.apply(stream.inspect(move |frame| meter.sent(frame)))
+}
+
+pub(crate) fn too_large() -> Refusal {
+    Code::MESSAGE_TOO_LARGE.because(format!("the limit is {MAX_CLIENT_MESSAGE_BYTES} bytes"))
 }
 
 impl Connection {
@@ -72,8 +90,8 @@ impl Connection {
             self.span = info_span!("goodbye");
         }
         last_word.say(self.report(reason));
-        let Self { inbound, frames, span, .. } = self;
-        drop((frames, span));
+        let Self { inbound, frames, span, voucher, .. } = self;
+        drop((frames, span, voucher));
         inbound.discard_rest().await;
     }
 

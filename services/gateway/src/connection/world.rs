@@ -11,8 +11,8 @@ use throng_platform::{process::unix_ms, telemetry};
 use throng_proto::{
     Code,
     v1::{
-        CharacterRequest, ClientMessage, Depart, Join, LocateReply, Refusal, SessionInput,
-        TracedAction, session_input::Kind, viewer_update::End,
+        CharacterRequest, ClientMessage, Depart, Join, LocateReply, Refusal, Reply, SessionInput,
+        TracedAction, item, session_input::Kind, viewer_update::End,
     },
 };
 use tokio::{
@@ -23,6 +23,7 @@ use tracing::{Instrument, Span, info_span};
 
 use super::Connection;
 use crate::{
+    gm,
     link::Command,
     links::LinkHandle,
     outbox::{Reading, SessionOutlet},
@@ -31,6 +32,7 @@ use crate::{
 /// A connection that has been in no zone for this long is ended.
 const JOIN_WITHIN: Duration = Duration::from_secs(60);
 const LOCATE_TIMEOUT: Duration = Duration::from_secs(10);
+const ROWS_IN_CHAT: usize = 20;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LAST_RETRY: Duration = Duration::from_millis(300);
 
@@ -213,10 +215,12 @@ impl Connection {
             action,
             pace,
             logout,
+            command,
+            pong,
         } = message
         else {
             return Err(Code::UNEXPECTED_MESSAGE
-                .because("the world takes ack, move, action, pace and logout"));
+                .because("the world takes ack, move, action, pace, logout, command and pong"));
         };
         if let Some(ack) = ack {
             stay.reading.acknowledged.store(ack.tick, Relaxed);
@@ -248,6 +252,15 @@ impl Connection {
         if let Some(pace) = pace {
             stay.reading.wanted_interval_ms.store(pace.interval_ms, Relaxed);
         }
+        if !command.is_empty() {
+            self.start_command(command);
+        }
+        if pong != 0
+            && let Some(took) = stay.reading.answer(pong)
+        {
+            let name = "from the gateway to the client's game loop and back";
+            self.gateway.profiler.record(|tables| _ = tables.row("round_trips", name).time(took));
+        }
         if logout.is_some()
             && !std::mem::replace(&mut stay.logging_out, true)
             && let Some(session) = session
@@ -255,6 +268,21 @@ impl Connection {
             session.insist(Kind::Depart(Depart { logout: true })).await;
         }
         Ok(())
+    }
+
+    /// In a task of its own, so that the game master plays on while the cluster is asked.
+    fn start_command(&self, line: String) {
+        let (gateway, who, send) =
+            (self.gateway.clone(), self.identity.clone(), self.frames.while_open());
+        tokio::spawn(async move {
+            send(match gateway.command(&who, "chat", &line).await {
+                Ok(answer) => item::Kind::Reply(Reply {
+                    text: gm::to_text(&answer, ROWS_IN_CHAT),
+                    json: answer.to_string(),
+                }),
+                Err(refusal) => item::Kind::Refusal(refusal),
+            })
+        });
     }
 
     fn forward(&self, session: &Session, kind: Kind) -> Result<(), Refusal> {

@@ -17,6 +17,8 @@ pub struct Counts {
     pub frames: usize,
     pub bytes: usize,
     pub snapshots: usize,
+    /// Those of the snapshots that were not a viewer's first.
+    pub resyncs: usize,
     pub snapshot_bytes: usize,
     pub skips: usize,
 }
@@ -65,6 +67,10 @@ impl<O: Outlet> ViewerTable<O> {
             self.drawn.pop_front();
         }
         Some(viewer.outlet)
+    }
+
+    pub fn outlets(&self) -> impl ExactSizeIterator<Item = &O> {
+        self.viewers.iter().map(|viewer| &viewer.outlet)
     }
 
     /// Sends every viewer its share of a batch. `request_snapshot` asks the zone for a session's

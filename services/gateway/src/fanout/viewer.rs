@@ -206,6 +206,8 @@ impl<O: Outlet> Viewer<O> {
         counts.snapshot_bytes += bytes;
         if self.sent.replace(beat.number).is_none() {
             self.outlet.arrived();
+        } else {
+            counts.resyncs += 1;
         }
         self.state = State::Live;
         self.lag_from = beat.number

@@ -138,6 +138,13 @@ impl Client {
         Ok(())
     }
 
+    /// See [`Session::command`].
+    pub fn command(&mut self, line: &str) -> Result<(), Error> {
+        self.session.command(line)?;
+        self.flush();
+        Ok(())
+    }
+
     /// See [`Session::pace`].
     pub fn pace(&mut self, interval_ms: u32) {
         self.interval_ms = interval_ms;

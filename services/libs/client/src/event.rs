@@ -50,7 +50,15 @@ pub enum Event {
         from: String,
         text: String,
     },
-    /// A move or an action was refused. The connection goes on.
+    /// A game master's words to everyone. Show them as plain text.
+    Announcement(String),
+    /// The answer to a command, as lines for a fixed-width font and as one JSON object.
+    #[non_exhaustive]
+    Reply {
+        text: String,
+        json: String,
+    },
+    /// A move, an action or a command was refused. The connection goes on.
     Refused(Error),
     /// The connection broke, and the client is making a new one.
     Reconnecting(Error),

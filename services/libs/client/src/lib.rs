@@ -21,7 +21,7 @@
 //! # }
 //! ```
 //!
-//! [`Client`] is a [`Session`] on a gRPC connection. A session has no I/O and no clock, so it also
+//! [`Client`] is a [`Session`] on a gRPC or WebSocket connection. A session has no I/O and no clock, so it also
 //! runs on any other transport, and in tests.
 
 mod client;
@@ -34,6 +34,7 @@ mod replica;
 mod scene;
 mod session;
 mod steering;
+mod transport;
 
 pub use client::Client;
 pub use error::Error;

@@ -22,18 +22,25 @@ pub struct Login {
     pub(crate) url: String,
     pub(crate) token: String,
     build: String,
+    pub(crate) trusted: Option<Vec<u8>>,
 }
 
 impl Login {
-    /// `url` is a gateway's, with `http://` or `https://`.
+    /// `url` is a gateway's, with `http://` or `https://` for gRPC, or `ws://` or `wss://` for WebSocket.
     pub fn new(url: &str, token: &str) -> Self {
-        Self { url: url.to_owned(), token: token.to_owned(), build: String::new() }
+        Self { url: url.to_owned(), token: token.to_owned(), build: String::new(), trusted: None }
     }
 
     /// The game's build, for servers that check it.
     #[must_use]
     pub fn build(self, build: &str) -> Self {
         Self { build: build.to_owned(), ..self }
+    }
+
+    /// Trusts these PEM certificates instead of the system's roots.
+    #[must_use]
+    pub fn trust(self, pem: &[u8]) -> Self {
+        Self { trusted: Some(pem.to_vec()), ..self }
     }
 
     pub(crate) fn hello(&self) -> ClientMessage {

@@ -1,14 +1,13 @@
-//! One gRPC connection, as two bounded channels of encoded messages.
+//! One connection, as two bounded channels of encoded messages.
 
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use throng_proto::{Code, raw::PlayClient};
+use futures_util::TryStreamExt;
+use throng_proto::Code;
 use tokio::{runtime::Handle, sync::mpsc};
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::transport::{ClientTlsConfig, Endpoint};
 
-use crate::{Error, Login};
+use crate::{Error, Login, transport::Failure};
 
 /// Messages that may wait in each direction.
 const CAPACITY: usize = 1024;
@@ -52,36 +51,16 @@ impl Pipe {
     }
 }
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
-
 async fn run(
     login: &Login,
     messages: mpsc::Receiver<Bytes>,
     frames: &mpsc::Sender<Received>,
 ) -> Result<(), Failure> {
-    let channel = login.endpoint()?.connect().await?;
-    let mut stream =
-        PlayClient::new(channel).connect(ReceiverStream::new(messages)).await?.into_inner();
-    while let Some(frame) = stream.message().await? {
+    let mut stream = login.connect(messages).await?;
+    while let Some(frame) = stream.try_next().await? {
         frames.send(Ok((frame, Instant::now()))).await.map_err(|_| "the client was dropped")?;
     }
     Ok(())
-}
-
-impl Login {
-    #[doc(hidden)]
-    pub fn endpoint(&self) -> Result<Endpoint, Failure> {
-        let endpoint = Endpoint::from_shared(self.url.clone())?
-            .connect_timeout(Duration::from_secs(5))
-            .http2_keep_alive_interval(Duration::from_secs(5))
-            .keep_alive_timeout(Duration::from_secs(15))
-            .buffer_size(1);
-        match endpoint.uri().scheme_str() {
-            Some("http") => Ok(endpoint),
-            Some("https") => Ok(endpoint.tls_config(ClientTlsConfig::new().with_native_roots())?),
-            _ => Err("the URL must start with http:// or https://".into()),
-        }
-    }
 }
 
 /// The outer errors say only "transport error".

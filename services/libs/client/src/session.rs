@@ -136,16 +136,27 @@ impl Session {
 
     /// Sends an action to the game's rules.
     pub fn act(&mut self, data: Vec<u8>) -> Result<(), Error> {
-        if data.len() > MAX_ACTION_BYTES {
-            return Err(Error::new(
-                Code::MESSAGE_TOO_LARGE,
-                format!("an action holds {MAX_ACTION_BYTES} bytes at most"),
-            ));
+        let (bytes, action) = (data.len(), Some(Action { data: data.into() }));
+        self.send_sized("an action", bytes, ClientMessage { action, ..Default::default() })
+    }
+
+    /// Sends a game master's command, such as `/who`. A reply or a refusal follows.
+    pub fn command(&mut self, line: &str) -> Result<(), Error> {
+        let message = ClientMessage { command: line.to_owned(), ..Default::default() };
+        self.send_sized("a command", line.len(), message)
+    }
+
+    fn send_sized(
+        &mut self,
+        what: &str,
+        bytes: usize,
+        message: ClientMessage,
+    ) -> Result<(), Error> {
+        if bytes > MAX_ACTION_BYTES {
+            let limit = format!("{what} holds {MAX_ACTION_BYTES} bytes at most");
+            return Err(Error::new(Code::MESSAGE_TOO_LARGE, limit));
         }
-        self.outgoing.push(ClientMessage {
-            action: Some(Action { data: data.into() }),
-            ..Default::default()
-        });
+        self.outgoing.push(message);
         Ok(())
     }
 
@@ -254,6 +265,13 @@ impl Session {
             Kind::Invitation(v1::Invitation { party, from }) => Event::Invited { party, from },
             Kind::Chat(chat) => {
                 Event::Chat { channel: chat.channel().into(), from: chat.from, text: chat.text }
+            }
+            Kind::Announcement(text) => Event::Announcement(text),
+            Kind::Reply(v1::Reply { text, json }) => Event::Reply { text, json },
+            Kind::Ping(pong) => {
+                self.outgoing.retain(|message| message.pong == 0);
+                self.outgoing.push(ClientMessage { pong, ..Default::default() });
+                return Ok(None);
             }
             Kind::Goodbye(goodbye) => return Err(Error::from_wire(goodbye)),
             Kind::Welcome(_) | Kind::Characters(_) => return Ok(None),

@@ -2,6 +2,7 @@
 //! so none outlives its parent, however that ends.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     io,
     net::SocketAddr,
@@ -27,6 +28,33 @@ pub struct Announcement {
 pub struct ServiceProcess {
     pub child: Child,
     pub addresses: Announcement,
+    metrics_secret: Secret,
+}
+
+/// Reads one service's metrics.
+#[derive(Clone)]
+pub struct Scraper {
+    admin: SocketAddr,
+    secret: Secret,
+}
+
+impl Scraper {
+    /// Every series and its value.
+    pub async fn read(self) -> Result<BTreeMap<String, f64>, ureq::Error> {
+        let request = ureq::get(format!("http://{}/metrics", self.admin))
+            .header("authorization", format!("Bearer {}", self.secret.expose()));
+        let request =
+            request.config().proxy(None).timeout_global(Some(Duration::from_secs(5))).build();
+        let reading = tokio::task::spawn_blocking(|| request.call()?.body_mut().read_to_string());
+        let text = reading.await.map_err(io::Error::other)??;
+        let series = text
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .filter_map(|line| line.rsplit_once(' '));
+        Ok(series
+            .filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?)))
+            .collect())
+    }
 }
 
 impl ServiceProcess {
@@ -37,13 +65,14 @@ impl ServiceProcess {
         flags: &[String],
         settings: &[(OsString, OsString)],
     ) -> io::Result<Self> {
-        let mut command = Command::new(program);
+        let (mut command, metrics_secret) = (Command::new(program), Secret::random());
         command
             .args([service, "--stop-with-stdin"])
             .args(flags)
             .envs([("THRONG_LISTEN", "127.0.0.1:0"), ("THRONG_ADMIN", "127.0.0.1:0")]);
         command
             .envs(settings.iter().cloned())
+            .env("THRONG_METRICS_SECRET", metrics_secret.expose())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .kill_on_drop(true);
@@ -56,7 +85,11 @@ impl ServiceProcess {
         let line = line.ok_or_else(|| {
             io::Error::other(format!("the {service} service did not start; see its message above"))
         })?;
-        Ok(Self { child, addresses: serde_json::from_str(&line)? })
+        Ok(Self { child, addresses: serde_json::from_str(&line)?, metrics_secret })
+    }
+
+    pub fn scraper(&self) -> Scraper {
+        Scraper { admin: self.addresses.admin, secret: self.metrics_secret.clone() }
     }
 
     /// Asks the service to stop, and waits until it has.

@@ -15,7 +15,7 @@ use crate::{
 pub async fn keep_company(
     url: String,
     build: String,
-    scenario: &dyn Scenario,
+    scenario: Box<dyn Scenario>,
     bots: usize,
     stop: CancellationToken,
 ) {

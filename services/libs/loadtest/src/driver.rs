@@ -21,6 +21,7 @@ use crate::{
     checker::{CHECK_EVERY_TICKS, Checker, View},
     display_lag::{CourseLog, Observer},
     samples::Samples,
+    timeline::{BotSecond, Timeline},
 };
 
 /// A bot that sees polls this many times a tick, like a game at 60 frames a second.
@@ -42,6 +43,7 @@ pub(crate) struct Run {
     pub window: OnceLock<Range<u64>>,
     pub stop: CancellationToken,
     pub checker: Mutex<Checker>,
+    pub timeline: Mutex<Timeline>,
     pub courses: Vec<Mutex<CourseLog>>,
 }
 
@@ -62,12 +64,15 @@ impl Run {
             window: OnceLock::new(),
             stop: CancellationToken::new(),
             checker: Mutex::default(),
+            timeline: Mutex::default(),
             courses: (0..players).map(|_| Mutex::default()).collect(),
         })
     }
 
-    pub(crate) fn measures(&self, unix_us: u64) -> bool {
-        self.window.get().is_some_and(|window| window.contains(&unix_us))
+    /// Which second of the measured time a moment is in, if any.
+    pub(crate) fn second(&self, unix_us: u64) -> Option<usize> {
+        let window = self.window.get().filter(|window| window.contains(&unix_us))?;
+        Some(((unix_us - window.start) / 1_000_000) as usize)
     }
 
     fn unix_us(&self, instant: Instant) -> u64 {
@@ -100,6 +105,7 @@ pub(crate) struct Driver {
     bot: Box<dyn Bot>,
     player: Player,
     tally: Tally,
+    second: BotSecond,
     observer: Observer,
     /// The zone and epoch of the last tick, and when it came.
     place: (String, u64),
@@ -162,6 +168,7 @@ impl Driver {
             bot,
             player,
             tally,
+            second: BotSecond::default(),
             observer,
             place,
             last_arrival: None,
@@ -183,7 +190,9 @@ impl Driver {
         let mut logging_out = false;
         for poll in 0_u64.. {
             timer.tick().await;
-            self.player.measuring = self.run.measures(self.run.unix_us(Instant::now()));
+            let second = self.run.second(self.run.unix_us(Instant::now()));
+            self.second.turn_to(second, &self.run.timeline);
+            self.player.measuring = second.is_some();
             if let Some(reason) = self.receive(sees) {
                 self.tally.lost =
                     (!logging_out || reason.code != Code::LOGGED_OUT).then_some(reason);
@@ -199,31 +208,34 @@ impl Driver {
                 self.frame();
             }
         }
+        self.second.turn_to(None, &self.run.timeline);
         let Player { counts, bursts, failure, .. } = self.player;
         Tally { display_lags: self.observer.lags, counts, bursts, failure, ..self.tally }
     }
 
     /// Returns why the connection ended, if it has.
     fn receive(&mut self, sees: bool) -> Option<Error> {
-        let Self { run, player, tally, place, last_arrival, body, .. } = self;
+        let Self { run, player, tally, second, place, last_arrival, body, .. } = self;
         let (tick_ms, gravity) =
             (player.client.session().tick_ms(), player.client.session().gravity());
-        let bytes_before = player.client.received_bytes();
+        let (bytes_before, measuring) = (player.client.received_bytes(), player.measuring);
         let events = player.client.poll_watched(&mut |arrival, arrived, replica| {
             let same_place = (arrival.zone, arrival.epoch) == (&place.0, place.1);
             if !same_place {
                 (*place, *body) = ((arrival.zone.to_owned(), arrival.epoch), None);
             }
             let previous = last_arrival.replace(arrived);
-            if !run.measures(arrival.unix_us) {
+            let age = Duration::from_micros(run.unix_us(arrived).saturating_sub(arrival.unix_us));
+            if measuring {
+                second.update_ages.push(age);
+            }
+            if run.second(arrival.unix_us).is_none() {
                 return;
             }
             tally.ticks += 1;
             tally.resyncs += u64::from(arrival.snapshot && same_place);
             tally.longest_gap = tally.longest_gap.max(arrived - previous.unwrap_or(arrived));
-            tally
-                .update_ages
-                .add(Duration::from_micros(run.unix_us(arrived).saturating_sub(arrival.unix_us)));
+            tally.update_ages.add(age);
             if let Some(me) =
                 body.filter(|_| sees && arrival.tick.is_multiple_of(CHECK_EVERY_TICKS))
             {
@@ -231,8 +243,10 @@ impl Driver {
                 run.checker.lock().add_view((place.0.clone(), place.1, arrival.tick), view);
             }
         });
-        if let Some(bytes) = tally.bytes.as_mut().filter(|_| player.measuring) {
-            *bytes += player.client.received_bytes() - bytes_before;
+        if let Some(bytes) = tally.bytes.as_mut().filter(|_| measuring) {
+            let received = player.client.received_bytes() - bytes_before;
+            *bytes += received;
+            second.bytes += received;
         }
         for event in events {
             match &event {

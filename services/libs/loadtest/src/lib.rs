@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod samples;
 mod server_stats;
+mod timeline;
 mod walk;
 
 pub use bot::{Bot, Player, SavedData, Scenario};
@@ -28,7 +29,6 @@ pub mod engine {
         inspector::Inspector,
         report::Report,
         run::{LoadError, Plan, Target, run},
-        server_stats::scrape,
         walk::Stroll,
     };
 }

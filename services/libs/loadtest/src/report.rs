@@ -1,4 +1,8 @@
-//! What a load test found: its figures and checks, as JSON and as text.
+//! What a load test found: its figures and checks. The fields are the keys of the JSON form.
+
+mod html;
+mod plot;
+mod text;
 
 use std::{collections::BTreeMap, fmt, time::Duration};
 
@@ -11,6 +15,7 @@ use crate::{
     run::{Plan, Totals},
     samples::{Samples, Spread},
     server_stats::{Saves, ServerStats},
+    timeline::{Second, Timeline},
 };
 
 const MAX_POSITION_ERROR_CM: f64 = 10.0;
@@ -19,6 +24,7 @@ pub(crate) struct Findings {
     pub tallies: Vec<Tally>,
     pub comparison: Comparison,
     pub ticks: Samples,
+    pub timeline: Timeline,
     pub stats: Option<ServerStats>,
     /// Before and after.
     pub totals: Option<(Totals, Totals)>,
@@ -36,6 +42,7 @@ pub struct Report {
     pub login_seconds: f64,
     pub ticks_per_second: f64,
     pub longest_gap_ms: u128,
+    pub tick_budget_ms: u32,
     pub tick_ms: Option<Spread>,
     pub update_age_ms: Option<Spread>,
     pub input_to_display_ms: Option<Spread>,
@@ -53,6 +60,7 @@ pub struct Report {
     pub counts: BTreeMap<&'static str, u64>,
     pub refusals: BTreeMap<String, u64>,
     pub checks: Vec<Check>,
+    pub timeline: Vec<Second>,
 }
 
 #[derive(Debug, Serialize)]
@@ -64,9 +72,19 @@ pub struct Check {
     pub detail: String,
 }
 
+impl Check {
+    fn verdict(&self) -> &'static str {
+        match (self.passed, self.speed) {
+            (true, _) => "pass",
+            (false, true) => "SLOW",
+            (false, false) => "FAIL",
+        }
+    }
+}
+
 impl Report {
     pub(crate) fn new(scenario: &dyn Scenario, plan: &Plan, findings: Findings) -> Self {
-        let Findings { tallies, comparison, ticks, stats, totals, login_time } = findings;
+        let Findings { tallies, comparison, ticks, timeline, stats, totals, login_time } = findings;
         let seconds = plan.seconds as f64;
         let merged = |samples: fn(&Tally) -> &Samples| {
             let mut all = Samples::default();
@@ -92,6 +110,10 @@ impl Report {
             stats.as_ref().and_then(ServerStats::cores),
             stats.as_ref().and_then(ServerStats::rss_mb),
         );
+        let timeline =
+            timeline.seconds(plan.seconds as usize, tallies.len(), bytes.len(), |second| {
+                stats.as_ref().and_then(|stats| stats.second(second)).unwrap_or_default()
+            });
         let mut report = Self {
             scenario: scenario.name().to_owned(),
             seconds: plan.seconds,
@@ -107,6 +129,7 @@ impl Report {
                 .map(|tally| tally.longest_gap.as_millis())
                 .max()
                 .unwrap_or(0),
+            tick_budget_ms: plan.tick_ms,
             tick_ms: ticks.spread(),
             update_age_ms: merged(|tally| &tally.update_ages),
             input_to_display_ms: merged(|tally| &tally.display_lags),
@@ -126,6 +149,7 @@ impl Report {
             counts,
             refusals,
             checks: Vec::new(),
+            timeline,
         };
         report.check(
             "no disconnects",
@@ -219,99 +243,4 @@ fn list<K: fmt::Display, V: fmt::Display>(entries: impl IntoIterator<Item = (K, 
         .map(|(name, value)| format!("{name} {value}"))
         .collect::<Vec<_>>()
         .join(", ")
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{}: {} players for {} s, all in after {:.1} s\n",
-            self.scenario, self.players, self.seconds, self.login_seconds
-        )?;
-        let mut row = |name: &str, value: String| {
-            if value.is_empty() { Ok(()) } else { writeln!(f, "  {name:<18}{value}") }
-        };
-        let spread = |spread: Option<Spread>| {
-            spread.map_or("no samples".to_owned(), |spread| spread.to_string())
-        };
-        row(
-            "connections",
-            format!(
-                "{} lost, {} resumed, {} resyncs",
-                self.disconnects, self.reconnections, self.resyncs
-            ),
-        )?;
-        row(
-            "ticks",
-            format!(
-                "{:.2} a second at the worst-served bot; longest gap {} ms",
-                self.ticks_per_second, self.longest_gap_ms
-            ),
-        )?;
-        row("zone tick", spread(self.tick_ms))?;
-        row("update age", spread(self.update_age_ms))?;
-        row("input to display", spread(self.input_to_display_ms))?;
-        row(
-            "traffic",
-            format!("{:.0} bytes a second to each client", self.bytes_per_client_second),
-        )?;
-        row(
-            "views",
-            format!(
-                "{:.1} entities on average; {} ghosts, {} missing, position error up to {:.1} cm",
-                self.visible_mean, self.ghosts, self.missing, self.position_error_cm_max
-            ),
-        )?;
-        for (name, unit, digits, each) in [
-            ("server CPU", "cores", 3, &self.cores_by_service),
-            ("server memory", "MB", 0, &self.rss_mb_by_service),
-        ] {
-            if let Some(each) = each {
-                let parts = list(
-                    each.iter().map(|(service, value)| (service, format!("{value:.digits$}"))),
-                );
-                row(name, format!("{:.digits$} {unit} ({parts})", each.values().sum::<f64>()))?;
-            }
-        }
-        if let Some(saves) = &self.saves {
-            let transactions = saves.sql_transactions.values().sum::<u64>();
-            row(
-                "saves",
-                format!(
-                    "{} records in {transactions} SQL transactions ({})",
-                    saves.records,
-                    list(&saves.sql_transactions)
-                ),
-            )?;
-            if let Some((mean, p99)) = saves.save_lag_ms_mean.zip(saves.save_lag_ms_p99_under) {
-                row("save lag", format!("mean {mean:.0} ms, p99 under {p99:.0} ms"))?;
-            }
-            if let Some((own, all)) =
-                saves.burst_transactions_max.zip(saves.burst_transactions_with_background_max)
-            {
-                row(
-                    "worst burst",
-                    format!("{own} SQL transactions ({all} with the periodic saves of that time)"),
-                )?;
-            }
-        }
-        row("play", list(&self.counts))?;
-        row("refusals", list(&self.refusals))?;
-        writeln!(f)?;
-        for Check { name, passed, speed, detail } in &self.checks {
-            let verdict = if *passed {
-                "pass"
-            } else if *speed {
-                "SLOW"
-            } else {
-                "FAIL"
-            };
-            writeln!(
-                f,
-                "  {verdict}  {name}{}{detail}",
-                if detail.is_empty() { "" } else { ": " }
-            )?;
-        }
-        Ok(())
-    }
 }

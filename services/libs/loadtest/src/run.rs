@@ -39,6 +39,8 @@ pub struct Plan {
     pub start_zone: String,
     pub tick_ms: u32,
     pub build: String,
+    /// Whether bots connect by WebSocket, even if the gateway's URL is for gRPC.
+    pub websocket: bool,
     /// False where saving is switched off, and totals cannot hold.
     pub check_totals: bool,
     /// Whether to delete the bots' characters afterwards.
@@ -76,11 +78,16 @@ impl Target<'_> {
         }
     }
 
-    fn login(&self, account: String) -> Login {
-        match self {
-            Self::Local(cluster) => Login::new(&cluster.url(), &self.token(account)),
-            Self::Remote { url, .. } => Login::new(url, &self.token(account)),
-        }
+    fn login(&self, account: String, plan: &Plan) -> Login {
+        let url = match self {
+            Self::Local(cluster) => cluster.url(),
+            Self::Remote { url, .. } => url.clone(),
+        };
+        let url = match url.strip_prefix("http") {
+            Some(rest) if plan.websocket => format!("ws{rest}"),
+            _ => url,
+        };
+        Login::new(&url, &self.token(account)).build(&plan.build)
     }
 }
 
@@ -95,7 +102,7 @@ pub async fn run(
         if scenario.zones().is_empty() { &[plan.start_zone.as_str()] } else { scenario.zones() };
     let run = Run::new(zones[0], plan.players, SEEING_BOTS, plan.logins_at_once);
     let label: String = std::iter::repeat_with(fastrand::lowercase).take(6).collect();
-    let login = |index: usize| target.login(format!("bot-{label}-{index}")).build(&plan.build);
+    let login = |index: usize| target.login(format!("bot-{label}-{index}"), plan);
     let inspector = Inspector::new(&login(0), &target.token(format!("bot-{label}")))?;
 
     let mut bots = JoinSet::new();
@@ -127,11 +134,12 @@ pub async fn run(
         }
     }
     let (comparison, ticks) = (run.checker.lock().result, ticks.lock().clone());
+    let timeline = std::mem::take(&mut *run.timeline.lock());
     let tallies = tallies.into_iter().map(|(_, tally)| tally).collect();
     Ok(Report::new(
         scenario,
         plan,
-        Findings { tallies, comparison, ticks, stats, totals, login_time },
+        Findings { tallies, comparison, ticks, timeline, stats, totals, login_time },
     ))
 }
 
@@ -180,7 +188,7 @@ async fn measure(run: &Run, seconds: u64, mut stats: Option<&mut ServerStats>) {
         timer.tick().await;
         bar.set_position(start.elapsed().as_secs());
         if let Some(stats) = &mut stats {
-            stats.read().await;
+            stats.read(start).await;
         }
     }
 }
@@ -192,8 +200,10 @@ async fn watch_zone(inspector: Inspector, zone: String, run: Arc<Run>, ticks: Ar
             while let Ok(Ok(Some(truth))) =
                 tokio::time::timeout(Duration::from_secs(3), truths.message()).await
             {
-                if run.measures(unix_us()) {
-                    ticks.lock().add(Duration::from_micros(truth.tick_us.into()));
+                if let Some(second) = run.second(unix_us()) {
+                    let took = Duration::from_micros(truth.tick_us.into());
+                    ticks.lock().add(took);
+                    run.timeline.lock().add_zone_tick(second, took);
                 }
                 if let Some(census) = truth.census {
                     run.checker

@@ -2,32 +2,21 @@
 
 use std::{
     collections::BTreeMap,
-    net::SocketAddr,
+    ops::Range,
     time::{Duration, Instant},
 };
 
 use serde::Serialize;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Scraper};
 
-const SERVICES: [&str; 3] = ["gateway", "zone", "persistence"];
+pub(crate) const SERVICES: [&str; 3] = ["gateway", "zone", "persistence"];
+/// The most urgent first.
+const CAUSES: [&str; 4] = ["now", "soon", "later", "checkpoint"];
 /// A burst's saves are counted from a little before a bot hears of it until its `Soon` saves are written.
 const BURST_WINDOW: (Duration, Duration) =
     (Duration::from_millis(300), Duration::from_millis(2000));
-
-/// Each series of a service's `/metrics`, by its name and labels. It blocks.
-pub fn scrape(admin: SocketAddr) -> Result<BTreeMap<String, f64>, ureq::Error> {
-    let agent = ureq::Agent::config_builder()
-        .proxy(None)
-        .timeout_global(Some(Duration::from_secs(5)))
-        .build()
-        .new_agent();
-    let text = agent.get(format!("http://{admin}/metrics")).call()?.body_mut().read_to_string()?;
-    let series =
-        text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.rsplit_once(' '));
-    Ok(series.filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?))).collect())
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Saves {
@@ -42,18 +31,55 @@ pub struct Saves {
     pub burst_transactions_with_background_max: Option<u64>,
 }
 
+/// What the services did in one second. Each is `None` where it is not known.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ServerSecond {
+    pub cores_by_service: Option<BTreeMap<&'static str, f64>>,
+    pub rss_mb_by_service: Option<BTreeMap<&'static str, f64>>,
+    pub sql_transactions: Option<u64>,
+    pub save_lag_ms_mean: Option<f64>,
+}
+
+/// Small, since a run keeps several for each second.
 struct Reading {
     at: Instant,
     cpu_ms: [u64; 3],
     rss_bytes: [u64; 3],
-    metrics: BTreeMap<String, f64>,
+    /// For each of `CAUSES`.
+    transactions: [u64; 4],
+    records: u64,
+    lag_seconds: f64,
+    lags: f64,
+}
+
+impl Reading {
+    fn cores_since(&self, from: &Self) -> BTreeMap<&'static str, f64> {
+        let elapsed_ms = (self.at - from.at).as_secs_f64() * 1000.0;
+        by_service(|index| {
+            self.cpu_ms[index].saturating_sub(from.cpu_ms[index]) as f64 / elapsed_ms
+        })
+    }
+
+    /// `causes` are indexes of `CAUSES`.
+    fn transactions_since(&self, from: &Self, causes: Range<usize>) -> u64 {
+        causes.map(|cause| self.transactions[cause].saturating_sub(from.transactions[cause])).sum()
+    }
+
+    fn mean_lag_ms_since(&self, from: &Self) -> Option<f64> {
+        let lags = self.lags - from.lags;
+        (lags > 0.0).then(|| 1000.0 * (self.lag_seconds - from.lag_seconds) / lags)
+    }
 }
 
 pub(crate) struct ServerStats {
     system: System,
     pids: [Pid; 3],
-    persistence: SocketAddr,
+    persistence: Scraper,
+    /// When the measured time began.
+    start: Option<Instant>,
     readings: Vec<Reading>,
+    first_metrics: BTreeMap<String, f64>,
+    last_metrics: BTreeMap<String, f64>,
 }
 
 impl ServerStats {
@@ -63,17 +89,21 @@ impl ServerStats {
         Self {
             system: System::new(),
             pids,
-            persistence: cluster.persistence.addresses.admin,
+            persistence: cluster.persistence.scraper(),
+            start: None,
             readings: Vec::new(),
+            first_metrics: BTreeMap::new(),
+            last_metrics: BTreeMap::new(),
         }
     }
 
-    pub(crate) async fn read(&mut self) {
-        let (admin, kind) = (
-            self.persistence,
+    pub(crate) async fn read(&mut self, start: Instant) {
+        self.start = Some(start);
+        let (scraper, kind) = (
+            self.persistence.clone(),
             ProcessRefreshKind::nothing().with_cpu().with_memory().without_tasks(),
         );
-        let Ok(Ok(mut metrics)) = tokio::task::spawn_blocking(move || scrape(admin)).await else {
+        let Ok(mut metrics) = scraper.read().await else {
             return;
         };
         metrics.retain(|name, _| name.starts_with("throng_save"));
@@ -83,78 +113,96 @@ impl ServerStats {
         };
         let (cpu_ms, rss_bytes) =
             (each(sysinfo::Process::accumulated_cpu_time), each(sysinfo::Process::memory));
-        self.readings.push(Reading { at: Instant::now(), cpu_ms, rss_bytes, metrics });
+        let value = |series: &str| metrics.get(series).copied().unwrap_or(0.0);
+        let by_cause =
+            |name: &str| CAUSES.map(|cause| value(&format!("{name}{{cause=\"{cause}\"}}")) as u64);
+        self.readings.push(Reading {
+            at: Instant::now(),
+            cpu_ms,
+            rss_bytes,
+            transactions: by_cause("throng_save_transactions_total"),
+            records: by_cause("throng_saved_records_total").iter().sum(),
+            lag_seconds: value("throng_save_lag_seconds_sum"),
+            lags: value("throng_save_lag_seconds_count"),
+        });
+        if self.readings.len() == 1 {
+            self.first_metrics = metrics.clone();
+        }
+        self.last_metrics = metrics;
     }
 
     /// Each service's share of a core.
     pub(crate) fn cores(&self) -> Option<BTreeMap<&'static str, f64>> {
         let [first, .., last] = &self.readings[..] else { return None };
-        let share = |index: usize| {
-            last.cpu_ms[index].saturating_sub(first.cpu_ms[index]) as f64
-                / (last.at - first.at).as_millis() as f64
-        };
-        Some(SERVICES.into_iter().zip((0..3).map(share)).collect())
+        Some(last.cores_since(first))
     }
 
     /// Each service's peak.
     pub(crate) fn rss_mb(&self) -> Option<BTreeMap<&'static str, f64>> {
-        let peak = |index: usize| {
-            self.readings
-                .iter()
-                .map(|reading| reading.rss_bytes[index])
-                .max()
-                .map(|bytes| bytes as f64 / 1e6)
+        (!self.readings.is_empty()).then(|| peak_rss_mb(&self.readings))
+    }
+
+    /// From the readings nearest to the two ends of that second of the measured time.
+    pub(crate) fn second(&self, second: usize) -> Option<ServerSecond> {
+        let nearest = |second: usize| {
+            let moment = self.start? + Duration::from_secs(second as u64);
+            let distance = |index: &usize| {
+                let at = self.readings[*index].at;
+                at.max(moment) - at.min(moment)
+            };
+            let next = self.readings.partition_point(|reading| reading.at < moment);
+            (next.saturating_sub(1)..self.readings.len().min(next + 1))
+                .min_by_key(distance)
+                .filter(|index| distance(index) < Duration::from_millis(500))
         };
-        SERVICES.into_iter().enumerate().map(|(index, name)| Some((name, peak(index)?))).collect()
+        let readings = &self.readings[nearest(second)?..=nearest(second + 1)?];
+        let [from, .., to] = readings else { return None };
+        Some(ServerSecond {
+            cores_by_service: Some(to.cores_since(from)),
+            rss_mb_by_service: Some(peak_rss_mb(readings)),
+            sql_transactions: Some(to.transactions_since(from, 0..CAUSES.len())),
+            save_lag_ms_mean: to.mean_lag_ms_since(from),
+        })
     }
 
     pub(crate) fn saves(&self, bursts: &[Instant]) -> Option<Saves> {
         let [first, .., last] = &self.readings[..] else { return None };
-        let causes = ["now", "soon", "later", "checkpoint"];
-        let transactions = |from, to, cause: &str| {
-            rise(from, to, &format!("throng_save_transactions_total{{cause=\"{cause}\"}}")) as u64
-        };
-        let around_bursts = |causes: &[&str]| {
+        let around_bursts = |causes: Range<usize>| {
             let around = |burst: &Instant| {
                 let from =
                     self.readings.iter().rfind(|reading| reading.at + BURST_WINDOW.0 <= *burst)?;
                 let to =
                     self.readings.iter().find(|reading| reading.at >= *burst + BURST_WINDOW.1)?;
-                Some(causes.iter().map(|cause| transactions(from, to, cause)).sum())
+                Some(to.transactions_since(from, causes.clone()))
             };
             bursts.iter().filter_map(around).max()
         };
-        let lagged = rise(first, last, "throng_save_lag_seconds_count");
-        let bounds_over_p99 =
-            last.metrics.keys().filter(|name| rise(first, last, name) >= 0.99 * lagged).filter_map(
-                |name| {
-                    name.strip_prefix("throng_save_lag_seconds_bucket{le=\"")?
-                        .strip_suffix("\"}")?
-                        .parse::<f64>()
-                        .ok()
-                },
-            );
+        let lags = last.lags - first.lags;
+        let bounds_over_p99 = self.last_metrics.iter().filter_map(|(name, count)| {
+            let bound = name.strip_prefix("throng_save_lag_seconds_bucket{le=\"")?;
+            let seconds = bound.strip_suffix("\"}")?.parse::<f64>().ok()?;
+            let rise = count - self.first_metrics.get(name).unwrap_or(&0.0);
+            (lags > 0.0 && rise >= 0.99 * lags).then_some(1000.0 * seconds)
+        });
+        let transactions =
+            (0..CAUSES.len()).map(|cause| last.transactions_since(first, cause..cause + 1));
         Some(Saves {
-            sql_transactions: causes.map(|cause| (cause, transactions(first, last, cause))).into(),
-            records: causes
-                .iter()
-                .map(|cause| {
-                    rise(first, last, &format!("throng_saved_records_total{{cause=\"{cause}\"}}"))
-                        as u64
-                })
-                .sum(),
-            save_lag_ms_mean: (lagged > 0.0)
-                .then(|| 1000.0 * rise(first, last, "throng_save_lag_seconds_sum") / lagged),
-            save_lag_ms_p99_under: bounds_over_p99
-                .reduce(f64::min)
-                .filter(|_| lagged > 0.0)
-                .map(|seconds| 1000.0 * seconds),
-            burst_transactions_max: around_bursts(&causes[..2]),
-            burst_transactions_with_background_max: around_bursts(&causes),
+            sql_transactions: CAUSES.into_iter().zip(transactions).collect(),
+            records: last.records.saturating_sub(first.records),
+            save_lag_ms_mean: last.mean_lag_ms_since(first),
+            save_lag_ms_p99_under: bounds_over_p99.reduce(f64::min),
+            burst_transactions_max: around_bursts(0..2),
+            burst_transactions_with_background_max: around_bursts(0..CAUSES.len()),
         })
     }
 }
 
-fn rise(from: &Reading, to: &Reading, series: &str) -> f64 {
-    to.metrics.get(series).unwrap_or(&0.0) - from.metrics.get(series).unwrap_or(&0.0)
+fn by_service(value: impl Fn(usize) -> f64) -> BTreeMap<&'static str, f64> {
+    SERVICES.into_iter().enumerate().map(|(index, name)| (name, value(index))).collect()
+}
+
+fn peak_rss_mb(readings: &[Reading]) -> BTreeMap<&'static str, f64> {
+    by_service(|index| {
+        readings.iter().map(|reading| reading.rss_bytes[index]).max().unwrap_or(0) as f64 / 1e6
+    })
 }

@@ -13,6 +13,8 @@ pub struct Setting {
     pub key: &'static str,
     pub value_name: &'static str,
     pub default: Option<&'static str>,
+    /// Set for whole numbers.
+    pub range: Option<RangeInclusive<u64>>,
     /// Its value may hold a password, and is never shown.
     pub private: bool,
     pub help: &'static str,
@@ -39,7 +41,8 @@ impl Setting {
 /// The flag that names the settings file.
 pub fn config_arg() -> Arg {
     let help = "A TOML file of settings, whose keys are these flags with underscores";
-    Setting { key: CONFIG, value_name: "FILE", default: None, private: false, help }.arg()
+    Setting { key: CONFIG, value_name: "FILE", default: None, range: None, private: false, help }
+        .arg()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,8 +82,9 @@ impl<'a> Reader<'a> {
         self.optional(setting)
     }
 
-    /// For a setting with a default. With a problem, the value is only a stand-in.
-    pub fn number(&mut self, setting: &Setting, range: RangeInclusive<u64>) -> u64 {
+    /// For a setting with a default and a range. With a problem, the value is only a stand-in.
+    pub fn number(&mut self, setting: &Setting) -> u64 {
+        let range = setting.range.clone().expect("the setting is a number");
         let fix = format!("use a whole number from {} to {}", range.start(), range.end());
         let parse =
             |text: &str| text.parse().ok().filter(|number| range.contains(number)).ok_or(fix);

@@ -5,7 +5,7 @@ mod scenarios;
 mod town;
 
 pub use rules::{Data, SampleGame};
-pub use scenarios::{Circling, scenarios, totals};
+pub use scenarios::{Circling, Company, scenarios, totals};
 
 /// The messages of `sample.proto`.
 #[allow(clippy::all)]

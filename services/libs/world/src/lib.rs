@@ -38,7 +38,7 @@ pub mod engine {
         plan::{PlanError, Problem, Rules, WorldPlan, ZonePlan},
         saves::{Commit, SavePolicy, describe_record, read_record},
         space::Space,
-        world::{Notice, Output, Settings, World},
+        world::{Notice, Output, Settings, TickPhase, World},
         zone::{REQUEST_TIMEOUT, Work},
     };
 }

@@ -18,7 +18,7 @@ impl Store {
         let rows: Vec<(i64, String, String)> = self
             .sql("list characters", "SELECT id, name, zone FROM characters JOIN records USING (id) WHERE account = ? ORDER BY slot")
             .bind(account)
-            .all(&self.pool)
+            .all(&mut *self.connection().await?)
             .await?;
         Ok(rows
             .into_iter()
@@ -73,7 +73,7 @@ impl Store {
                 .run(&mut *transaction)
                 .await?;
             if added == 1 {
-                transaction.commit().await?;
+                self.finish(transaction).await?;
                 return Ok(Ok(()));
             }
             let owner = self
@@ -96,7 +96,7 @@ impl Store {
             )
             .number(id)
             .bind(account)
-            .run(&self.pool)
+            .run(&mut *self.connection().await?)
             .await?;
         Ok(if deleted > 0 {
             Ok(())
@@ -115,7 +115,8 @@ impl Store {
             )
             .number(id)
             .bind(account);
-        let Some((mut zone,)) = found.first::<(String,)>(&self.pool).await? else {
+        let Some((mut zone,)) = found.first::<(String,)>(&mut *self.connection().await?).await?
+        else {
             return Ok(LocateReply { refusal: Some(no_such_character(id)), ..Default::default() });
         };
         let mut address = self.zone_address(&zone).await?;
@@ -157,7 +158,7 @@ impl Store {
         .number(id)
         .run(&mut *transaction)
         .await?;
-        Ok(transaction.commit().await?)
+        self.finish(transaction).await
     }
 }
 

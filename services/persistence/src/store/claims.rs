@@ -23,7 +23,7 @@ impl Store {
     pub async fn claims_unreleased(&self, request: &ClaimRequest) -> Result<bool> {
         let held: Vec<(i64,)> =
             claimable(self.sql("check releases", "SELECT held_epoch FROM records"), request)
-                .all(&self.pool)
+                .all(&mut *self.connection().await?)
                 .await?;
         Ok(held.iter().any(|(epoch,)| *epoch != 0))
     }
@@ -51,7 +51,7 @@ impl Store {
                 .run(&mut *transaction)
                 .await?;
         }
-        transaction.commit().await?;
+        self.finish(transaction).await?;
         Ok(ClaimReply { lease_lost: false, records })
     }
 }

@@ -70,7 +70,7 @@ impl Store {
         .bind(lease.zone.as_str())
         .run(&mut *transaction)
         .await?;
-        transaction.commit().await?;
+        self.finish(transaction).await?;
         Ok(reply)
     }
 

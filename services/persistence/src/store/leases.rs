@@ -16,7 +16,7 @@ impl Store {
         .number(replica.id)
         .bind(replica.address.as_str())
         .number(replica.draining)
-        .run(&self.pool)
+        .run(&mut *self.connection().await?)
         .await
         .map(drop)
     }
@@ -25,14 +25,14 @@ impl Store {
         // Zones first: a replica that takes one in between is then listed too.
         let zones: Vec<(String, i64, i64)> = self
             .sql("list zones", "SELECT name, epoch, replica FROM zones ORDER BY name")
-            .all(&self.pool)
+            .all(&mut *self.connection().await?)
             .await?;
         let replicas: Vec<(i64, String, i64, i64)> = self
             .sql(
                 "list replicas",
                 "SELECT id, address, renewals, draining FROM replicas ORDER BY id",
             )
-            .all(&self.pool)
+            .all(&mut *self.connection().await?)
             .await?;
         let tenure = |(zone, epoch, replica): (String, i64, i64)| Tenure {
             lease: Some(Lease { zone, epoch: epoch.cast_unsigned() }),
@@ -55,7 +55,7 @@ impl Store {
         self.sql("expire replica", "DELETE FROM replicas WHERE id = ? AND ? IN (0, renewals)")
             .number(replica.id)
             .number(replica.renewals)
-            .run(&self.pool)
+            .run(&mut *self.connection().await?)
             .await
             .map(drop)
     }
@@ -71,16 +71,18 @@ impl Store {
             .bind(seen.zone.as_str())
             .number(seen.epoch)
             .number(replica)
-            .run(&self.pool)
+            .run(&mut *self.connection().await?)
             .await?;
         Ok((taken == 1).then(|| Lease { zone: seen.zone.clone(), epoch: seen.epoch + 1 }))
     }
 
-    pub async fn return_lease(&self, lease: &Lease) -> Result<()> {
-        self.sql("return lease", "UPDATE zones SET replica = 0 WHERE name = ? AND epoch = ?")
+    /// The zone is free afterwards, unless `successor` is a listed replica.
+    pub async fn return_lease(&self, lease: &Lease, successor: u64) -> Result<()> {
+        self.sql("return lease", "UPDATE zones SET replica = ? WHERE name = ? AND epoch = ?")
+            .number(successor)
             .bind(lease.zone.as_str())
             .number(lease.epoch)
-            .run(&self.pool)
+            .run(&mut *self.connection().await?)
             .await
             .map(drop)
     }
@@ -90,7 +92,7 @@ impl Store {
             "locate zone",
             "SELECT address FROM zones JOIN replicas ON id = replica WHERE name = ?",
         );
-        Ok(holder.bind(zone).first(&self.pool).await?.map(|(address,)| address))
+        Ok(holder.bind(zone).first(&mut *self.connection().await?).await?.map(|(address,)| address))
     }
 
     /// The lease's last commit number and reply, or `None` if the lease is over. The lease cannot

@@ -14,13 +14,20 @@ mod saves;
 mod statement;
 mod support;
 
-use std::{fmt, path::Path, str::FromStr, time::Duration};
+use std::{
+    fmt,
+    path::Path,
+    str::FromStr,
+    time::{Duration, Instant},
+};
 
 use sqlx::{
     Any, AnyPool, Executor, SqlSafeStr, Transaction,
     any::AnyPoolOptions,
     migrate::{Migration, MigrationType, Migrator},
+    pool::PoolConnection,
 };
+use throng_platform::profiler::Profiler;
 
 pub(crate) use self::saves::decode_save;
 use self::statement::Statement;
@@ -118,6 +125,7 @@ pub struct ZoneName {
 
 #[derive(Clone)]
 pub struct Store {
+    pub(crate) profiler: Profiler,
     pool: AnyPool,
     dialect: Dialect,
     zones: std::sync::Arc<[ZoneName]>,
@@ -145,7 +153,12 @@ impl Store {
             })
             .connect(&url.0)
             .await?;
-        Ok(Self { pool, dialect: url.1, zones: std::sync::Arc::new([]) })
+        Ok(Self {
+            profiler: Profiler::default(),
+            pool,
+            dialect: url.1,
+            zones: std::sync::Arc::new([]),
+        })
     }
 
     /// Brings the tables up to date. Any number of processes may do so at once.
@@ -169,7 +182,7 @@ impl Store {
             Dialect::Sqlite => {
                 let mut transaction = self.begin().await?;
                 migrator.run_direct(None, &mut *transaction, false).await?;
-                transaction.commit().await?;
+                self.finish(transaction).await?;
             }
         }
         Ok(())
@@ -184,7 +197,7 @@ impl Store {
             )
             .bind(zone.name.as_str())
             .bind(Vec::<u8>::new())
-            .run(&self.pool)
+            .run(&mut *self.connection().await?)
             .await?;
         }
         Ok(Self { zones: zones.into(), ..self })
@@ -194,16 +207,30 @@ impl Store {
         self.pool.close().await;
     }
 
+    async fn connection(&self) -> Result<PoolConnection<Any>> {
+        Ok(self.timed("waits", "a pooled connection", self.pool.acquire()).await?)
+    }
+
     async fn begin(&self) -> Result<Transaction<'static, Any>> {
+        let begin = if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
         Ok(self
-            .pool
-            .begin_with(if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" })
+            .timed("waits", "a pooled connection and BEGIN", self.pool.begin_with(begin))
             .await?)
     }
 
-    /// A statement with `?` for each value. `name` stands for it in traces.
+    async fn finish(&self, transaction: Transaction<'static, Any>) -> Result<()> {
+        Ok(self.timed("statements", "COMMIT", transaction.commit()).await?)
+    }
+
+    async fn timed<T>(&self, table: &'static str, name: &str, work: impl Future<Output = T>) -> T {
+        let (start, outcome) = (Instant::now(), work.await);
+        self.profiler.record(|tables| _ = tables.row(table, name).time(start.elapsed()));
+        outcome
+    }
+
+    /// A statement with `?` for each value. `name` stands for it in traces and profiles.
     fn sql(&self, name: &'static str, text: &'static str) -> Statement {
-        Statement::new(self.dialect, name).sql(text)
+        Statement::new(self.dialect, name, self.profiler.clone()).sql(text)
     }
 
     /// How many rows one statement writes, which keeps it under the database's limit on values.

@@ -30,7 +30,7 @@ impl Store {
         if !exchange.requests.is_empty() {
             self.carry_out(exchange, now_ms, stamp, &mut news).await?;
         }
-        let mut connection = self.pool.acquire().await?;
+        let mut connection = self.connection().await?;
         let known: Vec<u64> = exchange
             .versions
             .keys()
@@ -112,7 +112,7 @@ impl Store {
             .partition(|(zone, _)| *zone == exchange.zone);
         self.store_parties(&mut transaction, &state).await?;
         self.post(&mut transaction, others, now_ms).await?;
-        transaction.commit().await?;
+        self.finish(transaction).await?;
 
         // Those that ended come first, so that a player who has changed party ends up with the new one.
         let concerned: BTreeSet<u64> = exchange

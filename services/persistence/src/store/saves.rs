@@ -69,7 +69,7 @@ impl Store {
             self.lock_records(&mut transaction, records.iter().map(|record| record.id).collect())
                 .await?;
             let applied = self.update_records(&mut transaction, records).await?;
-            transaction.commit().await?;
+            self.finish(transaction).await?;
             Ok::<_, super::StoreError>(applied)
         };
         match write.await {
@@ -145,7 +145,7 @@ impl Store {
         .number(unix_ms())
         .bind(reason)
         .bind(entry)
-        .run(&self.pool)
+        .run(&mut *self.connection().await?)
         .await
         .map(drop)
     }
@@ -154,7 +154,7 @@ impl Store {
     pub async fn list_set_aside(&self) -> Result<Vec<SetAside>> {
         let rows: Vec<(String, i64, String, Vec<u8>)> = self
             .sql("list set aside", "SELECT name, unix_ms, reason, entry FROM set_aside ORDER BY unix_ms, name LIMIT 1000")
-            .all(&self.pool)
+            .all(&mut *self.connection().await?)
             .await?;
         Ok(rows
             .into_iter()
@@ -168,8 +168,10 @@ impl Store {
     }
 
     pub async fn count_set_aside(&self) -> Result<i64> {
-        let count =
-            self.sql("count set aside", "SELECT COUNT(*) FROM set_aside").first(&self.pool).await?;
+        let count = self
+            .sql("count set aside", "SELECT COUNT(*) FROM set_aside")
+            .first(&mut *self.connection().await?)
+            .await?;
         Ok(count.map_or(0, |(count,)| count))
     }
 
@@ -189,7 +191,12 @@ impl Store {
     pub async fn discard_set_aside(&self, aside: &SetAside) -> Result<()> {
         let delete =
             self.sql("discard set aside", "DELETE FROM set_aside WHERE name = ? AND unix_ms = ?");
-        delete.bind(aside.name.as_str()).number(aside.unix_ms).run(&self.pool).await.map(drop)
+        delete
+            .bind(aside.name.as_str())
+            .number(aside.unix_ms)
+            .run(&mut *self.connection().await?)
+            .await
+            .map(drop)
     }
 }
 

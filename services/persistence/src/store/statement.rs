@@ -1,12 +1,13 @@
 //! One SQL statement in either dialect. Its text comes only from string literals, and everything
 //! else is bound, so no player's text can become SQL.
 
-use std::fmt::Write;
+use std::{fmt::Write, time::Instant};
 
 use sqlx::{
     Any, Arguments, AssertSqlSafe, Encode, Executor, FromRow, Type,
     any::{AnyArguments, AnyRow},
 };
+use throng_platform::profiler::Profiler;
 use tracing::{Instrument, Span};
 
 use super::{Dialect, Result};
@@ -14,6 +15,7 @@ use super::{Dialect, Result};
 pub(super) struct Statement {
     dialect: Dialect,
     name: &'static str,
+    profiler: Profiler,
     text: String,
     placeholders: usize,
     arguments: AnyArguments,
@@ -22,10 +24,11 @@ pub(super) struct Statement {
 }
 
 impl Statement {
-    pub(super) fn new(dialect: Dialect, name: &'static str) -> Self {
+    pub(super) fn new(dialect: Dialect, name: &'static str, profiler: Profiler) -> Self {
         Self {
             dialect,
             name,
+            profiler,
             text: String::new(),
             placeholders: 0,
             arguments: AnyArguments::default(),
@@ -96,10 +99,12 @@ impl Statement {
 
     /// Returns how many rows it changed.
     pub(super) async fn run(self, executor: impl Executor<'_, Database = Any>) -> Result<u64> {
-        let span = self.span();
+        let (span, start) = (self.span(), Instant::now());
         let query =
             sqlx::query_with(AssertSqlSafe(self.text), self.arguments).persistent(self.cached);
-        Ok(query.execute(executor).instrument(span).await?.rows_affected())
+        let rows = query.execute(executor).instrument(span).await?.rows_affected();
+        profile(&self.profiler, self.name, start, rows);
+        Ok(rows)
     }
 
     pub(super) async fn all<Row>(
@@ -109,10 +114,12 @@ impl Statement {
     where
         Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin,
     {
-        let span = self.span();
+        let (span, start) = (self.span(), Instant::now());
         let query =
             sqlx::query_as_with(AssertSqlSafe(self.text), self.arguments).persistent(self.cached);
-        Ok(query.fetch_all(executor).instrument(span).await?)
+        let rows = query.fetch_all(executor).instrument(span).await?;
+        profile(&self.profiler, self.name, start, rows.len() as u64);
+        Ok(rows)
     }
 
     pub(super) async fn first<Row>(
@@ -138,4 +145,8 @@ impl Statement {
             db.system.name = system
         )
     }
+}
+
+fn profile(profiler: &Profiler, name: &str, start: Instant, rows: u64) {
+    profiler.record(|tables| tables.row("statements", name).time(start.elapsed()).amount += rows);
 }

@@ -35,7 +35,7 @@ impl Store {
             .sql("find name", "SELECT id FROM characters WHERE name_key = ?")
             .bind(names::key(name_or_id));
         Ok(named
-            .first::<(i64,)>(&self.pool)
+            .first::<(i64,)>(&mut *self.connection().await?)
             .await?
             .map(|(id,)| id.cast_unsigned())
             .or(name_or_id.parse().ok()))
@@ -46,12 +46,12 @@ impl Store {
             .sql("read record", RECORD_COLUMNS)
             .sql(" WHERE id = ?")
             .number(id)
-            .first(&self.pool)
+            .first(&mut *self.connection().await?)
             .await?;
         let place = self
             .sql("read place", "SELECT zone, held_epoch, account FROM records LEFT JOIN characters USING (id) WHERE id = ?")
             .number(id)
-            .first::<(String, i64, Option<String>)>(&self.pool)
+            .first::<(String, i64, Option<String>)>(&mut *self.connection().await?)
             .await?;
         Ok(row.zip(place).map(|(row, (zone, epoch, account))| StoredRecord {
             record: record(row),
@@ -74,7 +74,7 @@ impl Store {
             .number(id)
             .number(id)
             .number(limit)
-            .all(&self.pool)
+            .all(&mut *self.connection().await?)
             .await?;
         let row = |(at, zone, giver, giver_name, taker, taker_name, what): Row| AuditRow {
             unix_ms: at.cast_unsigned(),

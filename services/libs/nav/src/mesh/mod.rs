@@ -116,6 +116,13 @@ impl NavMesh {
         self.bounds
     }
 
+    /// The surface, for drawing.
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.corners
+            .iter()
+            .flat_map(|corners| corners[1..].windows(2).map(|side| [corners[0], side[0], side[1]]))
+    }
+
     fn place_links(&self, links: &[Link]) -> Result<Vec<Jump>, MeshError> {
         let mut jumps = Vec::new();
         for (index, link) in links.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod peers;
 mod server;
+mod survey;
 
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use tracing::Span;
 
 pub use self::{
     peers::{Persistence, PersistenceAddresses, PersistenceClient, check_address},
-    server::{Server, internal_server},
+    server::{Server, with_standard_services},
 };
 use crate::{
     secret::Secret,

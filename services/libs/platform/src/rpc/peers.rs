@@ -81,22 +81,9 @@ impl Persistence {
     where
         F: Future<Output = Result<Response<T>, Status>>,
     {
-        let channels: Vec<Channel> = {
-            let mut channels = self.channels.lock();
-            let turn = channels.len().min(1);
-            channels.rotate_left(turn);
-            channels.iter().map(|(_, channel)| channel.clone()).collect()
-        };
         let mut failure = Status::unavailable("the persistence service's name does not resolve");
-        for channel in channels {
-            let client = persistence_client::PersistenceClient::with_interceptor(
-                channel,
-                self.bearer.clone(),
-            );
-            let answer = tokio::time::timeout(
-                timeout,
-                call(client.max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)),
-            );
+        for (_, client) in self.clients() {
+            let answer = tokio::time::timeout(timeout, call(client));
             failure = match answer.await {
                 Ok(Ok(response)) => return Ok(response.into_inner()),
                 // Only a status made on this side, by the transport, has a source.
@@ -111,6 +98,26 @@ impl Persistence {
             };
         }
         Err(failure)
+    }
+
+    /// Every replica, starting with the one whose turn it is.
+    pub(super) fn clients(&self) -> Vec<(SocketAddr, PersistenceClient)> {
+        let mut channels = self.channels.lock();
+        let turn = channels.len().min(1);
+        channels.rotate_left(turn);
+        let client = |channel: &Channel| {
+            let bearer = self.bearer.clone();
+            persistence_client::PersistenceClient::with_interceptor(channel.clone(), bearer)
+                .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES)
+        };
+        channels.iter().map(|(address, channel)| (*address, client(channel))).collect()
+    }
+
+    /// Ends once the names no longer resolve to this address.
+    pub(super) async fn unlisted(&self, address: SocketAddr) {
+        while self.channels.lock().iter().any(|(listed, _)| *listed == address) {
+            tokio::time::sleep(RESOLVE_EVERY / 4).await;
+        }
     }
 }
 

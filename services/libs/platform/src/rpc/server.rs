@@ -1,4 +1,4 @@
-//! Runs a gRPC server, with the standard health and reflection services beside its own.
+//! Runs the gRPC server that other services call, with the standard health and reflection services beside its own.
 
 use std::time::Duration;
 
@@ -21,50 +21,46 @@ pub struct Server {
     task: JoinHandle<()>,
 }
 
-/// Settings for a port that only other services call.
-pub fn internal_server() -> transport::Server {
-    transport::Server::builder()
-        .http2_keepalive_interval(Some(KEEPALIVE))
-        .http2_keepalive_timeout(Some(KEEPALIVE))
-        .initial_stream_window_size(WINDOW_BYTES)
-        .initial_connection_window_size(2 * WINDOW_BYTES)
+/// Adds gRPC health and reflection. The future keeps the health up to date for as long as it runs.
+pub fn with_standard_services(
+    routes: Routes,
+    health: Health,
+) -> (Routes, impl Future<Output = ()>) {
+    let (reporter, health_service) = tonic_health::server::health_reporter();
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(throng_proto::DESCRIPTORS)
+    };
+    let routes = routes
+        .add_service(health_service)
+        .add_service(reflection().build_v1().expect("the descriptors are valid"))
+        .add_service(reflection().build_v1alpha().expect("the descriptors are valid"));
+    let reporting = async move {
+        let mut reported = None;
+        loop {
+            let is_ready = health.unready().is_empty();
+            let status = if is_ready { ServingStatus::Serving } else { ServingStatus::NotServing };
+            if reported.replace(status) != Some(status) {
+                reporter.set_service_status("", status).await;
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    };
+    (routes, reporting)
 }
 
 impl Server {
-    pub fn start(
-        mut builder: transport::Server,
-        routes: Routes,
-        listener: TcpListener,
-        health: Health,
-    ) -> Self {
-        let (reporter, health_service) = tonic_health::server::health_reporter();
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(throng_proto::DESCRIPTORS)
-        };
-        let routes = routes
-            .add_service(health_service)
-            .add_service(reflection().build_v1().expect("the descriptors are valid"))
-            .add_service(reflection().build_v1alpha().expect("the descriptors are valid"));
-        let stop = CancellationToken::new();
+    pub fn start(routes: Routes, listener: TcpListener, health: Health) -> Self {
+        let ((routes, reporting), stop) =
+            (with_standard_services(routes, health), CancellationToken::new());
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-        let serving = builder
+        let serving = transport::Server::builder()
+            .http2_keepalive_interval(Some(KEEPALIVE))
+            .http2_keepalive_timeout(Some(KEEPALIVE))
+            .initial_stream_window_size(WINDOW_BYTES)
+            .initial_connection_window_size(2 * WINDOW_BYTES)
             .add_routes(routes)
             .serve_with_incoming_shutdown(incoming, stop.clone().cancelled_owned());
-        let reporting = async move {
-            let mut reported = None;
-            loop {
-                let status = if health.unready().is_empty() {
-                    ServingStatus::Serving
-                } else {
-                    ServingStatus::NotServing
-                };
-                if reported.replace(status) != Some(status) {
-                    reporter.set_service_status("", status).await;
-                }
-                tokio::time::sleep(Duration::from_millis(250)).await;
-            }
-        };
         let task = tokio::spawn(async move {
             tokio::select! {
                 ended = serving => if let Err(error) = ended {

@@ -1,6 +1,7 @@
 //! The sample game's load tests.
 
 mod actor;
+mod company;
 mod moving;
 mod rambling;
 mod sociable;
@@ -16,13 +17,13 @@ use glam::Vec3;
 use prost::Message;
 use throng_loadtest::{Area, Bot, SavedData, Scenario};
 
-pub use self::moving::Circling;
 use self::{
     actor::{Actor, Part},
     moving::{Passerby, Walker},
     trading::Trader,
     victim::Victim,
 };
+pub use self::{company::Company, moving::Circling};
 use crate::messages::{Saved, Stage};
 
 const CROWD: Area = Area::Disc { centre: Vec3::ZERO, radius: 40.0 };

@@ -8,6 +8,7 @@ mod body;
 mod census;
 mod effects;
 mod grid;
+mod overview;
 mod personal;
 mod pieces;
 mod shared;
@@ -20,6 +21,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 use throng_proto::{Motion, v1::TickBatch};
 
+pub(crate) use self::overview::metres;
 use self::{body::Body, grid::Grid, viewers::Link};
 pub use self::{body::Class, effects::Effect};
 use crate::{EntityId, ids::LinkId, plan::Rules};
@@ -214,7 +216,18 @@ impl Space {
 
     /// Ends the tick, and returns what each gateway needs of it.
     pub fn publish(&mut self, epoch: u64, unix_us: u64) -> Vec<(LinkId, TickBatch)> {
+        self.publish_in_steps(epoch, unix_us, || {})
+    }
+
+    /// Calls `settled` between the work on the grid and the encoding.
+    pub(crate) fn publish_in_steps(
+        &mut self,
+        epoch: u64,
+        unix_us: u64,
+        settled: impl FnOnce(),
+    ) -> Vec<(LinkId, TickBatch)> {
         let changes = self.settle();
+        settled();
         let effects = self.sort_effects();
         let mut links = std::mem::take(&mut self.links);
         let viewers: Vec<_> = links.values_mut().map(|link| link.update(self, &effects)).collect();

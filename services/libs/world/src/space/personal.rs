@@ -103,7 +103,7 @@ impl Space {
     }
 
     /// What is in sight and not in the shared lane, sorted by id.
-    fn lane_members<'a>(&'a self, eyes: Option<&'a Body>, cell: Cell) -> Vec<&'a Body> {
+    pub(super) fn lane_members<'a>(&'a self, eyes: Option<&'a Body>, cell: Cell) -> Vec<&'a Body> {
         let sight = eyes.and_then(|eyes| eyes.sight.as_deref());
         let related =
             sight.into_iter().flat_map(|sight| sight.always().chain(sight.revealed.keys()));

@@ -2,6 +2,8 @@
 //!
 //! A driver hands it what has arrived since the last tick, steps it, and sends off the output.
 
+mod orders;
+mod phase;
 mod population;
 mod records;
 mod seats;
@@ -14,6 +16,7 @@ use throng_proto::v1::{
     self, ClaimRequest, QueuedSave, SessionInput, TickBatch, session_input::Kind,
 };
 
+pub use self::phase::TickPhase;
 use self::seats::Seat;
 use crate::{
     EntityId, Game, Outcome, RecordId, Refusal, RequestId, Zone,
@@ -219,33 +222,47 @@ impl<G: Game> World<G> {
 
     /// Runs the rules and ends the tick.
     pub fn step(&mut self, unix_us: u64) -> Output {
+        self.step_timed(unix_us, &mut |_| {})
+    }
+
+    /// The same, and calls `lap` at the end of each stretch of work.
+    pub fn step_timed(&mut self, unix_us: u64, lap: &mut dyn FnMut(TickPhase)) -> Output {
         if self.phase == Phase::Open {
-            self.run_rules();
+            self.run_rules(lap);
         }
         self.collect_saves();
+        lap(TickPhase::Saving);
         self.zone.deliver_party_news();
         self.output.parties = self.zone.social.take_requests(self.zone.space.tick());
         self.output.searches = std::mem::take(&mut self.zone.npcs.searches);
         self.output.requests = std::mem::take(&mut self.zone.requests.new);
-        self.output.batches = self.zone.space.publish(self.epoch, unix_us);
+        lap(TickPhase::Rules);
+        self.output.batches =
+            self.zone.space.publish_in_steps(self.epoch, unix_us, || lap(TickPhase::Grid));
+        lap(TickPhase::Encoding);
         std::mem::take(&mut self.output)
     }
 
-    fn run_rules(&mut self) {
+    fn run_rules(&mut self, lap: &mut dyn FnMut(TickPhase)) {
         let tick = self.zone.space.tick();
         if tick.is_multiple_of(UPKEEP_TICKS) {
             self.zone.stop_silent_players();
             self.end_grace_periods();
+            lap(TickPhase::Input);
             self.wake_creatures();
+            lap(TickPhase::Npcs);
         }
         while let Some((entity, tag)) = self.zone.timers.pop_due(tick) {
             self.rule("timer", |game, zone| game.timer(zone, entity, tag));
         }
+        lap(TickPhase::Rules);
         self.run_creatures();
+        lap(TickPhase::Npcs);
         self.rule("tick", |game, zone| game.tick(zone));
         for receipt in self.zone.ledger.take_trivial_receipts() {
             self.rule("settled", |game, zone| game.settled(zone, receipt, true));
         }
+        lap(TickPhase::Rules);
     }
 
     fn rule(&mut self, rule: &'static str, call: impl FnOnce(&mut G, &mut Zone<G>) -> Outcome) {

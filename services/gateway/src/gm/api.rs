@@ -1,0 +1,129 @@
+//! The admin port's API, behind the console and `throng gm`.
+
+use std::sync::Arc;
+
+use axum::{
+    Json, Router,
+    extract::{
+        DefaultBodyLimit, FromRequestParts, Query, State,
+        rejection::{JsonRejection, QueryRejection},
+    },
+    http::{StatusCode, request::Parts},
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use serde::Deserialize;
+use throng_platform::{admin, tokens::Identity};
+use throng_proto::{Code, MAX_CLIENT_MESSAGE_BYTES, v1::Refusal};
+
+use super::{Outcome, require_game_master};
+use crate::Gateway;
+
+type Shared = State<Arc<Gateway>>;
+
+/// Whoever the request's token names.
+struct Caller(Identity);
+
+#[derive(Deserialize)]
+struct CommandRequest {
+    command: String,
+}
+
+#[derive(Deserialize)]
+struct MapRequest {
+    zone: String,
+    #[serde(default)]
+    player: String,
+}
+
+pub(crate) fn routes(gateway: Arc<Gateway>) -> Router {
+    Router::new()
+        .route("/api/status", get(status))
+        .route("/api/map", get(map))
+        .route("/api/command", post(command))
+        .layer(DefaultBodyLimit::max(MAX_CLIENT_MESSAGE_BYTES))
+        .with_state(gateway)
+}
+
+impl FromRequestParts<Arc<Gateway>> for Caller {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        gateway: &Arc<Gateway>,
+    ) -> Result<Self, Response> {
+        match admin::bearer_token(&parts.headers) {
+            "" if gateway.config.open_admin => {
+                Ok(Self(Identity { account: "this machine".to_owned(), game_master: true }))
+            }
+            "" => Err(Code::BAD_TOKEN.because("this needs a game master's token")),
+            token => gateway.verifier.verify(token).map(Self),
+        }
+        .map_err(|refusal| refuse(&refusal))
+    }
+}
+
+async fn status(State(gateway): Shared, Caller(who): Caller) -> Response {
+    respond(
+        async {
+            require_game_master(&who)?;
+            gateway.in_turn(gateway.status()).await
+        }
+        .await,
+    )
+}
+
+async fn map(
+    State(gateway): Shared,
+    Caller(who): Caller,
+    request: Result<Query<MapRequest>, QueryRejection>,
+) -> Response {
+    let outcome = async {
+        require_game_master(&who)?;
+        let Query(MapRequest { zone, player }) =
+            request.map_err(|rejection| Code::BAD_COMMAND.because(rejection.body_text()))?;
+        if !player.is_empty() {
+            gateway.log_watching(&who.account, &player);
+        }
+        gateway.in_turn(gateway.map(zone, &player)).await
+    };
+    respond(outcome.await)
+}
+
+async fn command(
+    State(gateway): Shared,
+    Caller(who): Caller,
+    request: Result<Json<CommandRequest>, JsonRejection>,
+) -> Response {
+    match request {
+        Ok(Json(request)) => respond(gateway.command(&who, "admin port", &request.command).await),
+        Err(rejection) => {
+            admin::refusal(rejection.status(), &Code::BAD_COMMAND.because(rejection.body_text()))
+        }
+    }
+}
+
+impl Gateway {
+    /// The map is asked for every second, so only a change of watcher or player is logged.
+    fn log_watching(&self, account: &str, player: &str) {
+        let pair = (account.to_owned(), player.to_owned());
+        if self.last_watched.lock().replace(pair.clone()) != Some(pair) {
+            tracing::info!(?account, ?player, "a game master watches a player's view");
+        }
+    }
+}
+
+fn respond(outcome: Outcome) -> Response {
+    outcome.map_or_else(|refusal| refuse(&refusal), |value| Json(value).into_response())
+}
+
+fn refuse(refusal: &Refusal) -> Response {
+    let status = match Code(refusal.code) {
+        Code::BAD_TOKEN | Code::TOKEN_EXPIRED => StatusCode::UNAUTHORIZED,
+        Code::NOT_ALLOWED => StatusCode::FORBIDDEN,
+        Code::BUSY => StatusCode::TOO_MANY_REQUESTS,
+        Code::UNAVAILABLE => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::BAD_REQUEST,
+    };
+    admin::refusal(status, refusal)
+}

@@ -1,0 +1,102 @@
+//! The two ways to a gateway, gRPC and WebSocket, each with or without TLS.
+
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, future::ready, stream::BoxStream};
+use rustls::{
+    ClientConfig, RootCertStore,
+    pki_types::{CertificateDer, pem::PemObject},
+};
+use throng_proto::raw::PlayClient;
+use tokio::{sync::mpsc, time::timeout};
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_tungstenite::{
+    Connector,
+    tungstenite::{Message, protocol::WebSocketConfig},
+};
+use tonic::transport::{ClientTlsConfig, Endpoint, Uri};
+
+use crate::Login;
+
+const CONNECT_WITHIN: Duration = Duration::from_secs(5);
+
+pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Frames = BoxStream<'static, Result<Bytes, Failure>>;
+
+/// Reading them takes milliseconds, which a thousand bots should not each spend.
+static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    roots
+});
+
+impl Login {
+    /// Sends `messages` until their channel closes.
+    pub(crate) async fn connect(&self, messages: mpsc::Receiver<Bytes>) -> Result<Frames, Failure> {
+        let messages = ReceiverStream::new(messages);
+        if !self.url.starts_with("ws") {
+            let channel = self.endpoint()?.connect().await?;
+            let frames = PlayClient::new(channel).connect(messages).await?.into_inner();
+            return Ok(frames.err_into().boxed());
+        }
+        let url = match self.url.parse::<Uri>()?.path() {
+            "/" => format!("{}/play", self.url.trim_end_matches('/')),
+            _ => self.url.clone(),
+        };
+        let tls = if self.url.starts_with("wss") {
+            #[allow(
+                deprecated,
+                reason = "ring has no post-quantum key exchange, but tonic and sqlx use it too"
+            )]
+            let provider = Arc::new(rustls::crypto::ring::default_provider());
+            let builder = ClientConfig::builder_with_provider(provider)
+                .with_safe_default_protocol_versions()?;
+            Connector::Rustls(
+                builder.with_root_certificates(self.roots()?).with_no_client_auth().into(),
+            )
+        } else {
+            Connector::Plain
+        };
+        let config = WebSocketConfig::default().read_buffer_size(4 << 10);
+        let connecting =
+            tokio_tungstenite::connect_async_tls_with_config(url, Some(config), true, Some(tls));
+        let (sink, frames) = timeout(CONNECT_WITHIN, connecting).await??.0.split();
+        tokio::spawn(messages.map(|message| Ok(Message::Binary(message))).forward(sink));
+        let frames = frames.try_filter(|message| ready(message.is_binary()));
+        Ok(frames.map_ok(Message::into_data).err_into().boxed())
+    }
+
+    /// The gateway's gRPC endpoint, whichever transport the URL names.
+    #[doc(hidden)]
+    pub fn endpoint(&self) -> Result<Endpoint, Failure> {
+        let url: Uri = self.url.parse()?;
+        let scheme = match url.scheme_str() {
+            Some("http" | "ws") => "http",
+            Some("https" | "wss") => "https",
+            _ => return Err("the URL must start with http://, https://, ws:// or wss://".into()),
+        };
+        let authority = url.authority().ok_or("the URL names no host")?;
+        let endpoint = Endpoint::from_shared(format!("{scheme}://{authority}"))?
+            .connect_timeout(CONNECT_WITHIN)
+            .http2_keep_alive_interval(Duration::from_secs(5))
+            .keep_alive_timeout(Duration::from_secs(15))
+            .buffer_size(1);
+        if scheme == "http" {
+            return Ok(endpoint);
+        }
+        Ok(endpoint.tls_config(ClientTlsConfig::new().trust_anchors(self.roots()?.roots))?)
+    }
+
+    fn roots(&self) -> Result<RootCertStore, Failure> {
+        let Some(pem) = &self.trusted else { return Ok(SYSTEM_ROOTS.clone()) };
+        let mut roots = RootCertStore::empty();
+        for certificate in CertificateDer::pem_slice_iter(pem) {
+            roots.add(certificate?)?;
+        }
+        Ok(roots)
+    }
+}

@@ -1,0 +1,87 @@
+//! A report in words, as the terminal shows it.
+
+use std::fmt;
+
+use super::{Report, list};
+use crate::samples::Spread;
+
+impl Report {
+    /// Each known figure, by name.
+    pub(super) fn rows(&self) -> Vec<(&'static str, String)> {
+        let spread = |spread: Option<Spread>| {
+            spread.map_or("no samples".to_owned(), |spread| spread.to_string())
+        };
+        let connections = format!(
+            "{} lost, {} resumed, {} resyncs",
+            self.disconnects, self.reconnections, self.resyncs
+        );
+        let ticks = format!(
+            "{:.2} a second at the worst-served bot; longest gap {} ms",
+            self.ticks_per_second, self.longest_gap_ms
+        );
+        let traffic = format!("{:.0} bytes a second to each client", self.bytes_per_client_second);
+        let views = format!(
+            "{:.1} entities on average; {} ghosts, {} missing, position error up to {:.1} cm",
+            self.visible_mean, self.ghosts, self.missing, self.position_error_cm_max
+        );
+        let mut rows = vec![
+            ("connections", connections),
+            ("ticks", ticks),
+            ("zone tick", spread(self.tick_ms)),
+            ("update age", spread(self.update_age_ms)),
+            ("input to display", spread(self.input_to_display_ms)),
+            ("traffic", traffic),
+            ("views", views),
+        ];
+        for (name, unit, digits, each) in [
+            ("server CPU", "cores", 3, &self.cores_by_service),
+            ("server memory", "MB", 0, &self.rss_mb_by_service),
+        ] {
+            if let Some(each) = each {
+                let parts = list(
+                    each.iter().map(|(service, value)| (service, format!("{value:.digits$}"))),
+                );
+                let sum = each.values().sum::<f64>();
+                rows.push((name, format!("{sum:.digits$} {unit} ({parts})")));
+            }
+        }
+        if let Some(saves) = &self.saves {
+            let (records, causes) = (saves.records, list(&saves.sql_transactions));
+            let all = saves.sql_transactions.values().sum::<u64>();
+            rows.push(("saves", format!("{records} records in {all} SQL transactions ({causes})")));
+            if let Some((mean, p99)) = saves.save_lag_ms_mean.zip(saves.save_lag_ms_p99_under) {
+                rows.push(("save lag", format!("mean {mean:.0} ms, p99 under {p99:.0} ms")));
+            }
+            if let Some((own, all)) =
+                saves.burst_transactions_max.zip(saves.burst_transactions_with_background_max)
+            {
+                rows.push((
+                    "worst burst",
+                    format!("{own} SQL transactions ({all} with the periodic saves of that time)"),
+                ));
+            }
+        }
+        rows.extend([("play", list(&self.counts)), ("refusals", list(&self.refusals))]);
+        rows.retain(|(_, value)| !value.is_empty());
+        rows
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{}: {} players for {} s, all in after {:.1} s\n",
+            self.scenario, self.players, self.seconds, self.login_seconds
+        )?;
+        for (name, value) in self.rows() {
+            writeln!(f, "  {name:<18}{value}")?;
+        }
+        writeln!(f)?;
+        for check in &self.checks {
+            let colon = if check.detail.is_empty() { "" } else { ": " };
+            writeln!(f, "  {}  {}{colon}{}", check.verdict(), check.name, check.detail)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! How one replica reaches all others. Each gateway and zone replica attends one persistence
+//! replica over a stream that it opens itself, so nobody needs another's address, nor the database.
+//! A survey goes to every persistence replica, which passes it to those that attend it.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, future::join_all};
+use throng_proto::v1::{Answer, Answers, Question, question::Kind};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::Persistence;
+
+/// Longer than a persistence replica waits for those that attend it.
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(3);
+const ATTEND_AGAIN_AFTER: Duration = Duration::from_millis(200);
+const QUESTIONS_AT_ONCE: usize = 16;
+
+impl Persistence {
+    /// One answer from each replica of every service, as far as they answer in time.
+    pub async fn survey(&self, kind: Kind) -> Answers {
+        let question = &Question { number: rand::random(), kind: Some(kind) };
+        let asked = self.clients().into_iter().map(|(_, mut client)| async move {
+            tokio::time::timeout(SURVEY_TIMEOUT, client.survey(question.clone())).await.ok()?.ok()
+        });
+        let mut all = Answers::default();
+        for reply in join_all(asked).await {
+            let silent = || Answers { answers: Vec::new(), unanswered: 1 };
+            let some = reply.map_or_else(silent, tonic::Response::into_inner);
+            all.answers.extend(some.answers);
+            all.unanswered += some.unanswered;
+        }
+        all.answers.sort_by(|a, b| (&a.service, a.replica).cmp(&(&b.service, b.replica)));
+        all.answers.dedup_by_key(|answer| answer.replica);
+        all
+    }
+
+    /// Answers surveys until it is dropped.
+    pub async fn attend<F: Future<Output = Answer>>(self, respond: impl Fn(Question) -> F) {
+        loop {
+            if let Some((address, mut client)) = self.clients().pop() {
+                let (answers, outgoing) = mpsc::channel(QUESTIONS_AT_ONCE);
+                let attending = async {
+                    let questions = client.attend(ReceiverStream::new(outgoing)).await.ok()?;
+                    let answer = async |question: Result<Question, _>| {
+                        if let Ok(question) = question {
+                            answers.send(respond(question).await).await.ok();
+                        }
+                    };
+                    questions.into_inner().for_each_concurrent(QUESTIONS_AT_ONCE, answer).await;
+                    Some(())
+                };
+                // Surveys no longer reach a replica that has left the list.
+                tokio::select! {
+                    _ = attending => {}
+                    () = self.unlisted(address) => {}
+                }
+            }
+            tokio::time::sleep(ATTEND_AGAIN_AFTER).await;
+        }
+    }
+}

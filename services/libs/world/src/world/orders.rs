@@ -1,0 +1,90 @@
+//! Game masters' orders and questions, carried out within a tick.
+
+use throng_proto::v1::{
+    Destination, PlayerRow, ZoneMap, ZoneOrder, ZoneReport, item, zone_order::Kind,
+};
+
+use super::World;
+use crate::{EntityId, Game, Outcome, Refusal, space::metres};
+
+impl<G: Game> World<G> {
+    /// The report lacks the zone's figures, which are its driver's.
+    pub fn obey(&mut self, order: &ZoneOrder) -> ZoneReport {
+        let wanted = order.player.to_lowercase();
+        let everyone: Vec<EntityId> = self.zone.players().collect();
+        let player = (everyone.iter().copied())
+            .find(|id| !wanted.is_empty() && self.name_of(id.0).to_lowercase() == wanted);
+        let mut report = ZoneReport::default();
+        report.players.extend(player.and_then(|id| self.row(id)));
+        let outcome = match (&order.kind, player) {
+            (Some(Kind::Teleport(destination)), Some(id)) => self.send_to(id, destination),
+            (Some(Kind::Kick(reason)), Some(id)) => self.with_zone(|_, zone| zone.kick(id, reason)),
+            _ => Ok(()),
+        };
+        report.refusal = outcome.err().map(Refusal::into_wire);
+        match &order.kind {
+            Some(Kind::Who(_)) if wanted.is_empty() => {
+                report.players = everyone.iter().filter_map(|id| self.row(*id)).collect();
+            }
+            Some(Kind::Announce(text)) => {
+                for id in everyone {
+                    self.zone.mail(id, item::Kind::Announcement(text.clone()));
+                }
+            }
+            Some(kind @ (Kind::Inspect(_) | Kind::Map(_))) => {
+                report.sphere = player.and_then(|id| self.zone.space.sphere(id));
+                for seen in report.sphere.iter_mut().flat_map(|sphere| &mut sphere.sees) {
+                    seen.name = self.name_of(seen.entity).to_owned();
+                }
+                report.map = matches!(kind, Kind::Map(_)).then(|| self.map());
+            }
+            _ => {}
+        }
+        report
+    }
+
+    fn send_to(
+        &mut self,
+        id: EntityId,
+        Destination { zone: to, position }: &Destination,
+    ) -> Outcome {
+        let to = if to.is_empty() { self.zone.name() } else { to }.to_owned();
+        self.with_zone(|_, zone| zone.port(id, &to, position.map(Into::into)))
+    }
+
+    fn map(&self) -> ZoneMap {
+        let (cells, mut entities) = self.zone.space.overview();
+        for entity in entities.iter_mut().take(self.zone.players.len()) {
+            entity.name = self.name_of(entity.entity).to_owned();
+        }
+        let (plan, rules) = (&self.zone.plan, &self.zone.world.rules);
+        ZoneMap {
+            zone: plan.name.clone(),
+            cell_size: rules.cell_size,
+            view_cells: rules.view_cells,
+            min: plan.min.to_array().into(),
+            max: plan.max.to_array().into(),
+            cells,
+            entities,
+        }
+    }
+
+    fn name_of(&self, entity: u32) -> &str {
+        self.zone.player_name(EntityId(entity)).unwrap_or_default()
+    }
+
+    fn row(&self, id: EntityId) -> Option<PlayerRow> {
+        let player = self.zone.players.get(&id)?;
+        let [x, y, z] = self.zone.motion(id)?.position.to_array().map(metres);
+        Some(PlayerRow {
+            name: player.name.clone(),
+            zone: self.zone.name().to_owned(),
+            entity: id.0,
+            x,
+            y,
+            z,
+            connected: player.viewer.is_some(),
+            game_master: player.game_master,
+        })
+    }
+}

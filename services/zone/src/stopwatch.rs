@@ -1,0 +1,101 @@
+//! Where a tick's time goes, for the traces, the tick profiler and the console.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use throng_platform::{
+    profiler::Profiler,
+    telemetry::{KeyValue, trace_finished},
+};
+use throng_proto::v1::SlowTick;
+use throng_world::engine::TickPhase;
+
+/// One tick in this many is offered to the sampler.
+const TRACE_EVERY_TICKS: u32 = 200;
+
+pub(crate) struct Stopwatch {
+    zone: String,
+    budget: Duration,
+    profiler: Profiler,
+    started: Instant,
+    last_lap: Instant,
+    phases: [Duration; TickPhase::ALL.len()],
+    /// The last second's ticks.
+    recent: VecDeque<Duration>,
+}
+
+impl Stopwatch {
+    pub(crate) fn new(zone: &str, budget: Duration, profiler: Profiler) -> Self {
+        let now = Instant::now();
+        Self {
+            zone: zone.to_owned(),
+            budget,
+            profiler,
+            started: now,
+            last_lap: now,
+            phases: Default::default(),
+            recent: VecDeque::new(),
+        }
+    }
+
+    pub(crate) fn start(&mut self) -> Instant {
+        self.phases = Default::default();
+        self.started = Instant::now();
+        self.last_lap = self.started;
+        self.started
+    }
+
+    /// The time since the last lap went on `phase`.
+    pub(crate) fn lap(&mut self, phase: TickPhase) {
+        let now = Instant::now();
+        self.phases[phase as usize] += now - std::mem::replace(&mut self.last_lap, now);
+    }
+
+    /// Returns how long the tick took, up to its last lap.
+    pub(crate) fn finish(&mut self, tick: u32, players: usize) -> Duration {
+        let took = self.last_lap - self.started;
+        self.recent.push_front(took);
+        self.recent.truncate(1000_usize.div_ceil(self.budget.as_millis() as usize));
+        let (is_slow, mut is_traced) = (took > self.budget / 2, false);
+        let trace = |keep| {
+            let phases = self.by_phase().map(|(phase, time)| {
+                KeyValue::new(format!("ms.{}", phase.name()), time.as_secs_f64() * 1000.0)
+            });
+            let about = [
+                KeyValue::new("zone", self.zone.clone()),
+                KeyValue::new("tick", i64::from(tick)),
+                KeyValue::new("players", players as i64),
+            ];
+            let name = if is_slow { "slow tick" } else { "tick" };
+            trace_finished(name, took, keep, about.into_iter().chain(phases))
+        };
+        self.profiler.record(|tables| {
+            self.by_phase()
+                .for_each(|(phase, time)| _ = tables.row("phases", phase.name()).time(time));
+            tables.row("zones", &self.zone).time(took);
+            let nanoseconds = took.as_nanos() as u64;
+            is_traced = tables.is_among_slowest(nanoseconds);
+            if is_traced {
+                let (zone, trace_id) = (self.zone.clone(), trace(true));
+                tables.add_slow(SlowTick { zone, tick, nanoseconds, trace_id });
+            }
+        });
+        if !is_traced && (is_slow || tick.is_multiple_of(TRACE_EVERY_TICKS)) {
+            trace(is_slow);
+        }
+        took
+    }
+
+    /// The mean and the longest of the last second's ticks, in milliseconds.
+    pub(crate) fn recent_ms(&self) -> (f64, f64) {
+        let ms = |time: Duration| time.as_micros() as f64 / 1000.0;
+        let mean = self.recent.iter().sum::<Duration>() / self.recent.len().max(1) as u32;
+        (ms(mean), ms(self.recent.iter().max().copied().unwrap_or_default()))
+    }
+
+    fn by_phase(&self) -> impl Iterator<Item = (TickPhase, Duration)> {
+        TickPhase::ALL.into_iter().zip(self.phases)
+    }
+}
