@@ -1,0 +1,151 @@
+// The admin port's API, and the token that this tab shows it.
+
+export type Scalar = string | number | boolean | null;
+export type Row = Record<string, Scalar>;
+/** What a command returns: scalars, and tables whose key order is their column order. */
+export type Answer = Record<string, Scalar | Row[]>;
+export type Vector = [number, number, number];
+export type EntityClass = "player" | "creature" | "inert";
+
+export interface Replica {
+  id: string;
+  service: "gateway" | "zone" | "persistence";
+  host: string;
+  uptime_seconds: number;
+  ready: boolean;
+  figures: Partial<Record<string, number>>;
+}
+
+export interface Zone {
+  name: string;
+  replica: string;
+  epoch: number;
+  players: number;
+  entities: number;
+  awake_npcs: number;
+  tick_ms_mean: number;
+  tick_ms_max: number;
+}
+
+export interface Status {
+  tick_ms: number;
+  unanswered: number;
+  replicas: Replica[];
+  zones: Zone[];
+}
+
+export interface Placed {
+  entity: number;
+  name: string;
+  x: number;
+  y: number;
+  z: number;
+}
+
+export interface Entity extends Placed {
+  class: EntityClass;
+}
+
+export interface Player extends Placed {
+  zone: string;
+  connected: boolean;
+  game_master: boolean;
+}
+
+export interface Seen {
+  entity: number;
+  name: string;
+  class: EntityClass;
+  metres: number;
+  lane: "shared" | "personal";
+  why: string;
+}
+
+export interface Inspection extends Placed {
+  zone: string;
+  cell_x: number;
+  cell_y: number;
+  cell_z: number;
+  count: number;
+  sees: Seen[];
+}
+
+export interface CellLoad {
+  cell: Vector;
+  players: number;
+  creatures: number;
+  inert: number;
+  moving: number;
+}
+
+export interface ZoneMap {
+  zone: string;
+  cell_size: number;
+  view_cells: number;
+  min: Vector;
+  max: Vector;
+  cells: CellLoad[];
+  entities: Entity[];
+  player: Inspection | null;
+}
+
+const TOKEN_KEY = "throng-token";
+const TIMEOUT_MS = 10_000;
+
+/** The server answered, and said no. */
+export class Refused extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function hasToken(): boolean {
+  return sessionStorage.getItem(TOKEN_KEY) !== null;
+}
+
+export function setToken(token: string | null): void {
+  if (token === null) sessionStorage.removeItem(TOKEN_KEY);
+  else sessionStorage.setItem(TOKEN_KEY, token);
+}
+
+async function call<T>(path: string, json?: object): Promise<T> {
+  const headers = new Headers();
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  if (token !== null) headers.set("authorization", `Bearer ${token}`);
+  if (json) headers.set("content-type", "application/json");
+  const request: RequestInit = json ? { method: "POST", body: JSON.stringify(json) } : { cache: "no-store" };
+  const response = await fetch(path, { ...request, headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (response.ok) return (await response.json()) as T;
+  // A proxy's error page is not JSON.
+  const body = (await response.json().catch(() => null)) as { error?: string; name?: string; code?: string } | null;
+  const code = body?.name && body.code ? ` (${body.name} ${body.code})` : "";
+  throw new Refused(response.status, (body?.error ?? `The server answered with status ${response.status}.`) + code);
+}
+
+export function readStatus(): Promise<Status> {
+  return call("api/status");
+}
+
+export function readMap(zone: string, player: string | undefined): Promise<ZoneMap> {
+  return call(`api/map?${new URLSearchParams(player === undefined ? { zone } : { zone, player }).toString()}`);
+}
+
+/** The server logs every command, so nothing should send these at a fast pace. */
+export function command<T = Answer>(line: string): Promise<T> {
+  return call("api/command", { command: line });
+}
+
+/** Makes a name one word of a command. Reasons and announcements need none: they are the rest of the line. */
+export function quote(name: string): string {
+  if (name.includes('"')) throw new Error("A name has no double quotes.");
+  return `"${name}"`;
+}
+
+export function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

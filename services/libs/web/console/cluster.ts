@@ -1,0 +1,75 @@
+// The tables of zones and replicas.
+
+import { moveZone } from "./actions.js";
+import type { Replica, Status, Zone } from "./api.js";
+import { find } from "./dom.js";
+import { byteRate, count, duration, number } from "./format.js";
+import type { Rates } from "./rates.js";
+import { type Column, Table } from "./table.js";
+
+const SERVICES = ["gateway", "zone", "persistence"];
+
+export class Cluster {
+  private readonly zones: Table<Zone>;
+  private readonly replicas: Table<Replica>;
+  private status?: Status;
+
+  constructor(
+    private readonly rates: Rates,
+    showZone: (name: string) => void,
+  ) {
+    const tick = (title: string, value: (zone: Zone) => number): Column<Zone> => ({
+      title,
+      value,
+      text: (zone) => `${value(zone).toFixed(2)} ms`,
+      tone: (zone) => {
+        const share = value(zone) / (this.status?.tick_ms ?? Infinity);
+        return share > 1 ? "bad" : share > 0.5 ? "warn" : "";
+      },
+    });
+    this.zones = new Table<Zone>([
+      { title: "Zone", value: (zone) => zone.name, press: (zone) => showZone(zone.name) },
+      { title: "Replica", value: (zone) => zone.replica },
+      { title: "Epoch", value: (zone) => zone.epoch },
+      { title: "Players", value: (zone) => zone.players },
+      { title: "Entities", value: (zone) => zone.entities },
+      { title: "Awake NPCs", value: (zone) => zone.awake_npcs },
+      tick("Mean tick", (zone) => zone.tick_ms_mean),
+      tick("Longest tick", (zone) => zone.tick_ms_max),
+      { title: "Action", value: () => "Move", press: (zone) => moveZone(zone, this.status?.replicas ?? []) },
+    ]);
+    this.replicas = new Table<Replica>([
+      { title: "Service", value: (replica) => replica.service },
+      { title: "Replica", value: (replica) => replica.id },
+      { title: "Host", value: (replica) => replica.host },
+      { title: "State", value: (replica) => (replica.ready ? "ready" : "not ready"), tone: (replica) => (replica.ready ? "good" : "warn") },
+      { title: "Up for", value: (replica) => replica.uptime_seconds, text: (replica) => duration(replica.uptime_seconds) },
+      { title: "Load", value: (replica) => this.load(replica) },
+    ]);
+    find("#zones").append(this.zones.element);
+    find("#replicas").append(this.replicas.element);
+  }
+
+  update(status: Status): void {
+    this.status = status;
+    const rank = (replica: Replica): number => SERVICES.indexOf(replica.service);
+    this.zones.show(status.zones.toSorted((a, b) => a.name.localeCompare(b.name)), "No zone is running.");
+    this.replicas.show(status.replicas.toSorted((a, b) => rank(a) - rank(b) || a.id.localeCompare(b.id)), "No replica has answered.");
+  }
+
+  private load(replica: Replica): string {
+    const figure = (name: string): number => replica.figures[name] ?? 0;
+    const rate = (counter: string, words: (perSecond: number) => string): string[] => {
+      const perSecond = this.rates.of(replica, counter);
+      return perSecond === undefined ? [] : [words(perSecond)];
+    };
+    const each = (things: string) => (perSecond: number) => `${number(Math.round(perSecond))} ${things}/s`;
+    const bytes = (to: string) => (perSecond: number) => `${byteRate(perSecond)} to ${to}`;
+    const parts = {
+      gateway: [count(figure("connections"), "connection"), rate("sent_bytes", bytes("players")), rate("received_messages", each("messages"))],
+      zone: [count(figure("zones"), "zone"), rate("link_bytes", bytes("gateways"))],
+      persistence: [`${number(figure("queue_depth"))} queued`, rate("saved_records", each("records")), rate("transactions", each("transactions"))],
+    };
+    return parts[replica.service].flat().join(" · ");
+  }
+}

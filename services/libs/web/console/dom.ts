@@ -1,0 +1,36 @@
+// Finding and making elements. Strings always become text nodes.
+
+type Tags = HTMLElementTagNameMap;
+
+export function make<Tag extends keyof Tags>(tag: Tag, properties: Partial<Tags[Tag]> = {}, ...children: (Node | string)[]): Tags[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function find(selector: string): HTMLElement;
+export function find<T extends HTMLElement>(selector: string, kind: new () => T): T;
+export function find(selector: string, kind: new () => HTMLElement = HTMLElement): HTMLElement {
+  const element = document.querySelector(selector);
+  if (!(element instanceof kind)) throw new Error(`index.html has no ${selector}`);
+  return element;
+}
+
+/** Leaves unchanged text alone, so that a selection in it survives and screen readers stay quiet. */
+export function setText(element: Element, text: string): void {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export function onSubmit(form: HTMLElement, handle: () => Promise<void>): void {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    void handle();
+  });
+}
+
+/** An entry of a legend. */
+export function swatch(colour: string, label: string): HTMLElement {
+  const dot = make("i");
+  dot.style.color = colour;
+  return make("span", {}, dot, label);
+}

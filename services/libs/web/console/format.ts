@@ -1,0 +1,40 @@
+// Figures and keys in words.
+
+import type { Scalar } from "./api.js";
+
+const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const large = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+export function number(value: number): string {
+  return (Math.abs(value) < 100 ? small : large).format(value);
+}
+
+export function scalar(value: Scalar): string {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return typeof value === "number" ? number(value) : (value ?? "");
+}
+
+export function byteRate(perSecond: number): string {
+  if (perSecond >= 1e6) return `${number(perSecond / 1e6)} MB/s`;
+  return perSecond >= 1e3 ? `${number(perSecond / 1e3)} kB/s` : `${Math.round(perSecond)} B/s`;
+}
+
+export function milliseconds(value: number): string {
+  return `${number(value)} ms`;
+}
+
+export function duration(seconds: number): string {
+  const whole = (unit: number, of = Infinity): number => Math.floor(seconds / unit) % of;
+  if (seconds >= 86_400) return `${whole(86_400)} d ${whole(3600, 24)} h`;
+  if (seconds >= 3600) return `${whole(3600)} h ${whole(60, 60)} min`;
+  return seconds >= 60 ? `${whole(60)} min ${whole(1, 60)} s` : `${whole(1)} s`;
+}
+
+export function count(amount: number, one: string, many = `${one}s`): string {
+  return `${number(amount)} ${amount === 1 ? one : many}`;
+}
+
+/** `total_ms` becomes "Total ms". */
+export function heading(key: string): string {
+  return key.replaceAll("_", " ").replace(/^[a-z](?!\d)/, (first) => first.toUpperCase());
+}

@@ -1,0 +1,45 @@
+// The chosen player: where it is, and why each entity is in its sphere of influence.
+
+import type { Inspection, Seen } from "./api.js";
+import { find, setText, swatch } from "./dom.js";
+import { count, number } from "./format.js";
+import { reasonColour } from "./scene.js";
+import { Table } from "./table.js";
+
+export class Inspector {
+  /** The latest that is known of the chosen player. */
+  player?: Inspection;
+  private readonly table = new Table<Seen>([
+    { title: "Sees", value: (seen) => seen.name || `${seen.class} ${seen.entity}` },
+    { title: "Metres", value: (seen) => seen.metres, text: (seen) => seen.metres.toFixed(1) },
+    { title: "Lane", value: (seen) => seen.lane },
+    { title: "Why", value: (seen) => seen.why, tone: ({ why }) => (why === "near" ? "" : why === "self" ? "warn" : "good") },
+  ]);
+
+  constructor() {
+    find("#inspector").append(this.table.element);
+  }
+
+  open(name: string | undefined): void {
+    find("#inspector").hidden = name === undefined;
+    setText(find("#inspected"), name ?? "");
+    this.show(null, "");
+  }
+
+  show(player: Inspection | null, whenAbsent: string): void {
+    this.player = player ?? undefined;
+    for (const action of ["#teleport", "#kick"]) find(action, HTMLButtonElement).disabled = !player;
+    const sees = player?.sees ?? [];
+    // The unusual reasons are the interesting ones, and would be lost among the near.
+    this.table.show(sees.toSorted((a, b) => Number(a.why === "near") - Number(b.why === "near")), whenAbsent);
+    const reasons = new Map<string, number>();
+    for (const reason of sees.flatMap((seen) => seen.why.split(", "))) reasons.set(reason, (reasons.get(reason) ?? 0) + 1);
+    find("#reasons").replaceChildren(...[...reasons].map(([reason, times]) => swatch(reasonColour(reason), `${number(times)} ${reason}`)));
+    setText(find("#inspected-place"), player ? summary(player) : "");
+  }
+}
+
+function summary({ zone, x, y, z, count: seen, sees }: Inspection): string {
+  const cut = seen > sees.length ? ` (${number(sees.length)} listed)` : "";
+  return `In ${zone} at ${[x, y, z].map((axis) => axis.toFixed(1)).join(", ")}. Sees ${count(seen, "entity", "entities")}${cut}.`;
+}

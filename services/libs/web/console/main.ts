@@ -1,0 +1,81 @@
+// Wires the console's views to the address bar and to the cluster's status.
+
+import { announce } from "./actions.js";
+import { Refused, type Status, describe, readStatus } from "./api.js";
+import { Cluster } from "./cluster.js";
+import { setUpCodeLookup, setUpCommandLine } from "./commands.js";
+import { find, setText } from "./dom.js";
+import { count } from "./format.js";
+import { Graphs } from "./graphs.js";
+import { Live } from "./live.js";
+import { Poll } from "./poll.js";
+import { Profilers } from "./profilers.js";
+import { Rates } from "./rates.js";
+import { SignIn } from "./sign-in.js";
+
+const VIEWS = ["live", "cluster", "profilers", "commands"];
+
+/** Whether the last status came. Nothing else is polled without it. */
+let connected = false;
+
+const view = (): string => VIEWS.find((name) => location.hash === `#${name}`) ?? "live";
+const rates = new Rates();
+const graphs = new Graphs();
+const live = new Live(() => connected && view() === "live");
+const profilers = new Profilers(() => connected && view() === "profilers");
+const cluster = new Cluster(rates, (zone) => {
+  live.showZone(zone);
+  location.hash = "live";
+});
+const signIn = new SignIn(() => poll.now());
+const poll: Poll = new Poll(1000, () => !signIn.waiting, () => readStatus().then(showStatus, showFailure));
+
+function showView(): void {
+  for (const name of VIEWS) {
+    find(`#${name}-view`).hidden = name !== view();
+    find(`nav a[href="#${name}"]`).ariaCurrent = name === view() ? "page" : null;
+  }
+  live.wake();
+  profilers.wake();
+}
+
+function showLink(tone: "good" | "warn" | "bad", text: string, trouble = ""): void {
+  find("#link").className = `state signed-in ${tone}`;
+  setText(find("#link"), text);
+  setText(find("#trouble"), trouble);
+  find("#trouble").hidden = trouble === "";
+  document.body.classList.toggle("stale", trouble !== "");
+}
+
+function showStatus(status: Status): void {
+  const now = performance.now();
+  signIn.accepted();
+  rates.update(status.replicas, now);
+  graphs.add(status, rates, now);
+  cluster.update(status);
+  live.update(status.zones);
+  const unready = status.replicas.filter((replica) => !replica.ready).length;
+  if (status.unanswered > 0) showLink("warn", `${count(status.unanswered, "replica")} did not answer`);
+  else if (unready > 0) showLink("warn", `${count(unready, "replica")} not ready`);
+  else showLink("good", `${count(status.replicas.length, "replica")}, ${count(status.zones.length, "zone")}`);
+  if (connected) return;
+  connected = true;
+  showView();
+}
+
+function showFailure(error: unknown): void {
+  connected = false;
+  if (error instanceof Refused && (error.status === 401 || error.status === 403)) {
+    signIn.refused(error);
+  } else {
+    signIn.failed(describe(error));
+    showLink("bad", "Disconnected", `${describe(error)} Trying again; what you see is out of date.`);
+  }
+}
+
+find("#announce").onclick = announce;
+setUpCommandLine();
+setUpCodeLookup();
+window.onhashchange = showView;
+showView();
+poll.now();

@@ -1,0 +1,152 @@
+// The live map: which zone and player it follows, its controls, and what the pointer is over.
+
+import { type Entity, type Inspection, type Zone, describe, readMap } from "./api.js";
+import { Camera } from "./camera.js";
+import { find, make, setText, swatch } from "./dom.js";
+import { count, number } from "./format.js";
+import { paint } from "./paint.js";
+import { Poll } from "./poll.js";
+import { CHOSEN_COLOUR, CLASS_COLOURS, LINK_COLOUR, Scene, loadColour, population } from "./scene.js";
+
+const PICK_PIXELS = 10;
+const ZOOM_STEP = 1.6;
+
+export interface MapListener {
+  picked(name: string): void;
+  /** Null if the followed player is not in the zone. */
+  inspected(player: Inspection | null): void;
+}
+
+export class LiveMap {
+  readonly poll: Poll;
+  private readonly canvas = find("#map-canvas", HTMLCanvasElement);
+  private readonly choice = find("#map-zone", HTMLSelectElement);
+  private readonly busiest = make("span");
+  private readonly camera: Camera;
+  private scene?: Scene;
+  private zone?: string;
+  private player?: string;
+  private needsFit = true;
+  private paintDue = false;
+
+  constructor(
+    visible: () => boolean,
+    private readonly listener: MapListener,
+  ) {
+    this.poll = new Poll(1000, visible, () => this.read());
+    const pick = (): void => {
+      const entity = this.pointedEntity();
+      if (entity?.class === "player") listener.picked(entity.name);
+    };
+    this.camera = new Camera(this.canvas, () => this.repaint(), pick);
+    this.choice.onchange = () => this.show(this.choice.value);
+    find("#zoom-in").onclick = () => this.camera.zoom(ZOOM_STEP);
+    find("#zoom-out").onclick = () => this.camera.zoom(1 / ZOOM_STEP);
+    find("#fit-players").onclick = () => this.fitPlayers();
+    find("#fit-zone").onclick = () => this.fitZone();
+    const ramp = make("i", { className: "ramp" });
+    ramp.style.background = `linear-gradient(90deg, ${[0, 0.5, 1].map(loadColour).join()})`;
+    find("#map-legend").append(
+      ...Object.entries(CLASS_COLOURS).map(([kind, colour]) => swatch(colour, kind)),
+      swatch(CHOSEN_COLOUR, "chosen player and its view"),
+      swatch(LINK_COLOUR, "party, tracked, zone-wide or revealed"),
+      make("span", {}, "entities in a cell: 1", ramp, this.busiest),
+    );
+  }
+
+  /** The zone on show stays on offer while it runs nowhere, as it does during a move. */
+  offer(zones: Zone[]): void {
+    const names = [...new Set([...zones.map((zone) => zone.name), ...(this.zone === undefined ? [] : [this.zone])])].sort();
+    if (names.join("\n") !== [...this.choice.options].map((option) => option.value).join("\n")) {
+      this.choice.replaceChildren(...names.map((name) => new Option(name, name, false, name === this.zone)));
+    }
+    if (this.zone !== undefined) return;
+    const fullest = zones.toSorted((a, b) => b.players - a.players)[0];
+    if (fullest) this.show(fullest.name);
+    else setText(find("#map-note"), "No zone is running.");
+  }
+
+  show(zone: string): void {
+    if (zone === this.zone) return;
+    [this.zone, this.choice.value, this.scene, this.needsFit] = [zone, zone, undefined, true];
+    setText(find("#map-summary"), "");
+    this.repaint();
+    this.poll.now();
+  }
+
+  /** With `fit`, the camera goes to the player's view. */
+  follow(player: string | undefined, fit: boolean): void {
+    this.player = player;
+    this.needsFit ||= fit;
+    this.poll.now();
+  }
+
+  private async read(): Promise<void> {
+    const { zone, player } = this;
+    if (zone === undefined) return;
+    const map = await readMap(zone, player).catch(describe);
+    if (zone !== this.zone || player !== this.player) return;
+    setText(find("#map-note"), typeof map === "string" ? map : "");
+    if (typeof map === "string") return;
+    const scene = (this.scene = new Scene(map));
+    const entities = map.cells.reduce((sum, cell) => sum + population(cell), 0);
+    const cut = entities > map.entities.length ? ` (${number(map.entities.length)} drawn)` : "";
+    const summary = `${count(entities, "entity", "entities")}${cut} in ${count(map.cells.length, "cell")} of ${number(map.cell_size)} m`;
+    setText(find("#map-summary"), entities > 0 ? summary : "This zone is empty.");
+    setText(this.busiest, number(scene.busiest));
+    if (this.needsFit && map.player) this.camera.fit(scene.viewCorners(map.player), 0);
+    else if (this.needsFit) this.fitPlayers();
+    this.needsFit = false;
+    if (player !== undefined) this.listener.inspected(map.player);
+    this.repaint();
+  }
+
+  private fitPlayers(): void {
+    const players = this.scene?.map.entities.filter((entity) => entity.class === "player") ?? [];
+    if (this.scene && players.length > 0) this.camera.fit(players, 1.5 * this.scene.map.cell_size);
+    else this.fitZone();
+  }
+
+  private fitZone(): void {
+    if (this.scene) this.camera.fit(this.scene.zoneCorners(), 0);
+  }
+
+  /** The nearest within reach. A player wins over others, since only players can be chosen. */
+  private pointedEntity(): Entity | undefined {
+    if (!this.camera.pointer) return undefined;
+    const { x, z } = this.camera.toWorld(this.camera.pointer);
+    const pixels = (entity: Entity): number => Math.hypot(entity.x - x, entity.z - z) * this.camera.scale;
+    const near = this.scene?.map.entities.filter((entity) => pixels(entity) < PICK_PIXELS).sort((a, b) => pixels(a) - pixels(b));
+    return near?.find((entity) => entity.class === "player") ?? near?.[0];
+  }
+
+  private repaint(): void {
+    if (this.paintDue) return;
+    this.paintDue = true;
+    requestAnimationFrame(() => {
+      this.paintDue = false;
+      paint(this.canvas, this.camera, this.scene);
+      const entity = this.pointedEntity();
+      this.canvas.classList.toggle("pointing", entity?.class === "player");
+      setText(find("#map-hover"), this.describePointed(entity));
+    });
+  }
+
+  private describePointed(entity: Entity | undefined): string {
+    const { scene, camera } = this;
+    if (!scene || !camera.pointer) return "";
+    const place = camera.toWorld(camera.pointer);
+    const lines = [`x ${place.x.toFixed(1)}, z ${place.z.toFixed(1)}`];
+    const column = scene.columnAt(place);
+    if (column) {
+      const loads = `${count(column.players, "player")}, ${count(column.creatures, "creature")}, ${number(column.inert)} inert`;
+      lines.push(`Cell ${column.cell[0]}, ${column.cell[2]}: ${loads}; ${number(column.moving)} moving`);
+    }
+    if (entity) {
+      const why = scene.seen.get(entity.entity)?.why;
+      const name = entity.name || `${entity.class} ${entity.entity}`;
+      lines.push(scene.map.player ? `${name}: ${why === undefined ? "not seen" : `seen (${why})`}` : name);
+    }
+    return lines.join("\n");
+  }
+}
