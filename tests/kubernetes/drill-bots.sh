@@ -38,9 +38,8 @@ has_ended() {
 # Some bot is nearly always between zones, so each need only be seen, connected, in one of three looks.
 all_playing() {
     if has_ended "$bots"; then
-        k logs "$bots" >&2
-        echo "The bots ended before the changes did. If the cluster is slow, raise --seconds." >&2
-        return 1
+        k logs "$bots"
+        fail "the bots ended before the changes did. If the cluster is slow, raise --seconds."
     fi
     { gm who && gm who && gm who; } |
         jq -se --argjson count "$players" '[.[].players[] | select(.connected).name] | unique | length == $count' >/dev/null

@@ -25,7 +25,8 @@ deploy() {
         resources: ["k8s/overlays/bundled"],
         images: [$ARGS.positional[] | capture("^(?<name>[^=]+)=(?<newName>.+?)(:(?<newTag>[^:/@]+))?(@(?<digest>.+))?$")
             | .newTag //= "latest" | del(.digest | nulls)],
-        patches: [{target: {kind: "Service", name: "gateway"}, patch: "[{op: replace, path: /spec/type, value: ClusterIP}]"}]
+        patches: [{target: {kind: "Service", name: "gateway"},
+            patch: [{op: "replace", path: "/spec/type", value: "ClusterIP"}] | tojson}]
     }' --args "${images[@]}" >"$work/kustomization.yaml"
     k apply --server-side --kustomize "$work" >/dev/null
     mkdir "$work/logs"
@@ -78,8 +79,7 @@ step() {
 }
 
 zones_are_spread() {
-    gm replicas | jq -e --argjson count "$1" \
-        '[.replicas[] | select(.service == "zone" and .zones != "" and .zones != 0)] | length == $count' >/dev/null
+    gm replicas | jq -e --argjson count "$1" '[.zones[].replica] | unique | length == $count' >/dev/null
 }
 
 scale() {
@@ -116,6 +116,7 @@ clean_up() {
     local status=$? follower
     trap - EXIT
     set +e
+    exec 2>&3
     for follower in $(jobs -pr); do kill "$follower"; done
     if ((status != 0)) && $deployed; then
         k get pods >&2
