@@ -118,13 +118,13 @@ async function call<T>(path: string, json?: object): Promise<T> {
   if (json) headers.set("content-type", "application/json");
   const request: RequestInit = json ? { method: "POST", body: JSON.stringify(json) } : { cache: "no-store" };
   const response = await fetch(path, { ...request, headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
-    throw new Error("The server does not answer.");
+    throw new Error("the server does not answer");
   });
   if (response.ok) return (await response.json()) as T;
   // A proxy's error page is not JSON.
   const body = (await response.json().catch(() => null)) as { error?: string; name?: string; code?: string } | null;
   const code = body?.name && body.code ? ` (${body.name} ${body.code})` : "";
-  throw new Refused(response.status, (body?.error ?? `The server answered with status ${response.status}.`) + code);
+  throw new Refused(response.status, (body?.error ?? `the server answered with status ${response.status}`) + code);
 }
 
 export function readStatus(): Promise<Status> {
@@ -142,7 +142,6 @@ export function command<T = Answer>(line: string): Promise<T> {
 
 /** Makes a name one word of a command. Reasons and announcements need none: they are the rest of the line. */
 export function quote(name: string): string {
-  if (name.includes('"')) throw new Error("A name has no double quotes.");
   return `"${name}"`;
 }
 

@@ -9,6 +9,12 @@ export function number(value: number): string {
   return (Math.abs(value) < 100 ? small : large).format(value);
 }
 
+/** The next of 1, 2, 5, 10 and so on. */
+export function roundUp(value: number): number {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * ([1, 2, 5].find((step) => step * power >= value) ?? 10);
+}
+
 export function scalar(value: Scalar): string {
   if (typeof value === "boolean") return value ? "yes" : "no";
   return typeof value === "number" ? number(value) : (value ?? "");

@@ -1,6 +1,7 @@
 // One live graph of the last two minutes. Pointing at it reads an earlier moment.
 
 import { make, setText, swatch } from "./dom.js";
+import { roundUp } from "./format.js";
 import { FRESH_MS } from "./rates.js";
 
 export interface GraphSpec {
@@ -21,12 +22,6 @@ const WINDOW_MS = 120_000;
 const SHORTEST_WINDOW_MS = 20_000;
 const [WIDTH, HEIGHT] = [1000, 100];
 const SVG = "http://www.w3.org/2000/svg";
-
-/** The next of 1, 2, 5, 10 and so on. */
-export function roundUp(value: number): number {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 5].find((step) => step * power >= value) ?? 10);
-}
 
 export class Graph {
   readonly element: HTMLElement;
@@ -53,7 +48,7 @@ export class Graph {
     };
   }
 
-  /** An unknown value leaves a gap. `limit` is a level that is always in view. */
+  /** Values that stay unknown leave a gap. `limit` is a level that is always in view. */
   add(atMs: number, values: (number | undefined)[], note: string, limit?: number): void {
     this.samples = [...this.samples.filter((sample) => atMs - sample.atMs <= WINDOW_MS), { atMs, values, note }];
     this.limit = limit;
@@ -65,7 +60,7 @@ export class Graph {
     if (!first || !last) return;
     const spanMs = Math.max(last.atMs - first.atMs, SHORTEST_WINDOW_MS);
     const highest = Math.max(...this.samples.flatMap((sample) => sample.values.map((value) => value ?? 0)));
-    const top = Math.max(roundUp(Math.max(1.1 * highest, 1)), 1.4 * (this.limit ?? 0));
+    const top = Math.max(roundUp(Math.max(1.2 * highest, 1)), 1.5 * (this.limit ?? 0));
     const x = (sample: Sample): number => WIDTH * (1 - (last.atMs - sample.atMs) / spanMs);
     const y = (value: number): number => (HEIGHT - 1) * (1 - value / top);
 
@@ -83,23 +78,23 @@ export class Graph {
     const pointed = WIDTH * (this.pointer ?? 1);
     const read = this.samples.reduce((best, sample) => (Math.abs(x(sample) - pointed) < Math.abs(x(best) - pointed) ? sample : best));
     if (this.pointer !== undefined) this.path("cursor", `M${x(read)} 0V${HEIGHT}`);
-    const value = read.values[0];
-    const scale = this.limit === undefined ? this.spec.format(top) : `budget ${this.spec.format(this.limit)}`;
+    // Saves come in bursts, and the headline should not blink between them.
+    const recent = this.samples.filter(({ atMs }) => atMs <= read.atMs && read.atMs - atMs <= FRESH_MS);
+    const value = recent.findLast(({ values }) => values[0] !== undefined)?.values[0];
+    const scale = this.spec.format(top) + (this.limit === undefined ? "" : `; budget ${this.spec.format(this.limit)}`);
     setText(this.headline, value === undefined ? "–" : this.spec.format(value));
     this.headline.className = (value ?? 0) > (this.limit ?? Infinity) ? "bad" : "";
     setText(this.scale, this.pointer === undefined ? scale : `${Math.round((last.atMs - read.atMs) / 1000)} s ago`);
     setText(this.note, read.note);
   }
 
-  /** Runs of samples in which a line is known, without a pause between them. */
+  /** Runs of samples in which a line is known, without a long pause between them. */
   private stretches(line: number): Sample[][] {
     const stretches: Sample[][] = [];
-    this.samples.forEach((sample, index) => {
-      if (sample.values[line] === undefined) return;
-      const before = this.samples[index - 1];
-      if (before?.values[line] === undefined || sample.atMs - before.atMs > FRESH_MS) stretches.push([]);
+    for (const sample of this.samples.filter(({ values }) => values[line] !== undefined)) {
+      if (sample.atMs - (stretches.at(-1)?.at(-1)?.atMs ?? -Infinity) > FRESH_MS) stretches.push([]);
       stretches.at(-1)?.push(sample);
-    });
+    }
     return stretches;
   }
 

@@ -23,7 +23,7 @@ export class Inspector {
   open(name: string | undefined): void {
     find("#inspector").hidden = name === undefined;
     setText(find("#inspected"), name ?? "");
-    this.show(null, "");
+    this.show(null, "Looking…");
   }
 
   show(player: Inspection | null, whenAbsent: string): void {

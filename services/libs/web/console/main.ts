@@ -69,7 +69,7 @@ function showFailure(error: unknown): void {
     signIn.refused(error);
   } else {
     signIn.failed(describe(error));
-    showLink("bad", "Disconnected", `${describe(error)} Trying again; what you see is out of date.`);
+    showLink("bad", "Disconnected", `Out of date, and trying again: ${describe(error)}`);
   }
 }
 

@@ -2,8 +2,7 @@
 
 import type { Entity, Inspection } from "./api.js";
 import type { Camera, Point } from "./camera.js";
-import { number } from "./format.js";
-import { roundUp } from "./graph.js";
+import { number, roundUp } from "./format.js";
 import { CHOSEN_COLOUR, CLASS_COLOURS, LINK_COLOUR, type Scene, loadColour, population } from "./scene.js";
 
 type Pen = CanvasRenderingContext2D;
@@ -27,6 +26,7 @@ export function paint(canvas: HTMLCanvasElement, camera: Camera, scene: Scene | 
   if (!scene) return;
   paintCells(pen, camera, scene);
   paintEntities(pen, camera, scene);
+  if (scene.map.cell_size * camera.scale >= COUNT_PIXELS) paintCounts(pen, camera, scene);
   if (scene.map.player) paintSphere(pen, camera, scene, scene.map.player);
   paintRuler(pen, camera);
 }
@@ -48,8 +48,6 @@ function paintCells(pen: Pen, camera: Camera, scene: Scene): void {
     const box = rectangle(camera, scene.cellCorners(column.cell[0], column.cell[2]));
     pen.fillStyle = loadColour(Math.sqrt(population(column) / scene.busiest));
     pen.fillRect(...box);
-    pen.fillStyle = "#ffffff88";
-    if (cellPixels >= COUNT_PIXELS) pen.fillText(number(population(column)), box[0] + 5, box[1] + 14);
   }
   if (cellPixels >= GRID_PIXELS) {
     const [left, top] = camera.toScreen({ x: 0, z: 0 });
@@ -60,6 +58,18 @@ function paintCells(pen: Pen, camera: Camera, scene: Scene): void {
   pen.restore();
   pen.strokeStyle = "#3b4b68";
   pen.strokeRect(...zone);
+}
+
+function paintCounts(pen: Pen, camera: Camera, scene: Scene): void {
+  for (const column of scene.columns.values()) {
+    const [x, y, side] = rectangle(camera, scene.cellCorners(column.cell[0], column.cell[2]));
+    if (x < -side || y < -side || x > camera.width || y > camera.height) continue;
+    const text = number(population(column));
+    pen.fillStyle = "#080c1399";
+    pen.fillRect(x + 1, y + 1, pen.measureText(text).width + 8, 15);
+    pen.fillStyle = population(column) > scene.busiest / 10 ? "#ffffff" : "#8d9bb3";
+    pen.fillText(text, x + 5, y + 13);
+  }
 }
 
 function paintEntities(pen: Pen, camera: Camera, scene: Scene): void {

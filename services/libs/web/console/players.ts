@@ -18,7 +18,7 @@ export class Players {
   private chosen?: string;
   private headCounts = "";
   private listed?: { headCounts: string; atMs: number };
-  private whenEmpty = "";
+  private whenEmpty = "Looking…";
 
   constructor(visible: () => boolean, choose: (player: Player) => void) {
     const stale = (): boolean => this.listed?.headCounts !== this.headCounts || performance.now() - this.listed.atMs > OLDEST_MS;

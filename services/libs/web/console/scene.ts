@@ -10,7 +10,7 @@ export const LINK_COLOUR = "#4ade9b";
 
 /** From 0 for an idle cell to 1 for the busiest. */
 export function loadColour(share: number): string {
-  return `hsl(${225 + 95 * share} ${45 + 15 * share}% ${16 + 20 * share}%)`;
+  return `hsl(${215 + 85 * share} ${38 + 10 * share}% ${12 + 22 * share}%)`;
 }
 
 export function reasonColour(reason: string): string {

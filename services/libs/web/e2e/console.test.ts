@@ -1,0 +1,224 @@
+// The console on `throng dev`, in Chromium.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { type TestContext, after, before, test } from "node:test";
+import type { Browser, Locator, Page } from "playwright-core";
+import { type Player, join } from "./console-player.js";
+import { type Dev, launchBrowser, startDev, watchProblems } from "./support.js";
+
+const MARKUP = `<img src=x onerror=alert(1)><b>"bold" & 'so'</b>`;
+
+let dev: Dev;
+let browser: Browser;
+
+before(async () => {
+  dev = await startDev("--bots", "3");
+  browser = await launchBrowser();
+});
+
+after(async () => {
+  await dev.stop();
+  await browser.close();
+});
+
+/** The test fails on any problem in the page, other than a command that the server refuses. */
+async function open(t: TestContext, view: string): Promise<Page> {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  const problems = watchProblems(page, dev.admin);
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(problems.filter((problem) => !problem.includes("responded with a status of")), []);
+  });
+  await page.goto(`${dev.admin}/#${view}`);
+  return page;
+}
+
+async function player(t: TestContext, name: string): Promise<Player> {
+  const joined = await join(browser, dev.listen, `guest:${name.replace(/\W/g, "")}`, name);
+  t.after(() => joined.close());
+  return joined;
+}
+
+function button(within: Page | Locator, name: string): Locator {
+  return within.getByRole("button", { name, exact: true });
+}
+
+async function inspect(page: Page, name: string): Promise<void> {
+  await page.getByLabel("Search players").fill(name.toUpperCase());
+  await button(page.locator("#players"), name).click();
+  await page.locator("#inspector tr", { hasText: name }).filter({ hasText: "self" }).waitFor();
+}
+
+async function command(line: string): Promise<Record<string, unknown>> {
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify({ command: line }) };
+  const response = await fetch(`${dev.admin}/api/command`, request);
+  assert.equal(response.status, 200);
+  return (await response.json()) as Record<string, unknown>;
+}
+
+test("it starts a profiler, refreshes and sorts its report, stops it and downloads it", async (t) => {
+  const page = await open(t, "profilers");
+  await page.getByText("Not started").waitFor();
+  await button(page, "Start").click();
+  await page.getByText(/^Running for [1-9]/).waitFor();
+  const statements = page.getByRole("region", { name: "Statements" });
+  await statements.locator("tbody tr").nth(1).waitFor();
+  assert.equal((await command("profile db report")).running, true);
+
+  await button(page, "Stop").click();
+  await page.getByText("Stopped after").waitFor();
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download JSON").click()]);
+  const report = JSON.parse(await readFile(await download.path(), "utf8")) as { running: boolean; statements: { name: string }[] };
+  assert.deepEqual(report, await command("profile db report"));
+  assert.equal(report.running, false);
+
+  const names = report.statements.map(({ name }) => name).sort((a, b) => a.localeCompare(b, "en"));
+  for (const expected of [names, names.toReversed()]) {
+    await statements.getByRole("button", { name: "Name" }).click();
+    assert.deepEqual(await statements.locator("td:first-child").allTextContents(), expected);
+  }
+});
+
+test("the map shows a teleported player, and who is in its sphere of influence and why", async (t) => {
+  const [ada, bob] = [await player(t, "Ada O'Neil"), await player(t, "Bob")];
+  const page = await open(t, "live");
+  await inspect(page, "Ada O'Neil");
+  assert.deepEqual(await page.locator("#players td:first-child").allTextContents(), ["Ada O'Neil"]);
+  const seesBob = page.locator("#inspector tr", { hasText: "Bob" });
+  await seesBob.filter({ hasText: "shared" }).filter({ hasText: "near" }).waitFor();
+
+  await button(page, "Teleport").click();
+  const dialog = page.getByRole("dialog");
+  for (const [axis, metres] of Object.entries({ X: "-400", Y: "0", Z: "300.5" })) await dialog.getByLabel(axis, { exact: true }).fill(metres);
+  await button(dialog, "Teleport").click();
+  await ada.hears("placed -400 0 300.5");
+  await page.getByText("at -400.0, 0.0, 300.5").waitFor();
+  assert.equal(await seesBob.count(), 0);
+
+  // Choosing a player puts the middle of its cell in the middle of the map.
+  await button(page, "Stop inspecting").click();
+  await inspect(page, "Ada O'Neil");
+  const canvas = page.locator("#map-canvas");
+  const box = await canvas.boundingBox();
+  assert.ok(box);
+  const pixelsPerMetre = (0.94 * box.height) / (7 * 32);
+  const position = { x: box.width / 2, y: box.height / 2 + (300.5 - 304) * pixelsPerMetre };
+  await canvas.hover({ position });
+  await page.locator("#map-hover", { hasText: /Cell -13, 9: 1 player.*Ada O'Neil: seen \(self\)/s }).waitFor();
+  const pixel = await canvas.evaluate((map: HTMLCanvasElement, { x, y }) => [...(map.getContext("2d")?.getImageData(x, y, 1, 1).data ?? [])], position);
+  assert.deepEqual(pixel, [0xff, 0xd1, 0x66, 0xff]);
+
+  // After a drag and a zoom at the pointer, a click there still finds the player.
+  await button(page, "Stop inspecting").click();
+  await canvas.hover({ position });
+  await page.mouse.down();
+  await page.mouse.move(box.x + 150, box.y + 120);
+  await page.mouse.up();
+  await page.mouse.wheel(0, -400);
+  assert.equal(await page.locator("#inspector").isVisible(), false);
+  await page.mouse.click(box.x + 150, box.y + 120);
+  await page.locator("#inspected", { hasText: "Ada O'Neil" }).waitFor();
+
+  await inspect(page, "Bob");
+  await button(page, "Teleport").click();
+  await dialog.getByLabel("Or to another player").fill("Ada O'Neil");
+  await button(dialog, "Teleport").click();
+  await bob.hears("placed -400 0 300.5");
+});
+
+test("an announcement and a kick reach the player as they were typed", async (t) => {
+  const cleo = await player(t, "Cleo");
+  const page = await open(t, "live");
+  const dialog = page.getByRole("dialog");
+  await button(page, "Announce").click();
+  await dialog.getByLabel("Text").fill(`--soon ${MARKUP}`);
+  await button(dialog, "Announce").click();
+  assert.equal(await cleo.hears("announcement"), `announcement --soon ${MARKUP}`);
+
+  await inspect(page, "Cleo");
+  await button(page, "Kick").click();
+  await dialog.getByLabel("Reason").fill(MARKUP);
+  await button(dialog, "Kick").click();
+  const goodbye = await cleo.hears("disconnected");
+  assert.ok(goodbye.startsWith("disconnected KICKED") && goodbye.endsWith(MARKUP), goodbye);
+  await page.getByText("This player has left the zone.").waitFor();
+  await page.getByText("No player matches.").waitFor();
+});
+
+test("markup in a command, and in the server's error about it, stays text", async (t) => {
+  const page = await open(t, "commands");
+  const markup = "<b><img/src=x/onerror=alert(1)></b>";
+  for (const line of [`kick ${markup} ${MARKUP}`, "help"]) {
+    await page.getByLabel("Command", { exact: true }).fill(line);
+    await button(page, "Run").click();
+  }
+  await page.locator("#transcript .error", { hasText: markup }).waitFor();
+  await page.locator("#transcript td", { hasText: "inspect <NAME>" }).waitFor();
+  assert.equal(await page.locator("#transcript code").first().textContent(), `kick ${markup} ${MARKUP}`);
+  for (const [code, answer] of [["00020003", "NOT_ALLOWED"], [markup, markup]] as const) {
+    await page.getByLabel("Error code or name").fill(code);
+    await button(page, "Look up").click();
+    await page.locator("#code-answer", { hasText: answer }).waitFor();
+  }
+  assert.equal(await page.locator("main :is(b, img, name)").count(), 0);
+});
+
+test("it asks nothing while hidden, and nothing more while an answer is due", async (t) => {
+  const page = await open(t, "cluster");
+  await page.clock.install();
+  await page.reload();
+  await page.locator("#replicas td", { hasText: "gateway" }).waitFor();
+  const setHidden = (hidden: boolean): Promise<boolean> =>
+    page.evaluate((value) => Object.defineProperty(document, "hidden", { value, configurable: true }).dispatchEvent(new Event("visibilitychange")), hidden);
+  const requests = (): Promise<number> => page.evaluate("requests");
+
+  await setHidden(true);
+  await page.evaluate("var requests = 0; fetch = () => new Promise(() => requests++); 0");
+  await page.clock.runFor(30_000);
+  assert.equal(await requests(), 0);
+  await setHidden(false);
+  await page.waitForFunction("requests > 0");
+  await page.clock.runFor(30_000);
+  await setHidden(false);
+  assert.equal(await requests(), 1);
+});
+
+test("a page from another origin cannot drive the admin port", async (t) => {
+  const target = `${dev.admin}/api/command`;
+  // As text/plain, this form's one field makes a JSON body.
+  const field = `<input name='{"command":"profile tick start","pad":"' value='"}'>`;
+  const form = `<form method="post" enctype="text/plain" action="${target}">${field}<button>Send</button></form>`;
+  const server = createServer((_, response) => response.setHeader("content-type", "text/html").end(form));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const page = await browser.newPage();
+  t.after(async () => {
+    await page.close();
+    server.close();
+  });
+  const send = (mode: RequestMode): Promise<string> =>
+    page.evaluate(
+      ([url, mode]) => {
+        const request = { method: "POST", mode, headers: { "content-type": "application/json" }, body: '{"command":"profile tick start"}' };
+        return fetch(url, request).then((response) => response.type, () => "blocked");
+      },
+      [target, mode] as const,
+    );
+
+  await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  assert.equal(await send("cors"), "blocked");
+  const [unread] = await Promise.all([page.waitForResponse(target), send("no-cors")]);
+  assert.equal(unread.status(), 403);
+  const [posted] = await Promise.all([page.waitForResponse(target), button(page, "Send").click()]);
+  assert.equal(posted.status(), 403);
+  const { running, replicas } = await command("profile tick report");
+  assert.deepEqual({ running, replicas }, { running: false, replicas: 0 });
+
+  // The same request works from the console's own origin.
+  await page.goto(dev.admin);
+  assert.equal(await send("cors"), "basic");
+  assert.equal((await command("profile tick stop")).replicas, 1);
+});
