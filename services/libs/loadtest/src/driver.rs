@@ -86,6 +86,8 @@ pub(crate) struct Tally {
     pub ticks: u64,
     /// `None` if the bot is not typical.
     pub bytes: Option<u64>,
+    /// From entering to the goodbye, measured or not.
+    pub bytes_in_all: u64,
     pub update_ages: Samples,
     pub display_lags: Samples,
     pub longest_gap: Duration,
@@ -209,6 +211,7 @@ impl Driver {
             }
         }
         self.second.turn_to(None, &self.run.timeline);
+        self.tally.bytes_in_all = self.player.client.received_bytes();
         let Player { counts, bursts, failure, .. } = self.player;
         Tally { display_lags: self.observer.lags, counts, bursts, failure, ..self.tally }
     }

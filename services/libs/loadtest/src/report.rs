@@ -47,6 +47,7 @@ pub struct Report {
     pub update_age_ms: Option<Spread>,
     pub input_to_display_ms: Option<Spread>,
     pub bytes_per_client_second: f64,
+    pub bytes_in_all: u64,
     pub views_checked: u64,
     pub visible_mean: f64,
     pub ghosts: u64,
@@ -133,6 +134,7 @@ impl Report {
             tick_ms: ticks.spread(),
             update_age_ms: merged(|tally| &tally.update_ages),
             input_to_display_ms: merged(|tally| &tally.display_lags),
+            bytes_in_all: tallies.iter().map(|tally| tally.bytes_in_all).sum(),
             bytes_per_client_second: bytes.iter().sum::<u64>() as f64
                 / bytes.len().max(1) as f64
                 / seconds,
