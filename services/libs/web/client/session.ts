@@ -28,7 +28,7 @@ export class Session {
   #acknowledgedMs = -Infinity;
   #updates = 0;
   readonly #events: ClientEvent[] = [];
-  readonly #outgoing: Outgoing[] = [];
+  #outgoing: Outgoing[] = [];
   #ended = false;
 
   /** With the two numbers from the server's welcome. */
@@ -136,7 +136,7 @@ export class Session {
       } else if (kind.case === "placement") {
         this.#applyPlacement(kind.value, arrivedMs);
       } else if (kind.case === "ping") {
-        this.#outgoing.push({ pong: kind.value });
+        this.#outgoing = [...this.#outgoing.filter(({ pong }) => !pong), { pong: kind.value }];
       } else if (kind.case === "goodbye") {
         throw new ThrongError(kind.value);
       } else {

@@ -1,0 +1,223 @@
+// The loop of a player in the world: events in, the player's own step, and a frame out.
+
+import type { Channel, Client, ClientEvent } from "../client/index.js";
+import { Adventure } from "./adventure.js";
+import type { Atlas } from "./atlas.js";
+import { type Actor, Cast } from "./cast.js";
+import { Chat } from "./hud/chat.js";
+import { byId, find, write } from "./hud/dom.js";
+import { DRAWERS, openDrawer, toggleDrawer } from "./hud/drawers.js";
+import { Meters } from "./hud/meters.js";
+import { explain, showEnding, toast, waitFor } from "./hud/notices.js";
+import { coordinates, showCondition, showTarget } from "./hud/units.js";
+import { Input } from "./input.js";
+import type { Pixel } from "./view/camera.js";
+import { Minimap } from "./view/minimap.js";
+import { type Renderer, groundUnder } from "./view/renderer.js";
+import type { Scenery } from "./view/scenery.js";
+import { Walker } from "./walker.js";
+import { title } from "./world.js";
+
+/** Panels change less often than frames are drawn, since each change costs a layout. */
+const PANELS_EVERY_MS = 100;
+/** The camera closes most of a change of height in this time. */
+const SETTLE_SECONDS = 0.12;
+
+export class Game {
+  readonly #cast: Cast;
+  readonly #walker: Walker;
+  readonly #input: Input;
+  readonly #meters: Meters;
+  readonly #adventure: Adventure | undefined;
+  readonly #chat = new Chat((line, channel) => this.#say(line, channel));
+  readonly #minimap = new Minimap(find("minimap", HTMLCanvasElement));
+  #scenery: Scenery;
+  /** The player moves only once the server has placed it. */
+  #state: "waiting" | "placed" | "ended" = "waiting";
+  #steppedMs = performance.now();
+  #panelsMs = -Infinity;
+  #cameraHeight = 0;
+
+  constructor(
+    private readonly client: Client,
+    private readonly atlas: Atlas,
+    private readonly renderer: Renderer,
+  ) {
+    const { sample, zones } = atlas.world;
+    this.#scenery = atlas.first;
+    this.#cast = new Cast(client.scene, sample);
+    this.#walker = new Walker(this.#scenery.terrain, client.session.gravity);
+    this.#meters = new Meters(client);
+    this.#adventure = sample ? new Adventure(client, this.#cast, this.#walker, this.#chat, zones) : undefined;
+    this.#input = new Input(renderer.canvas, { click: (at) => this.#click(at), zoom: (steps) => renderer.camera.zoom(steps) });
+    this.#bindControls();
+  }
+
+  start(): void {
+    waitFor("Entering the world…");
+    const guarded = (work: () => void): void => {
+      try {
+        if (this.#state !== "ended") work();
+      } catch (error) {
+        this.client.logOut();
+        this.#end(error);
+        throw error;
+      }
+    };
+    const frame = (): void =>
+      guarded(() => {
+        const nowMs = performance.now();
+        this.#draw(nowMs, this.#step());
+        this.#meters.count(nowMs);
+        requestAnimationFrame(frame);
+      });
+    requestAnimationFrame(frame);
+    // A hidden or covered tab gets no frames, and must still acknowledge.
+    this.client.onReceived = () => {
+      if (document.hidden || performance.now() - this.#steppedMs > 250) guarded(() => this.#step());
+    };
+  }
+
+  get #me(): Actor | undefined {
+    return this.#cast.actors.get(this.client.session.me ?? 0);
+  }
+
+  /** Returns the seconds since the last step. */
+  #step(): number {
+    const nowMs = performance.now();
+    const [seconds, direction] = [(nowMs - this.#steppedMs) / 1000, this.#input.direction];
+    this.#steppedMs = nowMs;
+    // Before the events, so that a placement starts from this instant.
+    if (this.#state === "placed") this.#walker.step(seconds, direction);
+    for (const event of this.client.poll()) {
+      this.#hear(event);
+      this.#adventure?.hear(event);
+    }
+    this.#cast.move();
+    if (direction && this.#adventure) this.#adventure.targeting.errand = undefined;
+    if (this.#state === "placed") this.client.steer(this.#walker.motion);
+    const me = this.#me;
+    if (me) me.motion = this.#walker.motion;
+    if (this.#state === "placed") this.#adventure?.frame(me, nowMs);
+    return seconds;
+  }
+
+  #draw(nowMs: number, seconds: number): void {
+    const [scenery, me, { actors }, { motion }] = [this.#scenery, this.#me, this.#cast, this.#walker];
+    const { target, errand } = this.#adventure?.targeting ?? {};
+    this.#cameraHeight += (groundUnder({ motion }, scenery).y - this.#cameraHeight) * Math.min(seconds / SETTLE_SECONDS, 1);
+    const focus = { ...motion.position, y: this.#cameraHeight };
+    const marks = { me, target, destination: errand ? undefined : this.#walker.destination, pointer: this.#input.pointer };
+    this.renderer.draw({ scenery, focus, actors: actors.values(), ...marks, friends: this.#adventure?.party.names, speech: this.#chat.speech }, nowMs);
+    if (nowMs - this.#panelsMs < PANELS_EVERY_MS) return;
+    this.#panelsMs = nowMs;
+    this.#minimap.draw(scenery, motion.position, actors.values());
+    write("place", coordinates(motion.position));
+    if (me) showCondition("own", me);
+    showTarget(target, motion.position);
+  }
+
+  #hear(event: ClientEvent): void {
+    switch (event.type) {
+      case "arrived":
+        this.#state = "waiting";
+        this.#scenery = this.atlas.scenery(event.zone);
+        this.#walker.terrain = this.#scenery.terrain;
+        this.renderer.sparks.clear();
+        write("zone", title(event.zone));
+        this.#chat.note(`You are in the zone ${title(event.zone)}.`);
+        break;
+      case "placed":
+        this.#state = "placed";
+        this.#walker.place(event.motion);
+        waitFor(undefined);
+        break;
+      case "mobility":
+        this.#walker.mobility = event;
+        break;
+      case "entered":
+        this.#cast.enter(event.id);
+        break;
+      case "changed":
+        this.#cast.restate(event.id, event.slot);
+        break;
+      case "left":
+        this.#cast.actors.delete(event.id);
+        break;
+      case "effect":
+        if (this.#adventure) this.renderer.sparks.show(event.effect, this.#cast.actors, this.client.session.me);
+        break;
+      case "chat":
+        this.#chat.heard(event.channel, event.from, event.text);
+        break;
+      case "announcement":
+        this.#tell(event.text, "loud");
+        break;
+      case "reply":
+        this.#chat.reply(event.text);
+        break;
+      case "refused":
+        this.#tell(explain(event.error), "bad");
+        break;
+      case "reconnecting":
+        this.#state = "waiting";
+        waitFor("The connection broke. Reconnecting…");
+        this.#chat.note(explain(event.error), "bad");
+        break;
+      case "disconnected":
+        this.#end(event.error);
+        break;
+      default:
+    }
+  }
+
+  #tell(text: string, tone: "bad" | "loud"): void {
+    toast(text, tone);
+    this.#chat.note(text, tone);
+  }
+
+  #end(error: unknown): void {
+    this.#state = "ended";
+    showEnding(error);
+  }
+
+  #say(line: string, channel: Channel): void {
+    try {
+      if (this.#adventure?.say(line, channel)) return;
+      this.client.command(line);
+      this.#chat.note(line);
+    } catch (error) {
+      this.#tell(explain(error), "bad");
+    }
+  }
+
+  #click(at: Pixel): void {
+    const [targeting, actor] = [this.#adventure?.targeting, this.renderer.pick(at, this.#me)];
+    if (targeting && actor) {
+      targeting.select(actor);
+      return;
+    }
+    if (targeting) targeting.errand = undefined;
+    this.#walker.destination = this.renderer.camera.place(at, this.#cameraHeight);
+  }
+
+  #bindControls(): void {
+    const input = this.#input;
+    byId("do-jump").onclick = () => this.#walker.jump();
+    byId("log-out").onclick = () => this.client.logOut();
+    byId("shrink").onclick = () => this.#chat.widen(false);
+    for (const drawer of DRAWERS) byId(`do-${drawer}`).onclick = () => toggleDrawer(drawer);
+    for (const key of document.querySelectorAll<HTMLElement>(this.#adventure ? "[data-key]" : "[data-key]:not(.sample)")) {
+      input.bind(key.dataset.key ?? "", () => key.click());
+    }
+    input.bind("Enter", () => this.#chat.focus());
+    input.bind("Slash", () => this.#chat.focus("/"));
+    input.bind("Equal", () => this.renderer.camera.zoom(1));
+    input.bind("Minus", () => this.renderer.camera.zoom(-1));
+    input.bind("Escape", () => {
+      openDrawer(undefined);
+      this.#chat.widen(false);
+      this.#adventure?.targeting.select(undefined);
+    });
+  }
+}

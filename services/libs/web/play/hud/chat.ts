@@ -1,0 +1,65 @@
+// The chat log and its input line.
+
+import type { Channel } from "../../client/index.js";
+import { byId, find, make } from "./dom.js";
+
+const MAX_LINES = 200;
+const SPEECH_MS = 5000;
+const MAX_SPEAKERS = 8;
+
+export class Chat {
+  /** What each name has just said aloud. */
+  readonly speech = new Map<string, string>();
+  readonly #log = byId("log");
+  readonly #input = find("line", HTMLInputElement);
+
+  constructor(send: (line: string, channel: Channel) => void) {
+    const channel = find("channel", HTMLSelectElement);
+    channel.onchange = () => this.#input.focus();
+    byId("say").onsubmit = (event) => {
+      event.preventDefault();
+      const line = this.#input.value.trim();
+      this.#input.value = "";
+      this.#input.blur();
+      if (line) send(line, channel.value as Channel);
+    };
+    this.#input.onkeydown = ({ code }) => {
+      if (code === "Escape") this.#input.blur();
+    };
+  }
+
+  focus(start = ""): void {
+    this.#input.value ||= start;
+    this.#input.focus();
+  }
+
+  heard(channel: Channel, from: string, text: string): void {
+    const tag = channel === "local" ? [] : [make("span", "tag", channel), " "];
+    this.#add(make("p", channel, ...tag, make("b", "", make("bdi", "", from)), " ", make("bdi", "", text)));
+    if (channel !== "local") return;
+    this.speech.delete(from);
+    this.speech.set(from, text);
+    for (const oldest of [...this.speech.keys()].slice(0, -MAX_SPEAKERS)) this.speech.delete(oldest);
+    setTimeout(() => this.speech.get(from) === text && this.speech.delete(from), SPEECH_MS);
+  }
+
+  note(text: string, tone: "note" | "bad" | "loud" = "note"): void {
+    this.#add(make("p", tone, text));
+  }
+
+  /** Tables need room, so the log grows until it is dismissed. */
+  reply(text: string): void {
+    this.#add(make("pre", "reply", text));
+    this.widen(true);
+  }
+
+  widen(wide: boolean): void {
+    byId("chat").classList.toggle("wide", wide);
+  }
+
+  /** The log is laid out in reverse, which keeps it scrolled to the newest line without measuring it. */
+  #add(line: HTMLElement): void {
+    this.#log.prepend(line);
+    if (this.#log.childElementCount > MAX_LINES) this.#log.lastElementChild?.remove();
+  }
+}
