@@ -83,9 +83,7 @@ async fn load(scenario: &str, saving: bool, late_ms: u64) -> Report {
     )
     .await
     .expect("it starts");
-    let scenarios = throng_sample_game::scenarios();
-    let scenario =
-        scenarios.iter().find(|known| known.name() == scenario).expect("the sample has it");
+    let scenario = throng_tests::scenario(scenario);
     let be_late = || {
         delay_ms.store(late_ms, Relaxed);
         tokio::spawn(async move {
@@ -94,7 +92,7 @@ async fn load(scenario: &str, saving: bool, late_ms: u64) -> Report {
         });
     };
     let plan = Plan { check_totals: saving, ..plan(PLAYERS, SECONDS) };
-    let report = engine::run(&**scenario, &plan, Target::Local(&cluster), be_late)
+    let report = engine::run(&*scenario, &plan, Target::Local(&cluster), be_late)
         .await
         .expect("the bots get in");
     cluster.stop().await.expect("it stops");

@@ -5,10 +5,19 @@
 mod all_pairs;
 mod bystanders;
 mod comparisons;
+mod cpu;
+mod floor;
+mod links;
+mod logins;
+mod profilers;
 mod replication;
+mod soak;
+mod whole_tick;
 mod writer;
 
 use std::time::Duration;
+
+use throng_tests::{EMPTY_WORLD, deployment::Layout};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_test-server");
 
@@ -20,8 +29,16 @@ async fn main() {
         arguments.get(index).map_or(default, |text| text.parse().expect("a number"))
     };
     match arguments.first().map(String::as_str) {
-        Some("replication") => replication::run(),
+        Some("replication") => replication::run(&arguments[1..]),
         Some("bystanders") => bystanders::run(),
+        Some("tick") => whole_tick::run(),
+        Some("floor") => floor::run(number(1, 3)).await,
+        Some(floor::SERVER) => floor::serve(number(1, 0) as usize).await,
+        Some("links") => links::run().await,
+        Some("logins") => logins::run().await,
+        Some("profilers") => profilers::run().await,
+        Some("recovery") => recovery(number(1, 5)).await,
+        Some("soak") => soak::run(number(1, 30)).await,
         Some("writer") => writer::run().await,
         Some("saves") => comparisons::saves(number(1, 3)).await,
         Some("corpses") => comparisons::corpses(number(1, 3)).await,
@@ -34,10 +51,35 @@ async fn main() {
             );
         }
         _ => eprintln!(
-            "usage: tests/run bench replication | bystanders | writer | saves [ROUNDS] | corpses [ROUNDS] | faults [COUNT [SEED]]"
+            "usage: tests/run bench replication [WORKLOAD PLAYERS] | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | faults [COUNT [SEED]]"
         ),
     }
 }
+
+async fn recovery(rounds: u64) {
+    use throng_tests::recovery::{Server, Upheaval, freeze, outage, upheaval};
+    for kind in [Upheaval::Kill, Upheaval::Terminate, Upheaval::Move] {
+        let mut pauses = Vec::new();
+        for _ in 0..rounds {
+            pauses.push(upheaval(PROGRAM, kind).await.as_millis());
+        }
+        println!("{kind:?}: play paused for {pauses:?} ms");
+    }
+    println!("Freeze: play paused for {} ms", freeze(PROGRAM).await.as_millis());
+    for server in [Server::Postgres, Server::Redis] {
+        let gap = outage(PROGRAM, server).await.as_millis();
+        println!("30 s without {server:?}: the longest gap between ticks was {gap} ms");
+    }
+}
+
+/// One replica of each service, on PostgreSQL and Redis.
+const REAL: Layout = Layout {
+    program: PROGRAM,
+    real_servers: true,
+    replicas: 1,
+    world: EMPTY_WORLD,
+    settings: &[("MAX_CONNECTIONS", "3000")],
+};
 
 fn median<T: PartialOrd + Copy>(mut values: Vec<T>) -> T {
     values.sort_by(|a, b| a.partial_cmp(b).expect("no figure is NaN"));

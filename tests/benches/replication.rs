@@ -9,7 +9,8 @@ const ROUNDS: usize = 10;
 const TICKS_PER_ROUND: usize = 40;
 const BASELINE_UP_TO: usize = 2000;
 
-pub(crate) fn run() {
+/// `only` is a workload and a number of players, or empty for all.
+pub(crate) fn run(only: &[String]) {
     println!(
         "| Workload | Players | Throng, ms a tick | Of which the link | All-pairs, ms | Ratio | Bytes per visible mover | Bytes a frame | Error, cm |"
     );
@@ -26,6 +27,10 @@ pub(crate) fn run() {
         .into_iter()
         .flat_map(|(workload, sizes)| sizes.iter().map(move |players| (workload, *players)))
     {
+        let name = format!("{workload:?}").to_lowercase();
+        if !only.is_empty() && only != [name.clone(), players.to_string()] {
+            continue;
+        }
         let (mut throng, mut measured) = (Replication::new(workload, players), Measured::default());
         let (mut baseline, mut baseline_times) =
             ((players <= BASELINE_UP_TO).then(|| AllPairs::new(workload, players)), Vec::new());
@@ -50,8 +55,7 @@ pub(crate) fn run() {
             format!("{:.2}", measured.bytes_per_visible_mover())
         };
         println!(
-            "| {} | {players} | {ms:.3} | {:.3} | {against} | {per_mover} | {} | {:.1} |",
-            format!("{workload:?}").to_lowercase(),
+            "| {name} | {players} | {ms:.3} | {:.3} | {against} | {per_mover} | {} | {:.1} |",
             median_ms(measured.link_times.clone()),
             measured.bytes / measured.frames,
             100.0 * checked.max_error_metres,

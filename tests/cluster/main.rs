@@ -2,11 +2,21 @@
 
 mod bad_input;
 mod commands;
+mod commands_of_game_masters;
+mod damaged;
 mod docs;
 mod faults;
+mod limits;
+mod manifests;
 mod play;
+mod port;
+mod profilers;
 mod queue;
+mod recovery;
+mod released;
+mod report;
 mod rules;
+mod saved_files;
 mod store;
 mod support;
 mod telemetry;

@@ -72,8 +72,8 @@ impl Collector {
     }
 }
 
-#[tokio::test]
-async fn a_login_a_trade_and_a_queued_save_are_each_one_trace_across_the_services() {
+/// Returns it with its URL.
+fn collect() -> (Collector, String) {
     let (collector, incoming) =
         (Collector::default(), TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap());
     let endpoint = format!("http://{}", incoming.local_addr().unwrap());
@@ -82,6 +82,53 @@ async fn a_login_a_trade_and_a_queued_save_are_each_one_trace_across_the_service
             .add_service(TraceServiceServer::new(collector.clone()))
             .serve_with_incoming(incoming),
     );
+    (collector, endpoint)
+}
+
+#[tokio::test]
+async fn with_sampling_off_a_slow_tick_and_a_profile_s_slowest_are_still_kept() {
+    let (collector, endpoint) = collect();
+    let settings = [
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()),
+        ("OTEL_BSP_SCHEDULE_DELAY", "100"),
+        ("OTEL_TRACES_SAMPLER", "always_off"),
+        ("TEST_GAME", "fragile"),
+    ];
+    let deployment = Layout { settings: &settings, ..REAL }.deploy().await;
+    deployment.settled().await;
+    let mut ada = join(&deployment, "Ada").await;
+    ada.client.act(b"dawdle".into()).unwrap();
+    eventually("the slow tick", async || {
+        collector.chains().contains("zone: slow tick").then_some(())
+    })
+    .await;
+    assert_eq!(collector.chains().len(), 1, "{:?}", collector.chains());
+
+    deployment.gm("profile tick start").await;
+    eventually("a trace that the report names", async || {
+        let named = deployment.gm("profile tick report").await["slowest"][0]["trace_id"]
+            .as_str()?
+            .to_owned();
+        let named = u128::from_str_radix(&named, 16).unwrap().to_be_bytes();
+        collector.0.lock().unwrap().iter().any(|(_, span)| span.trace_id == named).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_collector_that_is_not_there_holds_up_neither_play_nor_stopping() {
+    let endpoint = format!("http://{}", throng_tests::servers::free_address());
+    let settings =
+        [("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()), ("OTEL_BSP_SCHEDULE_DELAY", "10")];
+    let mut deployment = Layout { settings: &settings, ..crate::support::EMBEDDED }.deploy().await;
+    let (mut ada, mut bob) = (join(&deployment, "Ada").await, join(&deployment, "Bob").await);
+    give(&mut ada, &mut bob, 1).await;
+    assert!(deployment.zones.remove(0).stop().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn a_login_a_trade_and_a_queued_save_are_each_one_trace_across_the_services() {
+    let (collector, endpoint) = collect();
     let settings = [
         ("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()),
         ("OTEL_BSP_SCHEDULE_DELAY", "100"),

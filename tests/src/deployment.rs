@@ -1,18 +1,20 @@
 //! A cluster of real processes whose replicas can be killed and started again.
 
 use std::{
+    collections::HashSet,
     ffi::OsString,
     net::SocketAddr,
     path::{Path, PathBuf},
     time::Duration,
 };
 
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use throng_client::Login;
 use throng_loadtest::engine::{Inspector, Plan, ServiceProcess, Target};
 use throng_platform::{secret::Secret, tokens::Identity};
 
-use crate::servers::{Postgres, Redis, free_address};
+use crate::servers::{Postgres, Redis, eventually, free_address};
 
 pub struct Deployment {
     program: PathBuf,
@@ -145,6 +147,62 @@ impl Deployment {
         Target::Remote { url: self.url(), token_secret: Some(self.token_secret.clone()) }
     }
 
+    /// A request to the first gateway's admin port, with its status and its JSON. It posts `command`.
+    pub async fn admin(&self, token: &str, path: &str, command: Option<&str>) -> (u16, Value) {
+        let url = format!("http://{}{path}", self.gateways[0].addresses.admin);
+        let (bearer, body) =
+            (format!("Bearer {token}"), command.map(|line| json!({ "command": line })));
+        let agent = ureq::Agent::config_builder()
+            .proxy(None)
+            .http_status_as_error(false)
+            .build()
+            .new_agent();
+        let mut response = tokio::task::spawn_blocking(move || match body {
+            Some(body) => agent.post(url).header("authorization", bearer).send_json(body),
+            None => agent.get(url).header("authorization", bearer).call(),
+        })
+        .await
+        .expect("it does not panic")
+        .expect("the gateway answers");
+        (response.status().as_u16(), response.body_mut().read_json().unwrap_or_default())
+    }
+
+    /// A game master's command, which must succeed.
+    pub async fn gm(&self, line: &str) -> Value {
+        let (status, answer) =
+            self.admin(&self.token("gm", true), "/api/command", Some(line)).await;
+        assert_eq!(status, 200, "{line}: {answer}");
+        answer
+    }
+
+    /// Waits until every replica answers surveys, and the three zones are spread evenly.
+    pub async fn settled(&self) {
+        let replicas = self.gateways.len() + self.zones.len() + self.writers.len();
+        eventually("every replica, and an even spread", async || {
+            let (_, status) = self.admin(&self.token("gm", true), "/api/status", None).await;
+            let holders: Vec<_> =
+                status["zones"].as_array()?.iter().map(|zone| zone["replica"].as_str()).collect();
+            let is_even = holders.len() == 3
+                && HashSet::<_>::from_iter(holders).len() == self.zones.len().min(3);
+            (status["replicas"].as_array()?.len() == replicas && is_even).then_some(())
+        })
+        .await;
+    }
+
+    /// The index of the zone replica that runs a zone.
+    pub async fn holder(&self, zone: &str) -> usize {
+        let series = format!("throng_zone_players{{zone=\"{zone}\"}}");
+        eventually("the zone's holder", async || {
+            for (index, replica) in self.zones.iter().enumerate() {
+                if replica.scraper().read().await.ok()?.contains_key(&series) {
+                    return Some(index);
+                }
+            }
+            None
+        })
+        .await
+    }
+
     async fn start(&self, service: &str, address: Option<SocketAddr>) -> ServiceProcess {
         let flags: Vec<String> =
             address.iter().map(|address| format!("--listen={address}")).collect();
@@ -167,4 +225,9 @@ pub fn plan(players: usize, seconds: u64) -> Plan {
         check_totals: true,
         clean_up: false,
     }
+}
+
+/// The value of one series of a service's metrics, or 0.
+pub async fn metric(service: &ServiceProcess, series: &str) -> f64 {
+    service.scraper().read().await.unwrap().get(series).copied().unwrap_or(0.0)
 }

@@ -29,9 +29,7 @@ pub async fn run(program: &str, seed: u64, players: usize, faults: u64) -> Findi
         Layout { program, real_servers: true, replicas: 2, world: EMPTY_WORLD, settings: &[] }
             .deploy()
             .await;
-    let scenarios = throng_sample_game::scenarios();
-    let scenario =
-        scenarios.iter().find(|scenario| scenario.name() == "saves").expect("the sample has it");
+    let scenario = crate::scenario("saves");
     let (plan, target, inspector) = (
         plan(players, faults * SECONDS_PER_FAULT + SECONDS_TO_RECOVER),
         deployment.target(),
@@ -66,7 +64,7 @@ pub async fn run(program: &str, seed: u64, players: usize, faults: u64) -> Findi
         }
     };
     let (report, ()) = tokio::join!(
-        engine::run(&**scenario, &plan, target, || begin.send(()).expect("havoc waits")),
+        engine::run(&*scenario, &plan, target, || begin.send(()).expect("havoc waits")),
         havoc
     );
     let report = report.expect("the load test runs");

@@ -1,11 +1,27 @@
 //! What Throng's tests and benchmarks stand on: real servers, clusters of real processes, and the
 //! standard workloads.
 
+pub mod damage;
 pub mod deployment;
 pub mod faults;
+pub mod mischief;
+pub mod player;
 pub mod proxy;
+pub mod recovery;
 pub mod servers;
 pub mod workload;
 
 /// Three small, empty zones of the sample game, under the names that its scenarios use.
 pub const EMPTY_WORLD: &str = include_str!("../empty-world.toml");
+
+/// One of the sample game's load tests.
+pub fn scenario(name: &str) -> Box<dyn throng::loadtest::Scenario> {
+    let mut all = throng_sample_game::scenarios().into_iter();
+    all.find(|scenario| scenario.name() == name).expect("the sample has it")
+}
+
+/// The seeds of a test: `usual` of them, or as many as `THRONG_TEST_SEEDS` says if that is more.
+pub fn seeds(usual: u64) -> impl Iterator<Item = u64> {
+    let asked = std::env::var("THRONG_TEST_SEEDS").map_or(0, |count| count.parse().unwrap());
+    1..=usual.max(asked)
+}

@@ -1,4 +1,4 @@
-//! A loopback proxy that makes a server answer late.
+//! Loopback proxies: one that makes a server answer late, and a load balancer.
 
 use std::{
     net::SocketAddr,
@@ -29,6 +29,19 @@ pub async fn delay_answers(server: SocketAddr) -> (SocketAddr, Arc<AtomicU64>) {
         }
     });
     (address, delay_ms)
+}
+
+/// Gives connections to the servers in turn, until the runtime ends.
+pub async fn balance(servers: Vec<SocketAddr>) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").await.expect("a port is free");
+    let address = listener.local_addr().expect("it is bound");
+    tokio::spawn(async move {
+        for server in servers.into_iter().cycle() {
+            let Ok((client, _)) = listener.accept().await else { return };
+            tokio::spawn(relay(client, server, Arc::default()));
+        }
+    });
+    address
 }
 
 async fn relay(

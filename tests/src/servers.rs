@@ -92,6 +92,7 @@ impl Postgres {
                 let mut postgres = self.command("postgres");
                 postgres
                     .args(["-h", "127.0.0.1", "-k", "", "-p", &self.address.port().to_string()])
+                    .args(["-c", "shared_preload_libraries=pg_stat_statements"])
                     .stderr(Stdio::null());
                 self.process =
                     Some(postgres.spawn().unwrap_or_else(|_| panic!("postgres {MISSING}")));

@@ -8,7 +8,7 @@ use std::{
 };
 
 use throng_nav::{Geometry, MeshError, NavMesh};
-use throng_platform::settings::Reader;
+use throng_platform::{settings::Reader, text_file};
 use throng_world::{
     Game,
     engine::{PlanError, WorldPlan, ZonePlan},
@@ -31,15 +31,13 @@ pub(crate) struct WorldFile {
 pub(crate) fn read(reader: &mut Reader, game: &impl Game) -> Option<WorldFile> {
     let file = match reader.optional::<PathBuf>(&WORLD) {
         None => WorldFile::parse("the game's own world", game.world(), Path::new("")),
-        Some(path) => std::fs::read_to_string(&path)
-            .map_err(|error| vec![format!("{}: {error}", path.display())])
-            .and_then(|text| {
-                WorldFile::parse(
-                    &path.display().to_string(),
-                    &text,
-                    path.parent().unwrap_or(Path::new("")),
-                )
-            }),
+        Some(path) => text_file::read(&path).map_err(|problem| vec![problem]).and_then(|text| {
+            WorldFile::parse(
+                &path.display().to_string(),
+                &text,
+                path.parent().unwrap_or(Path::new("")),
+            )
+        }),
     };
     reported(reader, file)
 }

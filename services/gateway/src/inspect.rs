@@ -24,7 +24,7 @@ impl Gateway {
         let identity = identity.map_err(|refusal| Status::unauthenticated(refusal.to_string()))?;
         gm::require_game_master(&identity)
             .map_err(|refusal| Status::permission_denied(refusal.to_string()))?;
-        tracing::info!(account = ?identity.account, call, "a game master inspects the cluster");
+        tracing::info!(account = identity.account, call, "a game master inspects the cluster");
         Ok(Socket::of(request).vouch())
     }
 }

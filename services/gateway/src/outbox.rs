@@ -150,3 +150,22 @@ impl Outlet for SessionOutlet {
         self.ended.send(end).ok();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_full_outbox_refuses_frames_and_still_takes_the_goodbye() {
+        for (bytes, room) in [(1, 1023), (1 << 20, 8)] {
+            let (outbox, last_word, frames) = outbox(None);
+            let frame = Bytes::from(vec![0; bytes]);
+            assert_eq!((0..2000).take_while(|_| outbox.send(frame.clone())).count(), room);
+            let goodbye = throng_proto::Code::TOO_SLOW.because("full");
+            last_word.say(goodbye.clone());
+            drop(outbox);
+            let last = std::pin::pin!(frames.skip(room)).next().await.unwrap();
+            assert_eq!(Frame::decode(last).unwrap(), Kind::Goodbye(goodbye).into());
+        }
+    }
+}

@@ -89,3 +89,19 @@ impl Hub {
         is_new
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_replica_with_a_full_queue_of_questions_counts_as_unanswered() {
+        let (hub, (attendant, asked)) = (Hub::default(), mpsc::channel(WAITING));
+        for _ in 0..WAITING {
+            attendant.try_send((Question::default(), oneshot::channel().0)).unwrap();
+        }
+        hub.attendants.lock().push(attendant);
+        let answers = hub.survey(&Question::default(), Answer::default).await;
+        assert_eq!((answers.answers.len(), answers.unanswered, asked.len()), (1, 1, 64));
+    }
+}

@@ -187,7 +187,9 @@ impl Persistence for Service {
     }
 
     async fn commit(&self, request: Request<v1::CommitRequest>) -> Reply<v1::CommitReply> {
-        let span = info_span!("commit records", groups = request.get_ref().groups.len());
+        let groups = &request.get_ref().groups;
+        let audit = groups.iter().find_map(|group| group.audit.first()).map(|entry| &entry.what);
+        let span = info_span!("commit records", groups = groups.len(), audit);
         self.answer(request, span, async |Writer { store, metrics }, request| {
             let start = Instant::now();
             let reply = store.commit(&request).await?;

@@ -274,7 +274,7 @@ impl<G: Game> ZoneActor<G> {
                 tracing::info!(zone, %character, %refusal, "a move was accepted only because speed_check is \"log\"");
             }
             Notice::RuleFailed { rule, refusal } => {
-                tracing::warn!(zone, rule, refusal = ?refusal.to_string(), "a rule failed")
+                tracing::warn!(zone, rule, refusal = refusal.to_string(), "a rule failed")
             }
             Notice::SpawnFailed { line, refusal } => {
                 tracing::error!(zone, line, %refusal, "a spawn in the world file failed")

@@ -33,6 +33,7 @@ impl Game for Fragile {
         match action {
             b"add" => *zone.edit(player, Save::Now)? += 1,
             b"port" => return zone.port(player, "marsh", None),
+            b"dawdle" => std::thread::sleep(std::time::Duration::from_millis(40)),
             b"ask" => {
                 zone.request(async { panic!("a request was asked to") })?;
                 return zone

@@ -53,7 +53,7 @@ impl Connection {
             }
             let account = self.identity.account.clone();
             if create.is_some() {
-                self.span = info_span!("create character", ?account);
+                self.span = info_span!("create character", account);
                 let request = CreateCharacterRequest { account: account.clone(), create };
                 self.change(request, |mut client, request| async move {
                     client.create_character(request).await
@@ -61,7 +61,7 @@ impl Connection {
                 .await?;
             }
             if let Some(delete) = delete {
-                self.span = info_span!("delete character", ?account, character = delete.character);
+                self.span = info_span!("delete character", account, character = delete.character);
                 let request = CharacterRequest { account, character: delete.character };
                 self.change(request, |mut client, request| async move {
                     client.delete_character(request).await

@@ -90,7 +90,7 @@ impl Connection {
             logging_out: false,
         };
         self.span =
-            info_span!("login", otel.kind = "server", account = ?self.identity.account, character);
+            info_span!("login", otel.kind = "server", account = self.identity.account, character);
         let Err(goodbye) = self.stay(&mut stay).await;
         goodbye
     }

@@ -99,7 +99,7 @@ impl<O: Outlet> Viewer<O> {
                 self.state = State::Queued
             }
             State::Skipping { since }
-                if (beat.number - since) * beat.tick_ms > DISCONNECT_AFTER_MS =>
+                if beat.number.saturating_sub(since).saturating_mul(beat.tick_ms) > DISCONNECT_AFTER_MS =>
             {
                 return Err(Code::TOO_SLOW.because(format!(
                     "the last tick sent went unacknowledged for {} s",
@@ -141,7 +141,7 @@ impl<O: Outlet> Viewer<O> {
         if acknowledged <= sent {
             self.lag_from = self.lag_from.max(acknowledged);
         }
-        sent.saturating_sub(self.lag_from) * beat.tick_ms
+        sent.saturating_sub(self.lag_from).saturating_mul(beat.tick_ms)
             > SKIP_AFTER_MS + self.ticks_per_write(beat) * beat.tick_ms
     }
 
@@ -187,7 +187,7 @@ impl<O: Outlet> Viewer<O> {
         }
         // Viewers take turns by session number, so that each tick has an even share of the writes.
         let turn = (u64::from(beat.number) + self.session) % u64::from(ticks_per_write);
-        self.next_write = beat.number + ticks_per_write - turn as u32;
+        self.next_write = beat.number.saturating_add(ticks_per_write - turn as u32);
         self.held.extend(interval_field(ticks_per_write * beat.tick_ms));
         self.flush(counts)
     }
@@ -210,8 +210,7 @@ impl<O: Outlet> Viewer<O> {
             counts.resyncs += 1;
         }
         self.state = State::Live;
-        self.lag_from = beat.number
-            + (bytes / SLOW_LINE_BYTES_PER_MS).min(MAX_DOWNLOAD_MS) as u32 / beat.tick_ms;
+        self.lag_from = beat.number.saturating_add((bytes / SLOW_LINE_BYTES_PER_MS).min(MAX_DOWNLOAD_MS) as u32 / beat.tick_ms);
         Ok(())
     }
 

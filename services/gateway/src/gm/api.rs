@@ -108,7 +108,7 @@ impl Gateway {
     fn log_watching(&self, account: &str, player: &str) {
         let pair = (account.to_owned(), player.to_owned());
         if self.last_watched.lock().replace(pair.clone()) != Some(pair) {
-            tracing::info!(?account, ?player, "a game master watches a player's view");
+            tracing::info!(account, player, "a game master watches a player's view");
         }
     }
 }

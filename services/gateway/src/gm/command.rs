@@ -11,8 +11,11 @@ const MAX_TEXT_CHARS: usize = 500;
 #[command(name = "", no_binary_name = true, disable_help_subcommand = true, color = clap::ColorChoice::Never)]
 pub enum Command {
     /// Start, read or stop a profiler on every replica
+    #[command(override_usage = "profile db|net|tick start|report|stop [--seconds N]")]
     Profile {
+        #[arg(value_name = "db|net|tick")]
         profiler: Profiler,
+        #[arg(value_name = "start|report|stop")]
         action: Action,
         /// How long it runs before it stops by itself
         #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..=3600))]
@@ -23,7 +26,7 @@ pub enum Command {
     /// List what a player sees, and why
     Inspect { name: String },
     /// Send a player to a place, to a zone's entrance, or to another player
-    #[command(allow_negative_numbers = true)]
+    #[command(allow_negative_numbers = true, override_usage = "teleport NAME [X Y Z] [--zone ZONE] [--to NAME]")]
     Teleport {
         name: String,
         #[arg(num_args = 3, value_names = ["X", "Y", "Z"], required_unless_present_any = ["zone", "to"])]

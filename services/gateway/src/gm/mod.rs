@@ -24,10 +24,10 @@ type Outcome = Result<Value, Refusal>;
 impl Gateway {
     /// Every use is logged, allowed or not. `via` says where it came from.
     pub(crate) async fn command(&self, who: &Identity, via: &str, line: &str) -> Outcome {
-        let span = info_span!("command", otel.kind = "server", account = ?who.account, via);
+        let span = info_span!("command", otel.kind = "server", account = who.account, via);
         let run = async {
             let allowed = who.game_master;
-            tracing::info!(account = ?who.account, via, ?line, allowed, "a game master's command");
+            tracing::info!(account = who.account, via, line, allowed, "a game master's command");
             require_game_master(who)?;
             let command = Command::from_line(line)?;
             self.in_turn(self.carry_out(command)).await

@@ -70,17 +70,22 @@ impl ResolvesServerCert for Tls {
 
 fn read(certificate: &Path, key: &Path) -> Result<Arc<CertifiedKey>, String> {
     let (certificate_name, key_name) = (certificate.display(), key.display());
-    let chain: Vec<_> = CertificateDer::pem_file_iter(certificate)
-        .and_then(Iterator::collect)
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(&read_pem(certificate)?)
+        .collect::<Result<_, _>>()
         .map_err(|error| format!("{certificate_name} is no PEM certificate: {error}"))?;
     if chain.is_empty() {
         return Err(format!("{certificate_name} holds no PEM certificate"));
     }
-    let key = PrivateKeyDer::from_pem_file(key)
+    let key = PrivateKeyDer::from_pem_slice(&read_pem(key)?)
         .map_err(|error| format!("{key_name} is no unencrypted PEM private key: {error}"))?;
     CertifiedKey::from_der(chain, key, &provider())
         .map(Arc::new)
         .map_err(|error| format!("{key_name} does not go with {certificate_name}: {error}"))
+}
+
+/// A chain that was joined from several files can have a byte-order mark before each certificate.
+fn read_pem(path: &Path) -> Result<Vec<u8>, String> {
+    Ok(throng_platform::text_file::read_lossily(path)?.0.replace('\u{feff}', "").into_bytes())
 }
 
 /// Named, since a game may link a second one, and rustls would then not choose.

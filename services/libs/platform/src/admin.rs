@@ -13,7 +13,7 @@ use axum::{
 };
 use tokio::net::TcpListener;
 
-use crate::{Platform, secret::Secret};
+use crate::{Platform, metrics::Gauge, secret::Secret};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -21,11 +21,13 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// this machine's own programs and the port's own pages.
 pub fn serve(listener: TcpListener, platform: Platform, secret: Option<Secret>, more: Router) {
     let is_open = secret.is_none();
+    let tasks: Gauge = platform.metrics.plain("tasks", "Tasks alive on the main runtime");
     let livez = async |State(platform): State<Platform>| verdict("stuck", &platform.health.stuck());
     let readyz =
         async |State(platform): State<Platform>| verdict("waiting for", &platform.health.unready());
     let metrics = async move |State(platform): State<Platform>, headers: HeaderMap| {
         if secret.is_none_or(|secret| secret.matches(bearer_token(&headers))) {
+            tasks.set(tokio::runtime::Handle::current().metrics().num_alive_tasks() as i64);
             ([(CONTENT_TYPE, OPEN_METRICS)], platform.metrics.render()).into_response()
         } else {
             let fix = "send the value of --metrics-secret as a bearer token\n";

@@ -12,6 +12,7 @@ pub mod rpc;
 pub mod secret;
 pub mod settings;
 pub mod telemetry;
+pub mod text_file;
 pub mod tokens;
 
 /// What a process hands to each service that it runs.

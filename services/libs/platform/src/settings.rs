@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
 
     fn read_file(&mut self, path: &Path, known: &[&Setting]) -> Result<(), String> {
         let name = path.display();
-        let text = std::fs::read_to_string(path).map_err(|error| format!("{name}: {error}"))?;
+        let text = crate::text_file::read(path)?;
         let place =
             |offset: usize| format!("{name}, line {}", text[..offset].matches('\n').count() + 1);
         let table: BTreeMap<Spanned<String>, Value> = toml::from_str(&text).map_err(|error| {

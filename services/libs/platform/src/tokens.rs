@@ -151,4 +151,19 @@ mod tests {
         assert!(verifier.verify("gm:ada").unwrap().game_master);
         assert_eq!(code(&verifier, "guest:a\0b"), Code::BAD_TOKEN);
     }
+
+    #[test]
+    fn an_account_has_1_to_128_bytes_and_a_token_is_refused_6_s_after_its_end() {
+        let secret = Secret::random();
+        let verifier = Verifier::new(Some(&secret), false);
+        let token = |bytes: usize, until: u64| {
+            Identity { account: "a".repeat(bytes), game_master: false }.sign_until(&secret, until)
+        };
+        let now = jsonwebtoken::get_current_timestamp();
+        assert!(verifier.verify(&token(128, now + 600)).is_ok());
+        for bytes in [0, 129] {
+            assert_eq!(code(&verifier, &token(bytes, now + 600)), Code::BAD_TOKEN);
+        }
+        assert_eq!(code(&verifier, &token(1, now - 6)), Code::TOKEN_EXPIRED);
+    }
 }

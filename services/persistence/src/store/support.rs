@@ -88,6 +88,15 @@ impl Store {
 
     /// Every record. It is one statement, and so sees each transfer whole or not at all.
     pub fn export(&self) -> impl Stream<Item = Result<Record>> {
-        sqlx::query_as::<_, RecordRow>(RECORD_COLUMNS).fetch(&self.pool).map_ok(record).err_into()
+        // It is not timed, since its reader sets its pace.
+        self.profiler.record(|tables| tables.row("statements", "export").add(0));
+        let count = |_: &RecordRow| {
+            self.profiler.record(|tables| tables.row("statements", "export").amount += 1)
+        };
+        sqlx::query_as::<_, RecordRow>(RECORD_COLUMNS)
+            .fetch(&self.pool)
+            .inspect_ok(count)
+            .map_ok(record)
+            .err_into()
     }
 }

@@ -12,6 +12,8 @@ use plotters::prelude::{
 const SIZE: (u32, u32) = (1080, 400);
 /// A longer run has several seconds in each point.
 const MAX_POINTS: usize = 300;
+/// A line in more pieces than this is easier to read as dots.
+const MAX_STRETCHES: usize = 5;
 const COLOURS: [RGBColor; 3] =
     [RGBColor(37, 99, 235), RGBColor(234, 88, 12), RGBColor(13, 148, 136)];
 const LIMIT_COLOUR: RGBColor = RGBColor(100, 116, 139);
@@ -135,7 +137,7 @@ impl Plot {
             for (stretches, colour) in lines.iter().zip(COLOURS) {
                 for stretch in stretches {
                     let points = stretch.iter().map(|(second, value)| (second / span, *value));
-                    if stretch.len() == 1 {
+                    if stretch.len() == 1 || stretches.len() > MAX_STRETCHES {
                         chart.draw_series(points.map(|at| Circle::new(at, 5, colour.filled())))?;
                     } else {
                         chart.draw_series(LineSeries::new(points, colour.stroke_width(3)))?;

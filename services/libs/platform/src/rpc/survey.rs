@@ -12,7 +12,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use super::Persistence;
 
 /// Longer than a persistence replica waits for those that attend it.
-const SURVEY_TIMEOUT: Duration = Duration::from_secs(3);
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(5);
 const ATTEND_AGAIN_AFTER: Duration = Duration::from_millis(200);
 const QUESTIONS_AT_ONCE: usize = 16;
 

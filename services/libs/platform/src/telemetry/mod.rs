@@ -141,11 +141,11 @@ pub fn report(mut refusal: Refusal, who: &str, span: &Span) -> Refusal {
     let Refusal { name, detail, trace_id, .. } = &refusal;
     let code = Code(refusal.code);
     span.set_attribute("refusal.code", code.to_string());
-    // Quoted with escapes, since a detail may repeat what a player sent.
+    // As strings, which the log quotes and escapes, since a detail may repeat what a player sent.
     if matches!(code, Code::LOGGED_OUT | Code::SHUTTING_DOWN) || code.0 >= Code::FIRST_OF_GAME.0 {
-        tracing::debug!(parent: span, %code, name, ?who, ?detail, trace_id, "refused");
+        tracing::debug!(parent: span, %code, name, who, detail, trace_id, "refused");
     } else {
-        tracing::info!(parent: span, %code, name, ?who, ?detail, trace_id, "refused");
+        tracing::info!(parent: span, %code, name, who, detail, trace_id, "refused");
     }
     refusal
 }
