@@ -37,10 +37,13 @@ export class Lobby {
   }
 
   static async connect(login: Login): Promise<Lobby> {
-    if (!/^wss?:\/\//.test(login.url)) throw raise("CONNECTION_LOST", `${login.url}: the URL must start with ws:// or wss://`);
+    if (!/^wss?:\/\//.test(login.url))
+      throw raise("CONNECTION_LOST", `${login.url}: the URL must start with ws:// or wss://`);
     const pipe = new Pipe(login.url, 0);
     try {
-      const welcome = await ask(pipe, { hello: hello(login) }, (kind) => (kind.case === "welcome" ? kind.value : undefined));
+      const welcome = await ask(pipe, { hello: hello(login) }, (kind) =>
+        kind.case === "welcome" ? kind.value : undefined,
+      );
       return new Lobby({ ...login }, pipe, welcome);
     } catch (error) {
       pipe.close();
@@ -81,7 +84,13 @@ export class Lobby {
     this.#requireReady();
     this.#state = "closed";
     this.pipe.send(encode({ enter: { character } }));
-    return new Client(new Session(this.welcome.tickMs, this.welcome.gravity), this.pipe, this.login, character, resumeWithinMs);
+    return new Client(
+      new Session(this.welcome.tickMs, this.welcome.gravity),
+      this.pipe,
+      this.login,
+      character,
+      resumeWithinMs,
+    );
   }
 
   /** Leaves without entering the world. After `enter` it does nothing. */
@@ -94,7 +103,9 @@ export class Lobby {
     this.#requireReady();
     this.#state = "waiting for an answer";
     try {
-      this.#characters = await ask(this.pipe, message, (kind) => (kind.case === "characters" ? kind.value.characters : undefined));
+      this.#characters = await ask(this.pipe, message, (kind) =>
+        kind.case === "characters" ? kind.value.characters : undefined,
+      );
     } finally {
       this.#state = this.pipe.closed ? "closed" : "ready";
     }

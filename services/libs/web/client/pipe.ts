@@ -84,7 +84,9 @@ export class Pipe {
     };
     socket.onmessage = ({ data }: MessageEvent<unknown>) => {
       const isFrame = data instanceof ArrayBuffer;
-      this.#receive(isFrame ? { frame: new Uint8Array(data), arrivedMs: performance.now() } : violation("the server sent text"));
+      this.#receive(
+        isFrame ? { frame: new Uint8Array(data), arrivedMs: performance.now() } : violation("the server sent text"),
+      );
     };
     // Browsers do not tell a page why a connection failed.
     socket.onclose = socket.onerror = () => this.fail(opened ? "the connection has ended" : "cannot connect");

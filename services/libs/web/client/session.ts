@@ -179,7 +179,8 @@ export class Session {
 
   #applyPlacement({ entity, counter, position, heading, velocity }: wire.Placement, arrivedMs: number): void {
     let motion = standing(position ?? ZERO, heading);
-    if (velocity) motion = { ...motion, velocity: { x: velocity.x, y: velocity.y, z: velocity.z }, floor: motion.position.y };
+    if (velocity)
+      motion = { ...motion, velocity: { x: velocity.x, y: velocity.y, z: velocity.z }, floor: motion.position.y };
     this.#me = entity;
     this.#steering.place(counter, motion, arrivedMs);
     this.#events.push({ type: "placed", motion });
@@ -187,7 +188,8 @@ export class Session {
 }
 
 function checkSize(what: string, data: Uint8Array): void {
-  if (data.length > MAX_ACTION_BYTES) throw raise("MESSAGE_TOO_LARGE", `${what} holds ${MAX_ACTION_BYTES} bytes at most`);
+  if (data.length > MAX_ACTION_BYTES)
+    throw raise("MESSAGE_TOO_LARGE", `${what} holds ${MAX_ACTION_BYTES} bytes at most`);
 }
 
 /** The event for an item that changes nothing in the session. */
@@ -206,7 +208,12 @@ function eventOf(kind: wire.Item["kind"]): ClientEvent | undefined {
     case "invitation":
       return { type: "invited", party: kind.value.party, from: kind.value.from };
     case "chat":
-      return { type: "chat", channel: CHANNELS[kind.value.channel] ?? "local", from: kind.value.from, text: kind.value.text };
+      return {
+        type: "chat",
+        channel: CHANNELS[kind.value.channel] ?? "local",
+        from: kind.value.from,
+        text: kind.value.text,
+      };
     case "announcement":
       return { type: "announcement", text: kind.value };
     case "reply":
@@ -218,6 +225,11 @@ function eventOf(kind: wire.Item["kind"]): ClientEvent | undefined {
 
 function partyOf({ party, version, leader, members }: wire.Roster): Party | undefined {
   if (members.length === 0) return undefined;
-  const listed = members.map(({ character, name, zone, healthPercent }) => ({ character, name, zone: zone || undefined, healthPercent }));
+  const listed = members.map(({ character, name, zone, healthPercent }) => ({
+    character,
+    name,
+    zone: zone || undefined,
+    healthPercent,
+  }));
   return { id: party, version, leader, members: listed };
 }

@@ -33,7 +33,10 @@ export class Steering {
   steer(motion: Motion, nowMs: number): void {
     // Copied, since a game may go on to change its vectors in place.
     const { position: p, velocity: v, heading, pose, floor } = motion;
-    const [position, velocity] = [{ x: p.x, y: p.y, z: p.z }, { x: v.x, y: v.y, z: v.z }];
+    const [position, velocity] = [
+      { x: p.x, y: p.y, z: p.z },
+      { x: v.x, y: v.y, z: v.z },
+    ];
     this.#wanted = { motion: { position, velocity, heading, pose, floor }, timeMs: nowMs };
   }
 
@@ -65,7 +68,9 @@ function isFinite({ position, velocity, heading, floor }: Motion): boolean {
 
 /** Whether a prediction is too wrong to keep. A stop must name the exact resting place. */
 function strays(predicted: Motion, actual: Motion): boolean {
-  const sameCentimetre = AXES.every((axis) => Math.round(predicted.position[axis] * 100) === Math.round(actual.position[axis] * 100));
+  const sameCentimetre = AXES.every(
+    (axis) => Math.round(predicted.position[axis] * 100) === Math.round(actual.position[axis] * 100),
+  );
   return (
     distance(predicted.position, actual.position) > TOLERANCE_METRES ||
     predicted.pose !== actual.pose ||

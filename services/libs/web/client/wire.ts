@@ -2,7 +2,14 @@
 
 import { type MessageInitShape, create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { violation } from "./error.js";
-import { type Block, ClientMessageSchema, type Frame, FrameSchema, type Lines, type Trajectory } from "./generated/client_pb.js";
+import {
+  type Block,
+  ClientMessageSchema,
+  type Frame,
+  FrameSchema,
+  type Lines,
+  type Trajectory,
+} from "./generated/client_pb.js";
 import type { Motion } from "./motion.js";
 
 export type Outgoing = MessageInitShape<typeof ClientMessageSchema>;
@@ -24,7 +31,10 @@ export function decode(frame: Uint8Array): Frame {
 
 /** The rows of all lines and arcs, starting at `tick`, with a teleport count of zero. */
 export function rows(block: Block, tick: number): [id: number, path: Path][] {
-  return [...block.lines.flatMap((lines) => read(lines, undefined, tick)), ...block.arcs.flatMap((arcs) => read(arcs.lines, arcs.fall, tick))];
+  return [
+    ...block.lines.flatMap((lines) => read(lines, undefined, tick)),
+    ...block.arcs.flatMap((arcs) => read(arcs.lines, arcs.fall, tick)),
+  ];
 }
 
 function read(lines: Lines | undefined, fall: number[] | undefined, startTick: number): [number, Path][] {

@@ -3,7 +3,14 @@
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import type { Channel, Client, ClientEvent } from "../client/index.js";
 import { type Actor, type Cast, isDead } from "./cast.js";
-import { ActionSchema, BagSchema, type Notice, NoticeSchema, Say_Channel, Settled_Kind } from "./generated/sample_pb.js";
+import {
+  ActionSchema,
+  BagSchema,
+  type Notice,
+  NoticeSchema,
+  Say_Channel,
+  Settled_Kind,
+} from "./generated/sample_pb.js";
 import { showBag } from "./hud/bag.js";
 import type { Chat } from "./hud/chat.js";
 import { button, byId, make, show } from "./hud/dom.js";
@@ -17,8 +24,19 @@ import { type Zone, title } from "./world.js";
 
 const BAG_SLOT = 0;
 const CHANNELS = { local: Say_Channel.LOCAL, party: Say_Channel.PARTY, zone: Say_Channel.ZONE };
-const SPOKEN = new Map<string, Channel>([["s", "local"], ["say", "local"], ["p", "party"], ["party", "party"], ["z", "zone"], ["zone", "zone"]]);
-const NOTHING_NEAR = { attack: "Click on something to attack", loot: "There is nothing to loot near by", trade: "There is nobody to trade with near by" };
+const SPOKEN = new Map<string, Channel>([
+  ["s", "local"],
+  ["say", "local"],
+  ["p", "party"],
+  ["party", "party"],
+  ["z", "zone"],
+  ["zone", "zone"],
+]);
+const NOTHING_NEAR = {
+  attack: "Click on something to attack",
+  loot: "There is nothing to loot near by",
+  trade: "There is nobody to trade with near by",
+};
 
 export class Adventure {
   readonly targeting: Targeting;
@@ -37,7 +55,11 @@ export class Adventure {
     const act = (this.#act = (kind) => client.act(toBinary(ActionSchema, create(ActionSchema, { kind }))));
     this.#trade = new Trade(act);
     this.party = new PartyPanel(act, client.character);
-    this.targeting = new Targeting(cast, walker, { me: () => client.session.me, act, trade: (partner) => this.#trade.open(partner) });
+    this.targeting = new Targeting(cast, walker, {
+      me: () => client.session.me,
+      act,
+      trade: (partner) => this.#trade.open(partner),
+    });
     for (const errand of ["attack", "loot", "trade"] as const) {
       byId(`do-${errand}`).onclick = byId(`target-${errand}`).onclick = () => this.#begin(errand);
     }
@@ -50,7 +72,15 @@ export class Adventure {
       act({ case: "port", value: { zone } });
       openDrawer(undefined);
     };
-    byId("zones").replaceChildren(...zones.map(({ name }) => make("li", "", button("", () => port(name), title(name)))));
+    byId("zones").replaceChildren(
+      ...zones.map(({ name }) =>
+        make(
+          "li",
+          "",
+          button("", () => port(name), title(name)),
+        ),
+      ),
+    );
   }
 
   /** Returns false if the line is a command for the server. */
@@ -126,14 +156,18 @@ export class Adventure {
   #notice({ kind }: Notice): void {
     if (kind.case === "offered") {
       const partner = this.cast.actors.get(kind.value.partner);
-      if (partner && !this.#trade.offered(partner, kind.value)) this.chat.note(`${partner.name} wants to trade, but you are busy.`);
+      if (partner && !this.#trade.offered(partner, kind.value))
+        this.chat.note(`${partner.name} wants to trade, but you are busy.`);
     } else if (kind.case === "withdrawn" && kind.value === this.#trade.partner) {
       this.#trade.cancel();
       toast("The trade was called off", "bad");
     } else if (kind.case === "settled") {
       const what = kind.value.kind === Settled_Kind.TRADE ? "trade" : "looting";
       if (what === "trade") this.#trade.close();
-      toast(kind.value.durable ? `The ${what} is done and saved` : `The ${what} could not be saved, and did not happen`, kind.value.durable ? "good" : "bad");
+      toast(
+        kind.value.durable ? `The ${what} is done and saved` : `The ${what} could not be saved, and did not happen`,
+        kind.value.durable ? "good" : "bad",
+      );
       if (kind.value.durable) openDrawer("bag");
     } else if (kind.case === "died") {
       this.#trade.cancel();

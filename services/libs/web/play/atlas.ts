@@ -16,7 +16,8 @@ export class Atlas {
 
   scenery(name: string): Scenery {
     const zone = this.world.zones.find((zone) => zone.name === name);
-    if (!zone) throw new Error(`world.json has no zone "${name}", so the server has changed since this page was loaded`);
+    if (!zone)
+      throw new Error(`world.json has no zone "${name}", so the server has changed since this page was loaded`);
     const scenery = this.#made.get(name) ?? new Scenery(new Terrain(zone), this.world.sample);
     this.#made.set(name, scenery);
     return scenery;

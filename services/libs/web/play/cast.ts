@@ -2,7 +2,16 @@
 
 import { fromBinary } from "@bufbuild/protobuf";
 import type { Motion, Scene, Vector } from "../client/index.js";
-import { AppearanceSchema, BagSchema, Buff_Kind, BuffsSchema, EntityKind, type Item, PublicSlot, VitalsSchema } from "./generated/sample_pb.js";
+import {
+  AppearanceSchema,
+  BagSchema,
+  Buff_Kind,
+  BuffsSchema,
+  EntityKind,
+  type Item,
+  PublicSlot,
+  VitalsSchema,
+} from "./generated/sample_pb.js";
 
 export interface Actor {
   readonly id: number;
@@ -52,11 +61,14 @@ export class Cast {
     if (!actor || !this.sample) return;
     if (slot === PublicSlot.APPEARANCE) {
       actor.name = fromBinary(AppearanceSchema, data).name;
-      if (actor.kind === EntityKind.PLAYER) actor.look = Array.from(actor.name).reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) >>> 0, 0);
+      if (actor.kind === EntityKind.PLAYER)
+        actor.look = Array.from(actor.name).reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) >>> 0, 0);
     } else if (slot === PublicSlot.VITALS) {
       ({ health: actor.health, maxHealth: actor.maxHealth } = fromBinary(VitalsSchema, data));
     } else if (slot === PublicSlot.BUFFS) {
-      actor.buffs = fromBinary(BuffsSchema, data).buffs.flatMap(({ kind }) => (kind in Buff_Kind ? [Buff_Kind[kind].toLowerCase()] : []));
+      actor.buffs = fromBinary(BuffsSchema, data).buffs.flatMap(({ kind }) =>
+        kind in Buff_Kind ? [Buff_Kind[kind].toLowerCase()] : [],
+      );
     } else if (slot === PublicSlot.BAG) {
       actor.items = fromBinary(BagSchema, data).items;
     }
@@ -70,6 +82,8 @@ export class Cast {
   /** The actors within `range` that pass a test, nearest first. */
   around(centre: Vector, range: number, test: (actor: Actor) => boolean): Actor[] {
     const away = ({ motion }: Actor): number => metres(motion.position, centre);
-    return [...this.actors.values()].filter((actor) => test(actor) && away(actor) <= range).sort((a, b) => away(a) - away(b));
+    return [...this.actors.values()]
+      .filter((actor) => test(actor) && away(actor) <= range)
+      .sort((a, b) => away(a) - away(b));
   }
 }

@@ -49,12 +49,16 @@ export class Game {
     this.#walker = new Walker(this.#scenery.terrain, client.session.gravity);
     this.#meters = new Meters(client);
     this.#adventure = sample ? new Adventure(client, this.#cast, this.#walker, this.#chat, zones) : undefined;
-    this.#input = new Input(renderer.canvas, { click: (at) => this.#click(at), zoom: (steps) => renderer.camera.zoom(steps) });
+    this.#input = new Input(renderer.canvas, {
+      click: (at) => this.#click(at),
+      zoom: (steps) => renderer.camera.zoom(steps),
+    });
     this.#bindControls();
   }
 
   start(): void {
     waitFor("Entering the world…");
+    this.#chat.note("Walk with WASD or a click. Press H for help.");
     const guarded = (work: () => void): void => {
       try {
         if (this.#state !== "ended") work();
@@ -105,10 +109,26 @@ export class Game {
   #draw(nowMs: number, seconds: number): void {
     const [scenery, me, { actors }, { motion }] = [this.#scenery, this.#me, this.#cast, this.#walker];
     const { target, errand } = this.#adventure?.targeting ?? {};
-    this.#cameraHeight += (groundUnder({ motion }, scenery).y - this.#cameraHeight) * Math.min(seconds / SETTLE_SECONDS, 1);
+    this.#cameraHeight +=
+      (groundUnder({ motion }, scenery).y - this.#cameraHeight) * Math.min(seconds / SETTLE_SECONDS, 1);
     const focus = { ...motion.position, y: this.#cameraHeight };
-    const marks = { me, target, destination: errand ? undefined : this.#walker.destination, pointer: this.#input.pointer };
-    this.renderer.draw({ scenery, focus, actors: actors.values(), ...marks, friends: this.#adventure?.party.names, speech: this.#chat.speech }, nowMs);
+    const marks = {
+      me,
+      target,
+      destination: errand ? undefined : this.#walker.destination,
+      pointer: this.#input.pointer,
+    };
+    this.renderer.draw(
+      {
+        scenery,
+        focus,
+        actors: actors.values(),
+        ...marks,
+        friends: this.#adventure?.party.names,
+        speech: this.#chat.speech,
+      },
+      nowMs,
+    );
     if (nowMs - this.#panelsMs < PANELS_EVERY_MS) return;
     this.#panelsMs = nowMs;
     this.#minimap.draw(scenery, motion.position, actors.values());
@@ -207,7 +227,9 @@ export class Game {
     byId("log-out").onclick = () => this.client.logOut();
     byId("shrink").onclick = () => this.#chat.widen(false);
     for (const drawer of DRAWERS) byId(`do-${drawer}`).onclick = () => toggleDrawer(drawer);
-    for (const key of document.querySelectorAll<HTMLElement>(this.#adventure ? "[data-key]" : "[data-key]:not(.sample)")) {
+    for (const key of document.querySelectorAll<HTMLElement>(
+      this.#adventure ? "[data-key]" : "[data-key]:not(.sample)",
+    )) {
       input.bind(key.dataset.key ?? "", () => key.click());
     }
     input.bind("Enter", () => this.#chat.focus());

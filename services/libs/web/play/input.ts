@@ -22,7 +22,10 @@ export class Input {
   readonly #held = new Set<string>();
   readonly #bound = new Map<string, () => void>();
 
-  constructor(canvas: HTMLCanvasElement, { click, zoom }: { click: (at: Pixel) => void; zoom: (steps: number) => void }) {
+  constructor(
+    canvas: HTMLCanvasElement,
+    { click, zoom }: { click: (at: Pixel) => void; zoom: (steps: number) => void },
+  ) {
     const pixel = ({ offsetX, offsetY }: PointerEvent): Pixel => {
       const ratio = canvas.width / canvas.clientWidth;
       return { x: offsetX * ratio, y: offsetY * ratio };
@@ -50,7 +53,8 @@ export class Input {
 
   /** The way on the map that the held keys point. */
   get direction(): Flat | undefined {
-    const sum = (axis: "x" | "y"): number => Math.sign([...this.#held].reduce((total, code) => total + (ARROWS[code]?.[axis] ?? 0), 0));
+    const sum = (axis: "x" | "y"): number =>
+      Math.sign([...this.#held].reduce((total, code) => total + (ARROWS[code]?.[axis] ?? 0), 0));
     const [x, y] = [sum("x"), sum("y")];
     return x === 0 && y === 0 ? undefined : towards(x, y);
   }

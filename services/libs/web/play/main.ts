@@ -40,7 +40,11 @@ async function main(): Promise<void> {
     enterButton.disabled = true;
     write("login-problem", "");
     try {
-      new Game(await enter(name, find("game-master", HTMLInputElement).checked, atlas.world.build), atlas, renderer).start();
+      new Game(
+        await enter(name, find("game-master", HTMLInputElement).checked, atlas.world.build),
+        atlas,
+        renderer,
+      ).start();
       window.onresize = null;
       nameField.blur();
       show("login", false);

@@ -52,7 +52,8 @@ export class Targeting {
   /** Begins an errand with the target, or else with the nearest that suits. Returns whether there is one. */
   begin(errand: Errand): boolean {
     // A stray key should not start a fight with a player.
-    const suits = (actor: Actor): boolean => SUITS[errand](actor) && (errand !== "attack" || actor.kind !== EntityKind.PLAYER);
+    const suits = (actor: Actor): boolean =>
+      SUITS[errand](actor) && (errand !== "attack" || actor.kind !== EntityKind.PLAYER);
     const chosen = this.target && SUITS[errand](this.target) ? this.target : this.#near(suits)[0];
     if (!chosen) return false;
     this.select(chosen);
@@ -80,6 +81,10 @@ export class Targeting {
   }
 
   #near(test: (actor: Actor) => boolean): Actor[] {
-    return this.cast.around(this.walker.motion.position, SEARCH_METRES, (actor) => actor.id !== this.hooks.me() && test(actor));
+    return this.cast.around(
+      this.walker.motion.position,
+      SEARCH_METRES,
+      (actor) => actor.id !== this.hooks.me() && test(actor),
+    );
   }
 }

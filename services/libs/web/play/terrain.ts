@@ -53,7 +53,9 @@ export class Terrain {
     if (!holds(this.bounds, x, z)) return undefined;
     if (this.triangles.length === 0) return this.lowest <= ceiling ? this.lowest : undefined;
     let best: number | undefined;
-    for (const triangle of this.#buckets.get(key(Math.floor(x / this.#bucketMetres), Math.floor(z / this.#bucketMetres))) ?? []) {
+    for (const triangle of this.#buckets.get(
+      key(Math.floor(x / this.#bucketMetres), Math.floor(z / this.#bucketMetres)),
+    ) ?? []) {
       const y = heightOn(triangle, x, z);
       if (y !== undefined && y <= ceiling && y > (best ?? -Infinity)) best = y;
     }
@@ -62,7 +64,11 @@ export class Terrain {
 
   /** The triangles in an area, and some around it. */
   near(area: Area): Triangle[] {
-    return [...new Set([...squares(area, this.#bucketMetres)].flatMap(([column, row]) => this.#buckets.get(key(column, row)) ?? []))];
+    return [
+      ...new Set(
+        [...squares(area, this.#bucketMetres)].flatMap(([column, row]) => this.#buckets.get(key(column, row)) ?? []),
+      ),
+    ];
   }
 
   #add(triangle: Triangle): void {

@@ -48,7 +48,10 @@ export class Walker {
   }
 
   face({ x, z }: Flat): void {
-    this.motion = { ...this.motion, heading: headingOf({ x: x - this.motion.position.x, z: z - this.motion.position.z }) };
+    this.motion = {
+      ...this.motion,
+      heading: headingOf({ x: x - this.motion.position.x, z: z - this.motion.position.z }),
+    };
   }
 
   /** Moves on by `seconds` as it was going, then turns towards `direction`, which may have any length. */
@@ -105,8 +108,14 @@ export class Walker {
     const [x, z] = [wanted.x / length, wanted.z / length];
     const { position } = this.motion;
     const isOpen = (way: Flat): boolean =>
-      Math.hypot(way.x, way.z) > 0.2 && this.#allows({ x: position.x + way.x * CLEARANCE_METRES, z: position.z + way.z * CLEARANCE_METRES });
-    const slide = [{ x, z }, { x, z: 0 }, { x: 0, z }].find(isOpen) ?? STILL;
+      Math.hypot(way.x, way.z) > 0.2 &&
+      this.#allows({ x: position.x + way.x * CLEARANCE_METRES, z: position.z + way.z * CLEARANCE_METRES });
+    const slide =
+      [
+        { x, z },
+        { x, z: 0 },
+        { x: 0, z },
+      ].find(isOpen) ?? STILL;
     const share = Math.hypot(slide.x, slide.z) || 1;
     return { x: slide.x / share, z: slide.z / share };
   }

@@ -47,7 +47,11 @@ export class Clock {
     const errorMs = targetMs - (this.drawnMs + elapsedMs);
     const jumps = errorMs > JUMP_MS;
     // Never more than the error, however long the frame was.
-    const correctionMs = clamp(errorMs * Math.min(elapsedMs / RESPONSE_MS, 1), elapsedMs * (SLOWEST - 1), elapsedMs * (FASTEST - 1));
+    const correctionMs = clamp(
+      errorMs * Math.min(elapsedMs / RESPONSE_MS, 1),
+      elapsedMs * (SLOWEST - 1),
+      elapsedMs * (FASTEST - 1),
+    );
     const nextMs = jumps ? targetMs : this.drawnMs + elapsedMs + correctionMs;
     const starved = nextMs > limitMs;
     this.drawnMs = Math.max(Math.min(nextMs, limitMs), this.drawnMs);

@@ -36,7 +36,14 @@ export class Track {
   /** With `blend` false, as after an enter, the entity is simply there. */
   push(path: Path, blend: boolean, { tickMs, gravity, receivedMs, drawnMs }: Timing): void {
     const [motion, startMs, legs] = [motionOf(path), path.startTick * tickMs, this.#legs];
-    const leg: Leg = { fromMs: receivedMs, untilMs: receivedMs, from: motion, motion, startMs, teleports: path.teleports };
+    const leg: Leg = {
+      fromMs: receivedMs,
+      untilMs: receivedMs,
+      from: motion,
+      motion,
+      startMs,
+      teleports: path.teleports,
+    };
     const last = legs.at(-1);
     if (blend && last?.teleports === leg.teleports) {
       leg.fromMs = Math.max(receivedMs - tickMs, drawnMs, last.fromMs);

@@ -50,7 +50,7 @@ export class Chat {
   /** Tables need room, so the log grows until it is dismissed. */
   reply(text: string): void {
     this.#add(make("pre", "reply", text));
-    this.widen(true);
+    if (text.trim().includes("\n")) this.widen(true);
   }
 
   widen(wide: boolean): void {

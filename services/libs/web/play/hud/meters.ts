@@ -34,6 +34,11 @@ export class Meters {
   }
 
   #totals(ms: number): { ms: number; updates: number; received: number; sent: number } {
-    return { ms, updates: this.client.session.updates, received: this.client.receivedBytes, sent: this.client.sentBytes };
+    return {
+      ms,
+      updates: this.client.session.updates,
+      received: this.client.receivedBytes,
+      sent: this.client.sentBytes,
+    };
   }
 }

@@ -16,7 +16,12 @@ const ENDINGS: Record<string, string | undefined> = {
 
 /** An error as a sentence, with the server's name for it. */
 export function explain(error: unknown): string {
-  const text = error instanceof ThrongError ? `${error.detail} (${error.name})` : error instanceof Error ? error.message : String(error);
+  const text =
+    error instanceof ThrongError
+      ? `${error.detail} (${error.name})`
+      : error instanceof Error
+        ? error.message
+        : String(error);
   return /^\w+:\/\//.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 }
 

@@ -52,11 +52,23 @@ export class PartyPanel {
 
   #row({ character, name, zone, healthPercent }: Member, leader: bigint): HTMLElement {
     const order = (kind: "promote" | "kick", sign: string, label: string): HTMLElement =>
-      Object.assign(button("tiny", () => this.act({ case: "party", value: { kind: { case: kind, value: character } } }), sign), { title: label, ariaLabel: label });
-    const orders = leader === this.me && character !== this.me ? [order("promote", "★", `Make ${name} the leader`), order("kick", "×", `Remove ${name}`)] : [];
+      Object.assign(
+        button("tiny", () => this.act({ case: "party", value: { kind: { case: kind, value: character } } }), sign),
+        { title: label, ariaLabel: label },
+      );
+    const orders =
+      leader === this.me && character !== this.me
+        ? [order("promote", "★", `Make ${name} the leader`), order("kick", "×", `Remove ${name}`)]
+        : [];
     const fill = make("i", "");
     fill.style.width = `${healthPercent}%`;
-    const heading = make("div", "row", make("b", character === leader ? "leader" : "", name), make("small", "", zone ? title(zone) : "Away"), ...orders);
+    const heading = make(
+      "div",
+      "row",
+      make("b", character === leader ? "leader" : "", name),
+      make("small", "", zone ? title(zone) : "Away"),
+      ...orders,
+    );
     return make("li", "", heading, make("div", "bar thin", fill));
   }
 

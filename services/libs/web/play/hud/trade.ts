@@ -100,13 +100,24 @@ export class Trade {
         if (!deal.items.delete(item.serial)) deal.items.add(item.serial);
         this.#offer(deal);
       };
-      return Object.assign(button("slot item", toggle, ...itemFace(item)), { ariaPressed: String(deal.items.has(item.serial)) });
+      return Object.assign(button("slot item", toggle, ...itemFace(item)), {
+        ariaPressed: String(deal.items.has(item.serial)),
+      });
     });
     byId("my-offer").replaceChildren(...choices);
-    byId("their-offer").replaceChildren(...(theirs?.items ?? []).map((item) => make("div", "slot item", ...itemFace(item))));
+    byId("their-offer").replaceChildren(
+      ...(theirs?.items ?? []).map((item) => make("div", "slot item", ...itemFace(item))),
+    );
     write("partner", partner.name);
     write("their-coins", String(theirs?.coins ?? 0));
-    write("trade-state", !theirs ? "Waiting for their offer" : confirmed ? "Waiting for them to confirm" : "A change voids both confirmations");
+    write(
+      "trade-state",
+      !theirs
+        ? "Waiting for their offer"
+        : confirmed
+          ? "Waiting for them to confirm"
+          : "A change voids both confirmations",
+    );
     find("confirm", HTMLButtonElement).disabled = !theirs || confirmed;
   }
 }

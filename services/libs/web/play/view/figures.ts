@@ -70,7 +70,12 @@ function guard(context: Context, stance: Stance): void {
 }
 
 function beast(context: Context, stride: number, coat: (lightness: number) => string): void {
-  for (const [x, sign] of [[-0.6, 1], [0.4, -1], [-0.45, -1], [0.55, 1]] as const) {
+  for (const [x, sign] of [
+    [-0.6, 1],
+    [0.4, -1],
+    [-0.45, -1],
+    [0.55, 1],
+  ] as const) {
     stroke(context, coat(sign * 5 - 12), 0.17, [x, -0.6, x + stride * sign * 0.24, -0.06]);
   }
   stroke(context, coat(-6), 0.2, [-0.7, -0.85, -1.1, -0.75 - stride * 0.1]);
@@ -86,8 +91,34 @@ function dragon(context: Context, { look, stride }: Stance): void {
   const scales = (lightness: number): string => hsl([2, 18, 275, 342][look % 4] ?? 0, 62, 42 + lightness);
   const wing = (colour: string, shift: number): void => {
     const tip = -6.2 - stride * 0.9;
-    shape(context, colour, [0.9, -2.6, 0.4 + shift, tip, -3.4 + shift, tip + 0.7, -2.3 + shift, tip + 1.6, -2.5 + shift, -3.5, -1.3, -3.3, -1, -2.4]);
-    stroke(context, scales(-18), 0.16, [0.9, -2.6, 0.4 + shift, tip, -3.4 + shift, tip + 0.7, 0.4 + shift, tip, -2.5 + shift, -3.5]);
+    shape(context, colour, [
+      0.9,
+      -2.6,
+      0.4 + shift,
+      tip,
+      -3.4 + shift,
+      tip + 0.7,
+      -2.3 + shift,
+      tip + 1.6,
+      -2.5 + shift,
+      -3.5,
+      -1.3,
+      -3.3,
+      -1,
+      -2.4,
+    ]);
+    stroke(context, scales(-18), 0.16, [
+      0.9,
+      -2.6,
+      0.4 + shift,
+      tip,
+      -3.4 + shift,
+      tip + 0.7,
+      0.4 + shift,
+      tip,
+      -2.5 + shift,
+      -3.5,
+    ]);
   };
   wing(scales(-10), 1.3);
   for (const x of [-1.1, 1]) stroke(context, scales(-12), 0.6, [x, -1.6, x - 0.2, -0.7, x + 0.2, -0.25]);
@@ -121,7 +152,12 @@ function portal(context: Context, { stride }: Stance): void {
 const human = (paint: Figure["paint"]): Figure => ({ reach: 0.7, height: 2.65, shadow: 0.55, paint });
 
 function animal(hue: number, saturation: number): Figure {
-  return { reach: 1.35, height: 1.7, shadow: 0.95, paint: (context, { stride }) => beast(context, stride, (l) => hsl(hue, saturation, 42 + l)) };
+  return {
+    reach: 1.35,
+    height: 1.7,
+    shadow: 0.95,
+    paint: (context, { stride }) => beast(context, stride, (l) => hsl(hue, saturation, 42 + l)),
+  };
 }
 
 export const FIGURES: Record<EntityKind, Figure> = {

@@ -10,6 +10,8 @@ const TILE_PIXELS = 256;
 /** How far the shore's edge shows below the ground, and how far a detail reaches from its place. */
 const SHORE_METRES = 1.2;
 const DETAIL_METRES = 4;
+/** After a zoom, a frame paints new tiles for this long, and stretches old ones over the rest. */
+const REPAINT_MS = 6;
 
 export class Ground {
   /** The least recently drawn come first. */
@@ -18,20 +20,49 @@ export class Ground {
   constructor(
     readonly scenery: Scenery,
     readonly scale: number,
+    /** The ground at the last zoom, until this one has covered the screen. */
+    private standIn: Ground | undefined,
   ) {}
 
-  draw(context: Context, { left, top, width, height }: Camera): void {
+  draw(context: Context, camera: Camera): void {
+    const { left, top, width, height } = camera;
     const shown = [...squares({ west: left, east: left + width, north: top, south: top + height }, TILE_PIXELS)];
+    const untilMs = this.standIn ? performance.now() + REPAINT_MS : Infinity;
+    if (this.standIn) this.standIn.#stretch(context, camera);
+    let [painted, missing] = [0, 0];
     for (const [column, row] of shown) {
       const key = `${column} ${row}`;
+      if (!this.#tiles.has(key) && painted++ > 0 && performance.now() > untilMs) {
+        missing += 1;
+        continue;
+      }
       const tile = this.#tiles.get(key) ?? this.#paint(column, row);
       this.#tiles.delete(key);
       this.#tiles.set(key, tile);
       context.drawImage(tile, column * TILE_PIXELS - left, row * TILE_PIXELS - top);
     }
+    if (missing === 0) this.standIn = undefined;
     for (const key of this.#tiles.keys()) {
       if (this.#tiles.size <= 3 * shown.length) break;
       this.#tiles.delete(key);
+    }
+  }
+
+  /** Draws the tiles that it has at another scale than their own. */
+  #stretch(context: Context, camera: Camera): void {
+    if (this.standIn) {
+      this.standIn.#stretch(context, camera);
+    } else {
+      context.fillStyle = hsl(...this.scenery.theme.ground);
+      context.fillRect(0, 0, camera.width, camera.height);
+    }
+    const size = (TILE_PIXELS * camera.scale) / this.scale;
+    for (const [column, row] of squares(
+      { west: camera.left, east: camera.left + camera.width, north: camera.top, south: camera.top + camera.height },
+      size,
+    )) {
+      const tile = this.#tiles.get(`${column} ${row}`);
+      if (tile) context.drawImage(tile, column * size - camera.left, row * size - camera.top, size + 1, size + 1);
     }
   }
 
@@ -45,7 +76,15 @@ export class Ground {
     const size = TILE_PIXELS / scale;
     const from = { x: column * size - DETAIL_METRES, y: row * size - DETAIL_METRES };
     const to = { x: (column + 1) * size + DETAIL_METRES, y: (row + 1) * size + DETAIL_METRES };
-    const area = footprint(from, to, terrain.lowest, terrain.highest);
+    const heights = terrain
+      .near(footprint(from, to, terrain.lowest, terrain.highest))
+      .flatMap((face) => face.map(({ y }) => y));
+    const area = footprint(
+      from,
+      to,
+      terrain.lowest,
+      heights.reduce((a, b) => Math.max(a, b), terrain.lowest),
+    );
     const faces = terrain.triangles.length > 0 ? terrain.near(area) : halves(terrain.bounds, terrain.lowest);
     // Decks lie over the paving: the bridge, and the market hall's ramp and upper floor.
     const isDeck = ([a, b, c]: Triangle): boolean => scenery.inTown(a.x, a.z) && Math.max(a.y, b.y, c.y) > 0;
@@ -82,13 +121,15 @@ export class Ground {
   }
 
   #paintWater(context: Context, area: Area): void {
-    const fill = (colour: string, part: Area): void => halves(part, 0).forEach((face) => this.#paintFace(context, face, colour, 0));
+    const fill = (colour: string, part: Area): void =>
+      halves(part, 0).forEach((face) => this.#paintFace(context, face, colour, 0));
     fill("#5f5648", TOWN);
     fill(this.scenery.theme.beyond, INLET);
     for (const [column, row] of squares(area, 5)) {
       const [x, z] = [(column + noise(column, row, 5)) * 5, (row + noise(column, row, 6)) * 5];
       const at = project(x, 0, z);
-      if (this.scenery.terrain.height(x, z) === undefined) stroke(context, "#69abc9", 0.1, [at.x - 0.7, at.y, at.x, at.y + 0.12, at.x + 0.7, at.y]);
+      if (this.scenery.terrain.height(x, z) === undefined)
+        stroke(context, "#69abc9", 0.1, [at.x - 0.7, at.y, at.x, at.y + 0.12, at.x + 0.7, at.y]);
     }
   }
 
@@ -99,7 +140,12 @@ export class Ground {
       for (const [column, row] of squares(area, spacing)) {
         const [x, z] = [(column + noise(column, row, 7)) * spacing, (row + noise(column, row, 8)) * spacing];
         const y = this.scenery.wild(x, z);
-        if (y === undefined || this.scenery.wild(x + reach, z + reach) === undefined || this.scenery.wild(x - reach, z - reach) === undefined) continue;
+        if (
+          y === undefined ||
+          this.scenery.wild(x + reach, z + reach) === undefined ||
+          this.scenery.wild(x - reach, z - reach) === undefined
+        )
+          continue;
         const at = project(x, y, z);
         paint(at.x, at.y, noise(column, row, 9));
       }
@@ -117,7 +163,10 @@ export class Ground {
 }
 
 function halves({ west, east, north, south }: Area, y: number): Triangle[] {
-  const [first, last] = [{ x: west, y, z: north }, { x: east, y, z: south }];
+  const [first, last] = [
+    { x: west, y, z: north },
+    { x: east, y, z: south },
+  ];
   return [
     [first, { x: west, y, z: south }, last],
     [first, last, { x: east, y, z: north }],
@@ -126,7 +175,10 @@ function halves({ west, east, north, south }: Area, y: number): Triangle[] {
 
 /** How much lighter a slope is for facing the sun in the south-west. */
 function light([a, b, c]: Triangle): number {
-  const [u, v] = [{ x: b.x - a.x, y: b.y - a.y, z: b.z - a.z }, { x: c.x - a.x, y: c.y - a.y, z: c.z - a.z }];
+  const [u, v] = [
+    { x: b.x - a.x, y: b.y - a.y, z: b.z - a.z },
+    { x: c.x - a.x, y: c.y - a.y, z: c.z - a.z },
+  ];
   const [x, y, z] = [u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x];
   return Math.min(Math.max(((z - x) / (y || 1)) * 40, -14), 14);
 }

@@ -80,7 +80,12 @@ export class Labels {
   }
 
   #place(sprite: Sprite, { x, y }: Pixel): void {
-    const [left, top, right, bottom] = [x - sprite.anchor.x, Math.round(y) - sprite.anchor.y, x + sprite.anchor.x, Math.round(y)];
+    const [left, top, right, bottom] = [
+      x - sprite.anchor.x,
+      Math.round(y) - sprite.anchor.y,
+      x + sprite.anchor.x,
+      Math.round(y),
+    ];
     if (this.#taken.some((box) => left < box[2] && right > box[0] && top < box[3] && bottom > box[1])) return;
     this.#taken.push([left, top, right, bottom]);
     stamp(this.context, sprite, { x, y: bottom });

@@ -10,9 +10,16 @@ const RANGE_METRES = 170;
 /** The chart of a whole zone has this many pixels across. */
 const CHART_PIXELS = 400;
 
-const DOTS: Partial<Record<EntityKind, string>> = { [EntityKind.PLAYER]: "#27408f", [EntityKind.WOLF]: "#d32f22", [EntityKind.CORPSE]: "#30303a" };
+const DOTS: Partial<Record<EntityKind, string>> = {
+  [EntityKind.PLAYER]: "#27408f",
+  [EntityKind.WOLF]: "#d32f22",
+  [EntityKind.CORPSE]: "#30303a",
+};
 /** These stay on the rim when they are further off. */
-const BEACONS: Partial<Record<EntityKind, string>> = { [EntityKind.DRAGON]: "#ff5d3d", [EntityKind.ZONE_LINE]: "#a98bff" };
+const BEACONS: Partial<Record<EntityKind, string>> = {
+  [EntityKind.DRAGON]: "#ff5d3d",
+  [EntityKind.ZONE_LINE]: "#a98bff",
+};
 
 export class Minimap {
   readonly #context: Context;
@@ -37,7 +44,12 @@ export class Minimap {
     context.drawImage(chart, west - centre.x, north - centre.z, east - west, south - north);
     const beacons: [colour: string, x: number, z: number][] = [];
     for (const { kind, motion } of actors) {
-      const [x, z, dot, beacon] = [motion.position.x - centre.x, motion.position.z - centre.z, DOTS[kind], BEACONS[kind]];
+      const [x, z, dot, beacon] = [
+        motion.position.x - centre.x,
+        motion.position.z - centre.z,
+        DOTS[kind],
+        BEACONS[kind],
+      ];
       if (beacon) beacons.push([beacon, x, z]);
       if (!dot) continue;
       context.fillStyle = dot;

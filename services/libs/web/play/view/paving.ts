@@ -1,6 +1,6 @@
 // Stonework on level ground. Everything here is painted in map coordinates: x and z, in metres.
 
-import { type Area, squares } from "../terrain.js";
+import { type Area, holds, squares } from "../terrain.js";
 import { type Context, hsl, noise, oval, shape } from "./brush.js";
 import { ROAD, type Scenery } from "./scenery.js";
 
@@ -18,7 +18,7 @@ function streets(context: Context, area: Area, scenery: Scenery): void {
   context.fillRect(ROAD.west, ROAD.north, ROAD.east - ROAD.west, ROAD.south - ROAD.north);
   for (const [column, row] of squares(area, STONE_METRES)) {
     const [x, z] = [(column + 0.5) * STONE_METRES, (row + 0.5) * STONE_METRES];
-    if (scenery.wild(x, z) !== undefined || scenery.terrain.height(x, z, 0.001) === undefined) continue;
+    if (!(scenery.inTown(x, z) || holds(ROAD, x, z)) || scenery.terrain.height(x, z, 0.001) === undefined) continue;
     context.fillStyle = hsl(38, 17, 66 + noise(column, row) * 6);
     const size = STONE_METRES - 2 * JOINT_METRES;
     context.fillRect(x - size / 2, z - size / 2, size, size);

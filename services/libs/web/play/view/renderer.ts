@@ -67,7 +67,10 @@ export class Renderer {
   pick({ x, y }: Pixel, except: Actor | undefined): Actor | undefined {
     let [best, least]: [Actor | undefined, number] = [undefined, 1];
     for (const { actor, feet, head, sprite } of this.#shown) {
-      const off = Math.hypot((x - feet.x) / (sprite.anchor.x + 3), (y - (feet.y + head.y) / 2) / ((feet.y - head.y) / 2 + 3));
+      const off = Math.hypot(
+        (x - feet.x) / (sprite.anchor.x + 3),
+        (y - (feet.y + head.y) / 2) / ((feet.y - head.y) / 2 + 3),
+      );
       if (off < least && actor !== except) [best, least] = [actor, off];
     }
     return best;
@@ -80,10 +83,13 @@ export class Renderer {
     ground.draw(context, camera);
     this.#shown = [];
     for (const actor of view.actors) this.#stand(actor, view.scenery, nowMs);
-    if (view.destination) this.#mark({ ...view.destination, y: view.focus.y }, "#ffffff", 0.45 + 0.1 * Math.sin(nowMs / 120));
-    if (view.target) this.#mark(groundUnder(view.target, view.scenery), "#ff5d4d", FIGURES[view.target.kind].shadow + 0.45);
+    if (view.destination)
+      this.#mark({ ...view.destination, y: view.focus.y }, "#ffffff", 0.45 + 0.1 * Math.sin(nowMs / 120));
+    if (view.target)
+      this.#mark(groundUnder(view.target, view.scenery), "#ff5d4d", FIGURES[view.target.kind].shadow + 0.45);
     if (view.me) this.#mark(view.focus, "#ffc93c", 1);
-    for (const upright of [...this.#props(view.scenery), ...this.#shown].sort((a, b) => a.depth - b.depth)) this.#stamp(upright);
+    for (const upright of [...this.#props(view.scenery), ...this.#shown].sort((a, b) => a.depth - b.depth))
+      this.#stamp(upright);
     // Again, faintly, in case a house or a crowd is in the way.
     const own = this.#shown.find(({ actor }) => actor === view.me);
     if (own && !own.faint) this.#stamp({ ...own, faint: true });
@@ -96,10 +102,12 @@ export class Renderer {
     const { canvas, camera } = this;
     camera.ratio = Math.min(devicePixelRatio, MAX_RATIO);
     [camera.width, camera.height] = [Math.round(innerWidth * camera.ratio), Math.round(innerHeight * camera.ratio)];
-    if (canvas.width !== camera.width || canvas.height !== camera.height) [canvas.width, canvas.height] = [camera.width, camera.height];
+    if (canvas.width !== camera.width || canvas.height !== camera.height)
+      [canvas.width, canvas.height] = [camera.width, camera.height];
     if (this.#sprites.scale !== camera.scale) this.#sprites = new Sprites(camera.scale);
     if (this.#labels.ratio !== camera.ratio) this.#labels = new Labels(this.#context, camera.ratio);
-    if (this.#ground?.scenery !== scenery || this.#ground.scale !== camera.scale) this.#ground = new Ground(scenery, camera.scale);
+    const last = this.#ground?.scenery === scenery ? this.#ground : undefined;
+    this.#ground = last?.scale === camera.scale ? last : new Ground(scenery, camera.scale, last);
     return this.#ground;
   }
 
@@ -107,11 +115,20 @@ export class Renderer {
     const { left, top, width, height, scale } = this.camera;
     const from = { x: left / scale - OVERHANG_METRES, y: top / scale - OVERHANG_METRES };
     const to = { x: (left + width) / scale + OVERHANG_METRES, y: (top + height) / scale + OVERHANG_METRES };
-    return scenery.props(footprint(from, to, scenery.terrain.lowest, scenery.terrain.highest)).flatMap(({ name, variant, x, y, z }) => {
-      const feet = this.camera.pixel(x, y, z);
-      if (!this.camera.shows(feet, OVERHANG_METRES)) return [];
-      return [{ depth: x + z, sprite: this.#sprites.get(`${name} ${variant}`, () => PROPS[name](variant)), feet, faint: false }];
-    });
+    return scenery
+      .props(footprint(from, to, scenery.terrain.lowest, scenery.terrain.highest))
+      .flatMap(({ name, variant, x, y, z }) => {
+        const feet = this.camera.pixel(x, y, z);
+        if (!this.camera.shows(feet, OVERHANG_METRES)) return [];
+        return [
+          {
+            depth: x + z,
+            sprite: this.#sprites.get(`${name} ${variant}`, () => PROPS[name](variant)),
+            feet,
+            faint: false,
+          },
+        ];
+      });
   }
 
   /** Adds an actor to this frame, and draws its shadow if it is in the air. */
@@ -132,7 +149,10 @@ export class Renderer {
     const sprite = this.#sprites.get(key, () => figure(kind, stance, mirrored, grounded));
     if (!grounded) {
       const under = groundUnder(actor, scenery);
-      const [at, size] = [this.camera.pixel(under.x, under.y, under.z), (shadow * this.camera.scale) / (1 + Math.max(position.y - under.y, 0) / 6)];
+      const [at, size] = [
+        this.camera.pixel(under.x, under.y, under.z),
+        (shadow * this.camera.scale) / (1 + Math.max(position.y - under.y, 0) / 6),
+      ];
       oval(this.#context, SHADOW, at.x, at.y, size, size * TILT);
     }
     const head = { x: feet.x, y: feet.y - sprite.anchor.y };
@@ -161,7 +181,9 @@ export class Renderer {
       if (place >= 0) return place - 10;
       if (actor.kind === EntityKind.DRAGON || actor.kind === EntityKind.ZONE_LINE) return -1;
       if (actor.kind !== EntityKind.PLAYER) return Infinity;
-      return friends?.has(actor.name) === true || speech?.has(actor.name) === true ? -1 : metres(actor.motion.position, focus);
+      return friends?.has(actor.name) === true || speech?.has(actor.name) === true
+        ? -1
+        : metres(actor.motion.position, focus);
     };
     const ranked = this.#shown.map((shown) => ({ shown, rank: rank(shown) })).filter(({ rank }) => rank < NAMED_METRES);
     const named = ranked.sort((a, b) => a.rank - b.rank).filter(({ rank }, index) => rank < 0 || index < NAMED);
@@ -172,8 +194,16 @@ export class Renderer {
     }
     for (const { actor, head } of named.map(({ shown }) => shown)) {
       const isPlayer = actor.kind === EntityKind.PLAYER;
-      const colour = actor === me ? "#ffd666" : actor === target ? "#ff9d91" : isPlayer && friends?.has(actor.name) ? "#8fd3ff" : "#f2f0ea";
-      if (actor.name) labels.name(actor.kind === EntityKind.CORPSE ? `${actor.name}'s corpse` : actor.name, colour, head);
+      const colour =
+        actor === me
+          ? "#ffd666"
+          : actor === target
+            ? "#ff9d91"
+            : isPlayer && friends?.has(actor.name)
+              ? "#8fd3ff"
+              : "#f2f0ea";
+      if (actor.name)
+        labels.name(actor.kind === EntityKind.CORPSE ? `${actor.name}'s corpse` : actor.name, colour, head);
       const line = isPlayer ? speech?.get(actor.name) : undefined;
       if (line !== undefined) labels.speech(line, head);
     }
@@ -181,5 +211,7 @@ export class Renderer {
 }
 
 export function groundUnder({ motion: { position, floor } }: Pick<Actor, "motion">, { terrain }: Scenery): Vector {
-  return floor === undefined ? position : { ...position, y: terrain.height(position.x, position.z, position.y + 0.1) ?? floor };
+  return floor === undefined
+    ? position
+    : { ...position, y: terrain.height(position.x, position.z, position.y + 0.1) ?? floor };
 }

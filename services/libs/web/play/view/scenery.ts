@@ -20,7 +20,14 @@ export interface Theme {
 const PLAIN: Theme = { ground: [150, 16, 44], beyond: "#171b26", flowers: "#b9d6c4", plazaMetres: 0 };
 
 const THEMES: Record<string, Theme | undefined> = {
-  harbour: { ground: [98, 36, 50], beyond: "#3b86ad", flowers: "#fff3c4", growth: "tree", plazaMetres: 30, hasTown: true },
+  harbour: {
+    ground: [98, 36, 50],
+    beyond: "#3b86ad",
+    flowers: "#fff3c4",
+    growth: "tree",
+    plazaMetres: 30,
+    hasTown: true,
+  },
   marsh: { ground: [128, 20, 33], beyond: "#16241f", flowers: "#c5a8f0", growth: "willow", plazaMetres: 6 },
   lair: { ground: [350, 13, 23], beyond: "#8f2c12", flowers: "#ff8a3c", growth: "rock", plazaMetres: 6 },
   "proving-ground": { ground: [42, 38, 62], beyond: "#3a3226", flowers: "#8c7a52", plazaMetres: 30 },
@@ -52,7 +59,13 @@ export class Scenery {
     const radius = this.theme.plazaMetres + 1;
     for (let lamp = 0; lamp < LAMPS && radius > 20; lamp++) {
       const angle = ((lamp + 0.5) / LAMPS) * 2 * Math.PI;
-      this.#lamps.push({ name: "lamp", variant: lamp % 2, x: Math.sin(angle) * radius, y: 0, z: Math.cos(angle) * radius });
+      this.#lamps.push({
+        name: "lamp",
+        variant: lamp % 2,
+        x: Math.sin(angle) * radius,
+        y: 0,
+        z: Math.cos(angle) * radius,
+      });
     }
   }
 
@@ -66,7 +79,10 @@ export class Scenery {
 
   /** The height of the ground at a place, if it is open country. */
   wild(x: number, z: number): number | undefined {
-    const isPaved = this.inTown(x, z) || Math.hypot(x, z) < this.theme.plazaMetres || (this.theme.hasTown === true && holds(ROAD, x, z));
+    const isPaved =
+      this.inTown(x, z) ||
+      Math.hypot(x, z) < this.theme.plazaMetres ||
+      (this.theme.hasTown === true && holds(ROAD, x, z));
     return isPaved ? undefined : this.terrain.height(x, z);
   }
 

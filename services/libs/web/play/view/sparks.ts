@@ -35,14 +35,22 @@ const breath: Painter = (context, age) => {
   ring(context, "rgb(255 120 30 / 0.5)", 2.2, radius);
   for (let flame = 0; flame < 60; flame++) {
     const [angle, out] = [flame * 2.4, radius * (0.7 + 0.3 * noise(flame, 0))];
-    oval(context, hsl(15 + noise(flame, 1) * 35, 100, 58), Math.cos(angle) * out, Math.sin(angle) * out * TILT - age * 1.5, 0.5, 0.9);
+    oval(
+      context,
+      hsl(15 + noise(flame, 1) * 35, 100, 58),
+      Math.cos(angle) * out,
+      Math.sin(angle) * out * TILT - age * 1.5,
+      0.5,
+      0.9,
+    );
   }
 };
 
 function motes(colour: string): Painter {
   return (context, age) => {
     ring(context, colour, 0.12, 0.5 + age * 1.6);
-    for (let mote = 0; mote < 9; mote++) oval(context, colour, noise(mote, 2) * 2 - 1, -noise(mote, 3) * 1.5 - age * 2.5, 0.12);
+    for (let mote = 0; mote < 9; mote++)
+      oval(context, colour, noise(mote, 2) * 2 - 1, -noise(mote, 3) * 1.5 - age * 2.5, 0.12);
   };
 }
 

@@ -1,0 +1,104 @@
+// One player's page, driven only by keys and clicks, and read only from what it shows.
+
+import assert from "node:assert/strict";
+import type { TestContext } from "node:test";
+import type { Browser, Page } from "playwright-core";
+import { watchProblems } from "./support.js";
+
+/** Only a bound on a test that has failed. */
+const PATIENCE_MS = 60_000;
+export const SCREEN = { width: 1000, height: 640 };
+
+export type Place = [x: number, y: number, z: number];
+
+export class Player {
+  private constructor(
+    readonly page: Page,
+    /** Console errors, policy violations and requests to other hosts. Any that are left fail the test. */
+    readonly problems: string[],
+  ) {}
+
+  static async open(
+    t: TestContext,
+    browser: Browser,
+    origin: string,
+    prepare?: (page: Page) => Promise<unknown>,
+  ): Promise<Player> {
+    const page = await browser.newPage({ viewport: SCREEN });
+    const problems = watchProblems(page, origin);
+    page.setDefaultTimeout(PATIENCE_MS);
+    t.after(async () => {
+      await page.close();
+      assert.deepEqual(problems, []);
+    });
+    await prepare?.(page);
+    await page.goto(origin);
+    return new Player(page, problems);
+  }
+
+  async submit(name: string, gameMaster = false): Promise<void> {
+    await this.page.fill("#name", name);
+    await this.page.setChecked("#game-master", gameMaster);
+    await this.page.click("#enter");
+  }
+
+  async enter(name: string, gameMaster = false): Promise<this> {
+    await this.submit(name, gameMaster);
+    await this.shows("#zone", "Harbour");
+    await this.page.waitForSelector("#waiting", { state: "hidden" });
+    return this;
+  }
+
+  async press(key: string): Promise<void> {
+    await this.page.keyboard.press(key);
+  }
+
+  async say(line: string): Promise<void> {
+    await this.press("Enter");
+    await this.page.keyboard.insertText(line);
+    await this.press("Enter");
+  }
+
+  /** Waits until the page shows this text there. */
+  async shows(selector: string, text: string | RegExp): Promise<void> {
+    await this.page.locator(selector).filter({ hasText: text }).first().waitFor();
+  }
+
+  /** Waits until the coordinates in an element pass a test, and returns them. */
+  async place(selector: "#place" | "#target-place", test: (place: Place) => boolean = () => true): Promise<Place> {
+    let place: Place = [NaN, NaN, NaN];
+    await until(`${selector} to change`, async () => {
+      const [x = NaN, y = NaN, z = NaN] = ((await this.page.textContent(selector)) ?? "").split(",").map(Number);
+      place = [x, y, z];
+      return !Number.isNaN(z) && test(place);
+    });
+    return place;
+  }
+
+  /** Waits until the bag holds exactly this. */
+  async holds(items: string[], coins: number): Promise<void> {
+    const bag = async (): Promise<string> =>
+      `${(await this.page.locator("#items .item").allTextContents()).sort().join()} ${await this.page.textContent("#coins")}`;
+    const wanted = `${items.toSorted().join()} ${coins}`;
+    await until(`the bag to hold ${wanted}`, async () => (await bag()) === wanted);
+  }
+
+  /** Presses T until the target has this name. */
+  async target(name: string): Promise<void> {
+    await until(`${name} to be the target`, async () => {
+      if ((await this.page.isVisible("#target")) && (await this.page.textContent("#target-name")) === name) return true;
+      await this.press("t");
+      // The panel follows within a few frames.
+      await this.page.waitForTimeout(400);
+      return false;
+    });
+  }
+}
+
+export async function until(what: string, test: () => Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await test())) {
+    assert.ok(Date.now() < deadline, `gave up waiting for ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 30));
+  }
+}

@@ -1,0 +1,143 @@
+// The golden frames, which the Rust client passes too. tests/golden/README.md gives their format.
+
+import assert from "node:assert/strict";
+import { readFileSync, readdirSync } from "node:fs";
+import { test } from "node:test";
+import { type ClientEvent, type Motion, type Scene, Session } from "../client/index.js";
+
+const folder = new URL("../../../../tests/golden/", import.meta.url);
+const TOLERANCE = 0.002;
+
+type Row = [
+  x: number,
+  y: number,
+  z: number,
+  vx: number,
+  vy: number,
+  vz: number,
+  heading: number,
+  pose: number,
+  floor: number | null,
+];
+type Step =
+  | { start: string; tick_ms: number; gravity: number }
+  | ({ at: number } & ({ frame: string } | { steer: Row } | { poll: unknown }));
+
+const hex = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
+
+function row({ position: p, velocity: v, heading, pose, floor }: Motion): Row {
+  return [p.x, p.y, p.z, v.x, v.y, v.z, heading, pose, floor ?? null];
+}
+
+function details(event: ClientEvent, scene: Scene): unknown[] {
+  switch (event.type) {
+    case "arrived":
+      return [event.zone];
+    case "placed":
+      return [row(event.motion)];
+    case "mobility":
+      return [event.speed, event.jumpSpeed, event.flying];
+    case "entered": {
+      const entity = scene.entities.get(event.id);
+      return [event.id, entity?.kind, entity?.inert, [0, 1, 2, 3].map((slot) => hex(scene.slot(event.id, slot)))];
+    }
+    case "changed":
+      return [event.id, event.slot, hex(scene.slot(event.id, event.slot))];
+    case "left":
+      return [event.id];
+    case "effect": {
+      const { kind, urgent, data, source, target, amount } = event.effect;
+      return [kind, urgent, hex(data), source, target, amount];
+    }
+    case "message":
+      return [hex(event.data)];
+    case "ownState":
+      return [event.slot, hex(event.data)];
+    case "party": {
+      if (!event.party) return [];
+      const { id, version, leader, members } = event.party;
+      return [
+        String(id),
+        String(version),
+        String(leader),
+        members.map((m) => [String(m.character), m.name, m.zone, m.healthPercent]),
+      ];
+    }
+    case "invited":
+      return [String(event.party), event.from];
+    case "chat":
+      return [event.channel, event.from, event.text];
+    case "announcement":
+      return [event.text];
+    case "reply":
+      return [event.text, event.json];
+    case "refused":
+    case "reconnecting":
+    case "disconnected":
+      return [event.error.code.toString(16).padStart(8, "0"), event.error.name];
+  }
+}
+
+/** Sorts each run of enters, of changes and of leaves by id, since a snapshot's come in no order. */
+function inOrder(events: ClientEvent[]): ClientEvent[] {
+  let run = 0;
+  const keyed = events.map((event, index) => {
+    if (!("id" in event) || events[index - 1]?.type !== event.type) run += 1;
+    return { event, run, id: "id" in event ? event.id : 0 };
+  });
+  return keyed.sort((a, b) => a.run - b.run || a.id - b.id).map(({ event }) => event);
+}
+
+function poll(session: Session, nowMs: number): unknown {
+  const { scene } = session;
+  const events = inOrder(session.poll(nowMs)).map((event) => [event.type, ...details(event, scene)]);
+  const drawn = [...scene.entities.keys()].map((id) => [id, scene.motion(id)] as const);
+  return {
+    events,
+    time_ms: scene.timeMs,
+    interval_ms: scene.intervalMs,
+    drawn: Object.fromEntries(drawn.map(([id, motion]) => [id, motion && row(motion)])),
+    sent: session.outgoing(nowMs).map(hex),
+  };
+}
+
+/** `actual`, with each number that is close enough replaced by the expected one. */
+function snapped(actual: unknown, expected: unknown): unknown {
+  if (typeof actual === "number" && typeof expected === "number")
+    return Math.abs(actual - expected) <= TOLERANCE ? expected : actual;
+  if (typeof actual !== "object" || actual === null || typeof expected !== "object" || expected === null) return actual;
+  const pairs = Object.entries(actual).map(
+    ([key, value]) => [key, snapped(value, Reflect.get(expected, key))] as const,
+  );
+  return Array.isArray(actual) ? pairs.map(([, value]) => value) : Object.fromEntries(pairs);
+}
+
+const files = readdirSync(folder).filter((name) => name.endsWith(".jsonl"));
+assert.notEqual(files.length, 0);
+
+for (const file of files) {
+  test(`the golden frames of ${file} give the recorded events and positions`, () => {
+    let session: Session | undefined;
+    for (const [index, line] of readFileSync(new URL(file, folder), "utf8").trimEnd().split("\n").entries()) {
+      const step = JSON.parse(line) as Step;
+      if ("start" in step) {
+        session = new Session(step.tick_ms, step.gravity);
+        continue;
+      }
+      assert.ok(session, "a file begins with a start");
+      if ("frame" in step) {
+        session.receive(Buffer.from(step.frame, "hex"), step.at);
+      } else if ("steer" in step) {
+        const [x, y, z, vx, vy, vz, heading, pose, floor] = step.steer;
+        session.steer(
+          { position: { x, y, z }, velocity: { x: vx, y: vy, z: vz }, heading, pose, floor: floor ?? undefined },
+          step.at,
+        );
+      } else {
+        const actual: unknown = JSON.parse(JSON.stringify(poll(session, step.at)));
+        const line = index + 1;
+        assert.deepEqual({ line, poll: snapped(actual, step.poll) }, { line, poll: step.poll });
+      }
+    }
+  });
+}
