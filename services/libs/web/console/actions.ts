@@ -18,15 +18,22 @@ export function kick(name: string): void {
 export function teleport(player: Inspection, zones: string[], players: string[]): void {
   const zone = make("select", {}, ...zones.map((name) => new Option(name, name, false, name === player.zone)));
   const axes = (["x", "y", "z"] as const).map((name) =>
-    make("input", { name, type: "number", step: "any", required: true, value: String(player[name]) }),
+    make("input", { name, type: "number", step: "any", placeholder: "entrance", value: String(player[name]) }),
   );
+  // All three axes, or none for the zone's entrance. A place in one zone means nothing in another.
+  const requireAllOrNone = (): void => axes.forEach((axis) => (axis.required = axes.some(({ value }) => value !== "")));
+  for (const axis of axes) axis.oninput = requireAllOrNone;
+  zone.onchange = () => {
+    for (const axis of axes) axis.value = "";
+    requireAllOrNone();
+  };
   const others = make("datalist", { id: "others" }, ...players.filter((name) => name !== player.name).map((name) => new Option(name)));
   const other = make("input", { placeholder: "Name", autocomplete: "off" });
   other.setAttribute("list", others.id);
   other.oninput = () => [zone, ...axes].forEach((control) => (control.disabled = other.value !== ""));
   const position = make("div", { className: "row" }, ...axes.map((axis) => field(axis.name.toUpperCase(), axis)));
   const destination = (): string =>
-    other.value ? `--to ${quote(other.value)}` : `${axes.map((axis) => axis.valueAsNumber).join(" ")} --zone ${quote(zone.value)}`;
+    other.value ? `--to ${quote(other.value)}` : `${axes.map((axis) => axis.value && axis.valueAsNumber).join(" ")} --zone ${quote(zone.value)}`;
   ask({
     title: `Teleport ${player.name}`,
     verb: "Teleport",

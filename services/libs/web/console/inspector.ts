@@ -29,9 +29,10 @@ export class Inspector {
   show(player: Inspection | null, whenAbsent: string): void {
     this.player = player ?? undefined;
     for (const action of ["#teleport", "#kick"]) find(action, HTMLButtonElement).disabled = !player;
-    const sees = player?.sees ?? [];
     // The unusual reasons are the interesting ones, and would be lost among the near.
-    this.table.show(sees.toSorted((a, b) => Number(a.why === "near") - Number(b.why === "near")), whenAbsent);
+    const rank = ({ why }: Seen): number => (why === "self" ? 0 : why === "near" ? 2 : 1);
+    const sees = player?.sees.toSorted((a, b) => rank(a) - rank(b)) ?? [];
+    this.table.show(sees, whenAbsent);
     const reasons = new Map<string, number>();
     for (const reason of sees.flatMap((seen) => seen.why.split(", "))) reasons.set(reason, (reasons.get(reason) ?? 0) + 1);
     find("#reasons").replaceChildren(...[...reasons].map(([reason, times]) => swatch(reasonColour(reason), `${number(times)} ${reason}`)));

@@ -6,7 +6,7 @@ import { number } from "./format.js";
 import { Poll } from "./poll.js";
 import { Table } from "./table.js";
 
-/** `who` is logged, so it is sent only when a zone's head count changes or the list is this old. */
+/** `who` is logged, so it is sent only when a zone's head count changes, a search begins, or the list is this old. */
 const OLDEST_MS = 60_000;
 const CHECK_EVERY_MS = 5000;
 
@@ -34,6 +34,10 @@ export class Players {
     );
     find("#players").append(this.table.element);
     this.search.oninput = () => this.render();
+    this.search.onfocus = () => {
+      this.listed = undefined;
+      this.poll.now();
+    };
   }
 
   notice(zones: Zone[]): void {

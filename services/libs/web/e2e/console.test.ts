@@ -128,6 +128,13 @@ test("the map shows a teleported player, and who is in its sphere of influence a
   await dialog.getByLabel("Or to another player").fill("Ada O'Neil");
   await button(dialog, "Teleport").click();
   await bob.hears("placed -400 0 300.5");
+
+  // The map follows a player into another zone.
+  await button(page, "Teleport").click();
+  await dialog.getByLabel("Zone").selectOption("marsh");
+  await button(dialog, "Teleport").click();
+  await page.getByText("In marsh at").waitFor();
+  assert.equal(await page.getByLabel("Zone on the map").inputValue(), "marsh");
 });
 
 test("an announcement and a kick reach the player as they were typed", async (t) => {
