@@ -203,6 +203,14 @@ test("a second login and a logout each end the page with their reason", async (t
   await second.shows("#ending", "You have logged out");
 });
 
+test("a tab that gets no animation frames, like a hidden one, plays on", async (t) => {
+  const hide = "window.requestAnimationFrame = () => 0";
+  const quin = await Player.open(t, browser, dev.listen, (page) => page.addInitScript(hide));
+  await quin.enter("Quin");
+  await quin.say("Still here");
+  await quin.shows("#log .local", "Quin Still here");
+});
+
 test("another game gets only walking, jumping and commands", async (t) => {
   const world = (await (await fetch(`${dev.listen}/world.json`)).json()) as World;
   const ola = await Player.open(t, browser, dev.listen, (page) =>

@@ -23,6 +23,7 @@ import type { Walker } from "./walker.js";
 import { type Zone, title } from "./world.js";
 
 const BAG_SLOT = 0;
+const RUN_SPEED = 7;
 const CHANNELS = { local: Say_Channel.LOCAL, party: Say_Channel.PARTY, zone: Say_Channel.ZONE };
 const SPOKEN = new Map<string, Channel>([
   ["s", "local"],
@@ -101,6 +102,10 @@ export class Adventure {
         this.#mounted = false;
         this.#trade.close();
         this.targeting.select(undefined);
+        break;
+      case "mobility":
+        // A body that waited in the world for this login may be mounted still.
+        this.#mounted ||= event.speed > RUN_SPEED;
         break;
       case "left":
         if (event.id === this.#trade.partner) this.#trade.cancel();
