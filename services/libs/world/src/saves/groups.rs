@@ -33,6 +33,18 @@ impl Groups {
         self.keys.contains_key(&record)
     }
 
+    /// The records, and the receipts and audit entries, in the group that `join` would make.
+    pub(super) fn size_if_joined(&self, records: &[RecordId]) -> (usize, usize) {
+        let mut keys: Vec<u64> =
+            records.iter().filter_map(|id| self.keys.get(id)).copied().collect();
+        let alone = records.len() - keys.len();
+        keys.sort_unstable();
+        keys.dedup();
+        keys.iter().map(|key| &self.groups[key]).fold((alone, 0), |(records, notes), group| {
+            (records + group.records.len(), notes + group.receipts.len() + group.audit.len())
+        })
+    }
+
     /// Puts the records, and all that are joined to any of them, in one group.
     pub(super) fn join(&mut self, records: &[RecordId]) -> &mut Group {
         let existing = records.iter().filter_map(|record| self.keys.get(record).copied());

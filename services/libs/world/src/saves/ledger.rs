@@ -176,6 +176,10 @@ impl Ledger {
         self.waiting_notes
     }
 
+    pub(crate) fn size_if_joined(&self, records: &[RecordId]) -> (usize, usize) {
+        self.waiting.size_if_joined(records)
+    }
+
     pub(crate) fn mark(&mut self, record: RecordId, class: Save, tick: u32) {
         let span_ms = match class {
             _ if !self.policy.enabled => return,
@@ -299,6 +303,7 @@ impl Ledger {
                 .iter()
                 .flat_map(|write| &write.record)
                 .map(|record| record.body.len())
+                .chain(group.audit.iter().map(prost::Message::encoded_len))
                 .sum::<usize>();
             commit.groups.push(CommitGroup { writes, audit: std::mem::take(&mut group.audit) });
             commit.traceparents.append(&mut group.traceparents);

@@ -17,7 +17,7 @@ pub struct Effect {
     urgent: bool,
     pub(crate) data: Bytes,
     source: Option<EntityId>,
-    targets: Vec<(EntityId, i32)>,
+    pub(crate) targets: Vec<(EntityId, i32)>,
 }
 
 impl Effect {

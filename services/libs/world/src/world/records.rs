@@ -212,10 +212,10 @@ impl<G: Game> World<G> {
             seat.stage = Stage::Playing(entity);
             // A random counter, so that moves meant for another zone or body count as stale here.
             let guard = Guard::new(self.zone.rng.u32(..1 << 20), place, self.zone.space.now_ms());
-            let (name, own) = (record.name, BTreeMap::new());
+            let (name, own, mailed) = (record.name, BTreeMap::new(), Default::default());
             self.zone.players.insert(
                 entity,
-                Player { record: id, name, game_master: false, viewer: None, guard, own },
+                Player { record: id, name, game_master: false, viewer: None, guard, own, mailed },
             );
             self.zone.connect(entity, viewer, seat.join.game_master);
         }

@@ -1,6 +1,7 @@
 //! What a game's rules can see and do in their zone. This file holds entities, queries and time;
 //! its siblings hold the rest, by topic.
 
+mod allowance;
 mod creatures;
 mod motion;
 mod players;
@@ -17,6 +18,7 @@ use throng_nav::NavMesh;
 use throng_proto::{Code, Motion};
 
 pub(crate) use self::{
+    allowance::Allowance,
     creatures::Respawns,
     players::{Departure, Player},
     requests::Requests,
@@ -58,6 +60,8 @@ pub struct Zone<G: Game> {
     pub(crate) players: FxHashMap<EntityId, Player>,
     /// Players who are to leave as soon as the present rule returns.
     pub(crate) departures: Vec<(EntityId, Departure)>,
+    /// Effects, and their targets.
+    effects: (Allowance, Allowance),
 }
 
 pub(crate) struct Entity<Data> {
@@ -120,6 +124,7 @@ impl<G: Game> Zone<G> {
             entities: FxHashMap::default(),
             players: FxHashMap::default(),
             departures: Vec::new(),
+            effects: Default::default(),
             world,
             plan,
         }

@@ -9,7 +9,7 @@ use throng_proto::{
     v1::{Slot, item::Kind},
 };
 
-use super::Zone;
+use super::{Allowance, Zone};
 use crate::{
     EntityId, Game, Outcome, RecordId, Refusal, ids::ViewerId, movement::Guard,
     refusal::within_limit,
@@ -17,6 +17,10 @@ use crate::{
 
 const MAX_OWN_SLOTS: usize = 16;
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
+/// Messages and own state for one player in one tick. With it, a frame stays within what clients take.
+const MAX_MAIL_BYTES: usize = 512 << 10;
+/// What each item counts for beside its data.
+const ENVELOPE_BYTES: usize = 16;
 
 pub(crate) struct Player {
     pub record: RecordId,
@@ -26,6 +30,15 @@ pub(crate) struct Player {
     pub viewer: Option<ViewerId>,
     pub guard: Guard,
     pub own: BTreeMap<u32, Bytes>,
+    pub mailed: Allowance,
+}
+
+impl Player {
+    fn count_mail(&mut self, bytes: usize, tick: u32) -> Outcome {
+        let what = "bytes for one player in one tick";
+        self.mailed = self.mailed.plus(bytes + ENVELOPE_BYTES, tick, what, MAX_MAIL_BYTES)?;
+        Ok(())
+    }
 }
 
 pub(crate) enum Departure {
@@ -56,8 +69,9 @@ impl<G: Game> Zone<G> {
     /// Sends a message to one player. It arrives in order, even if the player's ticks are being
     /// skipped, but not if the connection is down.
     pub fn tell(&mut self, id: EntityId, message: Vec<u8>) -> Outcome {
-        self.player_mut(id)?;
+        let (tick, player) = (self.space.tick(), self.player_mut(id)?);
         within_limit("bytes in a message", message.len(), MAX_MESSAGE_BYTES)?;
+        player.count_mail(message.len(), tick)?;
         self.mail(id, Kind::Message(message.into()));
         Ok(())
     }
@@ -67,8 +81,10 @@ impl<G: Game> Zone<G> {
     pub fn set_own_state(&mut self, id: EntityId, slot: u32, data: Vec<u8>) -> Outcome {
         within_limit("slot number", slot as usize, MAX_OWN_SLOTS - 1)?;
         within_limit("bytes in an owner's slot", data.len(), MAX_MESSAGE_BYTES)?;
-        let data = Bytes::from(data);
-        if self.player_mut(id)?.own.insert(slot, data.clone()).as_ref() != Some(&data) {
+        let (tick, player, data) = (self.space.tick(), self.player_mut(id)?, Bytes::from(data));
+        if player.own.get(&slot) != Some(&data) {
+            player.count_mail(data.len(), tick)?;
+            player.own.insert(slot, data.clone());
             self.mail(id, Kind::Own(Slot { index: slot, data }));
         }
         Ok(())

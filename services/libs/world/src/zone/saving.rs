@@ -13,6 +13,9 @@ use crate::{
 };
 
 const MAX_AUDIT_BYTES: usize = 1024;
+/// A group is never split. With these two, the largest fits in a message to the persistence service.
+const MAX_GROUP_RECORDS: usize = 512;
+const MAX_GROUP_NOTES: usize = 50_000;
 
 impl<G: Game> Zone<G> {
     pub fn data(&self, id: EntityId) -> Outcome<&G::Data> {
@@ -38,18 +41,19 @@ impl<G: Game> Zone<G> {
             return Err(Refusal::with_code(Code::NO_SUCH_ENTITY, "a transfer needs two entities"));
         }
         self.require_room_to_wait()?;
+        let records = self.group([from, to], MAX_GROUP_NOTES)?;
         let (mut giver, mut taker) = (self.data(from)?.clone(), self.data(to)?.clone());
         change(&mut giver, &mut taker)?;
         *self.edit(from, Save::Now)? = giver;
         *self.edit(to, Save::Now)? = taker;
-        Ok(self.ledger.promise(&self.records([from, to])))
+        Ok(self.ledger.promise(&records))
     }
 
     /// Saves an entity in the next transaction, with a receipt for [`Game::settled`].
     pub fn commit(&mut self, id: EntityId) -> Outcome<Receipt> {
         self.require(id)?;
         self.require_room_to_wait()?;
-        Ok(self.ledger.promise(&self.records([id])))
+        Ok(self.ledger.promise(&self.group([id], MAX_GROUP_NOTES)?))
     }
 
     /// Records who gave what to whom, in the same transaction as the two entities' present data.
@@ -64,9 +68,10 @@ impl<G: Game> Zone<G> {
         // More room than transfers have, so that one which has happened is never without its entry.
         within_limit(
             "audit entries that wait",
-            self.ledger.waiting_notes(),
+            self.ledger.waiting_notes() + 1,
             2 * MAX_WAITING_NOTES,
         )?;
+        let records = self.group(giver.into_iter().chain(taker), 2 * MAX_GROUP_NOTES)?;
         let number =
             |id: Option<EntityId>| id.and_then(|id| self.record(id)).map_or(0, |record| record.0);
         let entry = AuditEntry {
@@ -75,7 +80,7 @@ impl<G: Game> Zone<G> {
             taker: number(taker),
             what: what.to_owned(),
         };
-        self.ledger.audit(&self.records(giver.into_iter().chain(taker)), entry);
+        self.ledger.audit(&records, entry);
         Ok(())
     }
 
@@ -115,8 +120,18 @@ impl<G: Game> Zone<G> {
         RecordId(id)
     }
 
-    fn records(&self, ids: impl IntoIterator<Item = EntityId>) -> Vec<RecordId> {
-        ids.into_iter().filter_map(|id| self.record(id)).collect()
+    /// The entities' records, if they and all that are joined to them can be one group, with a
+    /// further receipt or audit entry.
+    fn group(
+        &self,
+        ids: impl IntoIterator<Item = EntityId>,
+        max_notes: usize,
+    ) -> Outcome<Vec<RecordId>> {
+        let records: Vec<RecordId> = ids.into_iter().filter_map(|id| self.record(id)).collect();
+        let (joined, notes) = self.ledger.size_if_joined(&records);
+        within_limit("records joined by transfers that wait", joined, MAX_GROUP_RECORDS)?;
+        within_limit("receipts and audit entries of joined records", notes + 1, max_notes)?;
+        Ok(records)
     }
 
     fn require_room_to_wait(&self) -> Outcome {

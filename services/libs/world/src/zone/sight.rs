@@ -7,6 +7,9 @@ use crate::{Effect, EntityId, Game, Outcome, refusal::within_limit};
 const MAX_SLOTS: usize = 16;
 const MAX_SLOT_BYTES: usize = 1024;
 const MAX_EFFECT_BYTES: usize = 256;
+/// With these two, a tick's effects fit in a message to a gateway.
+const MAX_EFFECTS_PER_TICK: usize = 50_000;
+const MAX_TARGETS_PER_TICK: usize = 200_000;
 
 impl<G: Game> Zone<G> {
     /// Replaces one slot of an entity's public state. Everyone who sees the entity gets that slot
@@ -22,6 +25,12 @@ impl<G: Game> Zone<G> {
     /// Shows an effect, this tick, to those who see its source or any of its targets.
     pub fn effect(&mut self, effect: Effect) -> Outcome {
         within_limit("bytes in an effect", effect.data.len(), MAX_EFFECT_BYTES)?;
+        let (tick, (effects, targets)) = (self.space.tick(), self.effects);
+        let named = effect.targets.len();
+        self.effects = (
+            effects.plus(1, tick, "effects in one tick", MAX_EFFECTS_PER_TICK)?,
+            targets.plus(named, tick, "effects' targets in one tick", MAX_TARGETS_PER_TICK)?,
+        );
         self.space.add_effect(effect);
         Ok(())
     }
