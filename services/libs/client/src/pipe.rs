@@ -69,3 +69,17 @@ fn root_cause<'a>(
 ) -> &'a (dyn std::error::Error + 'static) {
     error.source().map_or(error, root_cause)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_1025th_message_that_waits_ends_the_connection() {
+        // It never gets as far as connecting.
+        let (login, delay) = (Login::new("http://127.0.0.1:0", ""), Duration::from_secs(3600));
+        let pipe = Pipe::open(&login, delay, &Handle::current());
+        (0..1024).for_each(|_| pipe.send(Vec::new()).unwrap());
+        assert_eq!(pipe.send(Vec::new()).unwrap_err().code, Code::CONNECTION_LOST);
+    }
+}

@@ -17,6 +17,7 @@ const SHARED: u8 = 1;
 const PERSONAL: u8 = 2;
 /// More than any zone holds.
 const MAX_ENTITIES: usize = 250_000;
+const MAX_EFFECT_TARGETS: usize = 250_000;
 const MAX_SLOTS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -199,6 +200,10 @@ fn whole(entity: v1::Entity, lanes: u8) -> Result<(u32, Known), Error> {
 
 /// Joins the records of each effect, and makes one change for each of its targets.
 fn split_effects(records: Vec<v1::Effect>, changes: &mut Vec<Change>) -> Result<(), Error> {
+    // Each target gets a copy of the data, so a small frame could otherwise take gigabytes.
+    if records.iter().map(|record| record.targets.len()).sum::<usize>() > MAX_EFFECT_TARGETS {
+        return Err(violation(format!("a tick's effects have over {MAX_EFFECT_TARGETS} targets")));
+    }
     let mut effects = BTreeMap::<u32, v1::Effect>::new();
     for record in records {
         if record.targets.len() != record.amounts.len() {

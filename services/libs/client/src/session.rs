@@ -251,6 +251,9 @@ impl Session {
                 if let Some(velocity) = placement.velocity {
                     (motion.velocity, motion.floor) = (velocity.into(), Some(motion.position.y));
                 }
+                if !motion.is_finite() {
+                    return Err(violation("a placement holds NaN or infinity"));
+                }
                 self.me = Some(placement.entity);
                 self.steering.place(placement.counter, motion, arrived_ms);
                 Event::Placed(motion)

@@ -81,3 +81,21 @@ impl Leg {
         motion
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_keeps_256_trajectories_and_half_a_second() {
+        let mut track = Track::default();
+        let mut push = |tick: u32, drawn_ms| {
+            let received_ms = f64::from(tick) * 50.0;
+            let timing = Timing { tick_ms: 50.0, gravity: 20.0, received_ms, drawn_ms };
+            track.push(&Trajectory { start_tick: tick, ..Default::default() }, false, timing);
+            track.0.len()
+        };
+        assert_eq!((1..=257).map(|tick| push(tick, 0.0)).last(), Some(256));
+        assert_eq!(push(258, 258.0 * 50.0), 12);
+    }
+}

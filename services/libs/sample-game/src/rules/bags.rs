@@ -89,7 +89,7 @@ pub(super) fn describe(goods: &Bag) -> String {
 
 fn put(bag: &mut Bag, goods: &Bag) -> Outcome {
     bag.items.extend(goods.items.iter().cloned());
-    bag.coins += goods.coins;
-    bag.transfers += 1;
+    bag.coins = bag.coins.checked_add(goods.coins).ok_or_else(|| refusals::bag_full(MAX_ITEMS))?;
+    bag.transfers = bag.transfers.saturating_add(1);
     if bag.items.len() > MAX_ITEMS { Err(refusals::bag_full(MAX_ITEMS)) } else { Ok(()) }
 }

@@ -118,7 +118,7 @@ pub(super) fn recover(zone: &mut Zone, entity: EntityId) -> Outcome {
     let data = zone.edit(entity, Save::Later)?;
     let most = data.max_health();
     if data.saved.health > 0 {
-        data.saved.health = most.min(data.saved.health + most / 10);
+        data.saved.health = most.min(data.saved.health.saturating_add(most / 10));
         if data.saved.health < most {
             zone.after(RECOVER_EVERY, entity, timer::RECOVERY)?;
         }

@@ -108,7 +108,7 @@ pub(super) fn publish_condition(zone: &mut Zone, entity: EntityId) -> Outcome {
     if data.role == Role::Player {
         zone.set_party_health(
             entity,
-            (100 * data.saved.health / data.max_health()).min(100) as u8,
+            (100 * data.saved.health.min(data.max_health()) / data.max_health()) as u8,
         )?;
     }
     zone.set_state(entity, PublicSlot::Vitals as u32, vitals)?;
