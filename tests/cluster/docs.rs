@@ -56,3 +56,30 @@ fn the_tutorial_s_game_is_the_example() {
             .contains(include_str!("../../services/cli/examples/tag.rs"))
     );
 }
+
+#[test]
+fn every_limit_names_tests_that_exist_or_says_that_it_has_none() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let is_ours = |entry: &walkdir::DirEntry| {
+        !["node_modules", "target"].iter().any(|name| entry.file_name() == *name)
+    };
+    let sources: String = ["proto", "services", "tests"]
+        .into_iter()
+        .flat_map(|folder| {
+            walkdir::WalkDir::new(root.join(folder)).into_iter().filter_entry(is_ours)
+        })
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
+    let rows = include_str!("../../docs/limits.md").lines().filter(|line| line.starts_with("| "));
+    let cells = rows.map(|row| row.trim_end_matches(" |").rsplit_once("| ").unwrap().1);
+    let names: Vec<&str> = cells
+        .filter(|cell| !["Test", "None"].contains(cell))
+        .flat_map(|cell| cell.split(", "))
+        .collect();
+    assert!(names.len() > 50);
+    for name in names {
+        assert!(sources.contains(&format!("fn {}(", name.trim_matches('`'))), "{name}");
+    }
+}

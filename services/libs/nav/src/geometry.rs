@@ -112,3 +112,22 @@ pub(crate) fn weld(vertices: &[Vec3]) -> (Vec<Vec3>, Vec<u32>) {
     let places = vertices.iter().map(|&vertex| place(vertex)).collect();
     (distinct, places)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_vertex_face_or_corner_too_many_is_refused() {
+        let mut tally = Tally::default();
+        tally.add_vertices(6_000_000).unwrap();
+        assert_eq!(tally.add_vertices(1).unwrap_err().1, "vertices");
+        for (corners, room, what) in
+            [(3, 2_000_000, "faces"), (4_000, 2_000, "corners"), (4_097, 0, "corners in one face")]
+        {
+            let mut tally = Tally::default();
+            (0..room).for_each(|_| tally.add_face(corners).unwrap());
+            assert_eq!(tally.add_face(corners).unwrap_err().1, what);
+        }
+    }
+}

@@ -7,6 +7,11 @@ use throng_nav::{Geometry, MeshError, NavMesh, read_queries};
 use crate::samples::{floor, load, mesh, soup, two_floors, walk, with_file};
 use crate::{gltf_files, reports};
 
+/// 500, or as many as `THRONG_TEST_SEEDS` says if that is more.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("THRONG_TEST_SEEDS").map_or(0, |count| count.parse().unwrap()).max(500)
+}
+
 fn mutated(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
     const WORDS: [&str; 9] = ["NaN", "1e38", "-1", "4294967295", "49999", "\n", "\"", "\\", ""];
     let mut bytes = bytes.to_vec();
@@ -34,26 +39,31 @@ fn exercise(geometry: &Geometry, rng: &mut Rng) {
 }
 
 #[test]
-fn mutated_files_never_panic() {
+fn mutated_files_never_panic_or_take_much_memory() {
     let files = [
         ("a.obj", soup(two_floors()).to_obj().into_bytes()),
         ("a.gltf", gltf_files::document().to_string().into_bytes()),
         ("a.glb", gltf_files::glb()),
     ];
-    for seed in 0..500 {
+    for seed in seeds() {
         let rng = &mut Rng::with_seed(seed);
-        for (name, bytes) in &files {
-            if let Ok(geometry) = load(name, mutated(bytes, rng)) {
-                exercise(&geometry, rng);
+        let used = allocation_counter::measure(|| {
+            for (name, bytes) in &files {
+                if let Ok(geometry) = load(name, mutated(bytes, rng)) {
+                    exercise(&geometry, rng);
+                }
             }
-        }
-        with_file("a.tsv", mutated(reports::TABLE.as_bytes(), rng), |path| read_queries(path).ok());
+            with_file("a.tsv", mutated(reports::TABLE.as_bytes(), rng), |path| {
+                read_queries(path).ok()
+            });
+        });
+        assert!((1..4 << 20).contains(&used.bytes_max), "seed {seed}: {used:?}");
     }
 }
 
 #[test]
 fn paths_stay_on_faces_that_cross_themselves_and_each_other() {
-    for seed in 0..500 {
+    for seed in seeds() {
         let mut rng = Rng::with_seed(seed);
         let mut point = || [5, 2, 5].map(|limit| f32::from(rng.u8(..limit))).into();
         let vertices: Vec<Vec3> = (0..12).map(|_| point()).collect();

@@ -3,6 +3,7 @@
 mod damaged_input;
 mod gltf_files;
 mod joining;
+mod limits;
 mod links;
 mod obj_files;
 mod paths;

@@ -1,0 +1,160 @@
+//! The limits of `docs/limits.md` that only real processes and servers have.
+
+use nix::sys::signal::Signal;
+use redis::AsyncTypedCommands;
+use throng::{Code, client::Event};
+use throng_proto::v1::{ClientMessage, Hello, play_client::PlayClient};
+use throng_sample_game::messages::{Stage, action, notice};
+use throng_tests::{
+    deployment::Layout,
+    servers::{eventually, signal},
+};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio_stream::StreamExt;
+
+use crate::{
+    store::Database,
+    support::{EMBEDDED, REAL, join, metric},
+};
+
+#[tokio::test]
+async fn a_ninth_truth_watcher_is_refused_until_one_that_does_not_read_is_cut_off() {
+    let deployment = EMBEDDED.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    let mut watchers = Vec::new();
+    for index in 0..8 {
+        // The first is sent every entity at every tick, which soon fills the buffers on its way.
+        let inspector = deployment.inspector();
+        let mut watcher = inspector.watch("proving-ground", (index == 0).into()).await.unwrap();
+        watcher.message().await.unwrap();
+        watchers.push(watcher);
+    }
+    let mut unread = watchers.remove(0);
+    for watcher in watchers {
+        tokio::spawn(futures_util::StreamExt::count(watcher));
+    }
+    let inspector = deployment.inspector();
+    let another = async || inspector.watch("proving-ground", 0).await?.message().await;
+    assert_eq!(another().await.unwrap_err().code(), tonic::Code::ResourceExhausted);
+
+    ada.send(action::Kind::Stage(Stage { drifters: 12_000, ..Stage::default() }));
+    eventually("a free place", async || {
+        ada.poll();
+        another().await.ok()
+    })
+    .await;
+    let mut waited = 0;
+    while let Ok(Some(_)) = unread.message().await {
+        waited += 1;
+    }
+    assert!(waited >= 100, "only {waited} ticks had waited");
+}
+
+#[tokio::test]
+async fn a_seventeenth_command_at_once_is_refused_and_a_seventeenth_stream_waits() {
+    let deployment = EMBEDDED.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    let channel = deployment.login("Bob").endpoint().unwrap().connect().await.unwrap();
+    let open = async || {
+        let token = deployment.token("Bob", false);
+        let hello = Some(Hello { protocol: 1, token, build: String::new() });
+        let hello = tokio_stream::once(ClientMessage { hello, ..Default::default() });
+        let (hold, held) = tokio::sync::mpsc::channel(1);
+        let messages = hello.chain(tokio_stream::wrappers::ReceiverStream::new(held));
+        (PlayClient::new(channel.clone()).connect(messages).await.unwrap(), hold)
+    };
+    let mut streams = Vec::new();
+    for _ in 0..16 {
+        streams.push(open().await);
+    }
+    let mut waiting = Box::pin(open());
+    tokio::select! {
+        _ = &mut waiting => panic!("a seventeenth stream was served"),
+        _ = join(&deployment, "Cy") => {}
+    }
+    streams.pop();
+    waiting.await;
+
+    // With persistence frozen, no command ends before its survey times out.
+    let writer = deployment.writers[0].child.id().unwrap();
+    signal(writer, Signal::SIGSTOP);
+    (0..17).for_each(|_| ada.client.command("who").unwrap());
+    let mut refusals = Vec::new();
+    while refusals.len() < 17 {
+        let code =
+            |event: &Event| if let Event::Refused(error) = event { Some(error.code) } else { None };
+        refusals.push(ada.next("a refusal", code).await);
+    }
+    signal(writer, Signal::SIGCONT);
+    assert_eq!(refusals, [vec![Code::BUSY], vec![Code::UNAVAILABLE; 16]].concat());
+}
+
+#[tokio::test]
+async fn at_a_million_entries_in_the_stream_saves_wait_in_their_zone() {
+    let settings = &[("SAVE_PERIOD_MS", "100"), ("CHECKPOINT_MS", "3600000")];
+    let mut deployment = Layout { settings, ..REAL }.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    let mut queue = deployment.redis.as_ref().unwrap().connect().await;
+    ada.teleport(1.0, 1.0).await;
+    eventually("the first save", async || {
+        (metric(&deployment.writers[0], "throng_save_lag_seconds_count").await > 0.0).then_some(())
+    })
+    .await;
+    deployment.writers.remove(0).child.kill().await.unwrap();
+    // In steps, since a script holds up every other client.
+    let fill = "for _ = 1, math.min(20000, 1e6 - redis.call('XLEN', KEYS[1])) do
+        redis.call('XADD', KEYS[1], '*', 'save', '') end";
+    while queue.xlen("throng:saves").await.unwrap() < 1_000_000 {
+        let mut script = redis::cmd("EVAL");
+        script.arg((fill, 1, "throng:saves")).exec_async(&mut queue).await.ok();
+    }
+
+    ada.teleport(2.0, 2.0).await;
+    let unsent = "throng_unsent_saves{zone=\"proving-ground\"}";
+    let mut seen = 0;
+    eventually("a save that stays unsent", async || {
+        ada.poll();
+        seen = if metric(&deployment.zones[0], unsent).await == 1.0 { seen + 1 } else { 0 };
+        (seen == 5).then_some(())
+    })
+    .await;
+    assert_eq!(queue.xlen("throng:saves").await.unwrap(), 1_000_000);
+    queue.unlink("throng:saves").await.unwrap();
+    eventually("the save", async || (queue.xlen("throng:saves").await.ok()? > 0).then_some(()))
+        .await;
+}
+
+#[tokio::test]
+async fn the_oldest_thousand_set_aside_saves_are_listed() {
+    let db = Database::new(false, 1).await;
+    db.sql(
+        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1001)
+         INSERT INTO set_aside SELECT 'entry-' || n, n, 'damaged', x'ff' FROM numbers",
+    )
+    .await;
+    let listed = db.store.list_set_aside().await.unwrap();
+    assert_eq!((listed.len(), listed[999].unix_ms), (1000, 1000));
+    assert_eq!(db.store.count_set_aside().await.unwrap(), 1001);
+}
+
+#[tokio::test]
+async fn a_reply_in_chat_shows_twenty_rows_and_a_request_s_head_of_32_kib_is_refused() {
+    let deployment = EMBEDDED.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    ada.send(action::Kind::Stage(Stage { corpses: 20, ..Stage::default() }));
+    ada.notice(|notice| matches!(notice, notice::Kind::Staged(_)).then_some(())).await;
+    ada.client.command("inspect Ada").unwrap();
+    let reply = |event: &Event| {
+        if let Event::Reply { text, .. } = event { Some(text.clone()) } else { None }
+    };
+    let text = ada.next("the reply", reply).await;
+    assert!(text.ends_with("and 1 more"), "{text}");
+
+    // It never ends, so only its size can get it an answer.
+    let head = format!("GET /play HTTP/1.1\r\npadding: {}", "a".repeat(32 << 10));
+    let mut socket = tokio::net::TcpStream::connect(deployment.gateway_address).await.unwrap();
+    socket.write_all(&head.as_bytes()[..32 << 10]).await.unwrap();
+    let mut status = [0; 12];
+    socket.read_exact(&mut status).await.unwrap();
+    assert_eq!(&status, b"HTTP/1.1 431");
+}

@@ -1,0 +1,140 @@
+//! What the gateway sends one viewer, and when it gives up on it.
+
+use bytes::Bytes;
+use prost::Message;
+use throng::{Class, Motion};
+use throng_gateway::fanout::{Counts, Limits, Pacer, ViewerTable};
+use throng_proto::v1::{Frame, TickBatch, ViewerUpdate, viewer_update::End};
+use throng_world::engine::{LinkId, Rules, Space, ViewerId};
+
+use crate::outlet::Recorder;
+
+/// One viewer of a zone that sends whatever the test says.
+struct Line {
+    table: ViewerTable<Recorder>,
+    client: Recorder,
+    tick: u32,
+    snapshots_asked: usize,
+}
+
+impl Line {
+    fn joining() -> Self {
+        let limits = Limits { tick_ms: 50, snapshot_bytes_per_second: 1 << 30 };
+        let (mut table, client) = (ViewerTable::new("field", limits), Recorder::default());
+        table.attach(0, client.clone());
+        Self { table, client, tick: 0, snapshots_asked: 0 }
+    }
+
+    fn live(snapshot_bytes: usize) -> Self {
+        let mut line = Self::joining();
+        line.tick(ViewerUpdate { cell: Some(Default::default()), ..Default::default() });
+        line.tick(ViewerUpdate { snapshot: true, ..personal(snapshot_bytes) });
+        line.client.state().frames.clear();
+        line
+    }
+
+    fn tick(&mut self, update: ViewerUpdate) -> Counts {
+        self.tick += 1;
+        let batch = TickBatch { number: self.tick, viewers: vec![update], ..Default::default() };
+        self.table.serve(&batch, 1, |_| {
+            self.snapshots_asked += 1;
+            true
+        })
+    }
+
+    fn is_too_slow(&self) -> bool {
+        matches!(&self.client.state().end, Some(End::Goodbye(goodbye)) if goodbye.name == "TOO_SLOW")
+    }
+}
+
+/// The gateway never looks inside these bytes.
+fn personal(bytes: usize) -> ViewerUpdate {
+    ViewerUpdate { personal: vec![vec![0; bytes].into()], ..Default::default() }
+}
+
+#[test]
+fn a_silent_client_is_skipped_after_two_seconds_and_its_download_and_dropped_thirty_later() {
+    for (snapshot_bytes, download_ticks) in [(0, 0), (100_000, 20), (2_000_000, 200)] {
+        let mut line = Line::live(snapshot_bytes);
+        let sent = (0..999).take_while(|_| line.tick(ViewerUpdate::default()).skips == 0).count();
+        assert_eq!(sent, download_ticks + 42, "the write interval and one tick more than 2 s");
+        (0..600).for_each(|_| _ = line.tick(ViewerUpdate::default()));
+        assert!(!line.is_too_slow());
+        line.tick(ViewerUpdate::default());
+        assert!(line.is_too_slow());
+    }
+}
+
+#[test]
+fn a_client_whose_outbox_is_full_is_dropped() {
+    let mut line = Line::live(0);
+    line.client.state().is_full = true;
+    line.tick(ViewerUpdate::default());
+    assert!(line.is_too_slow());
+}
+
+#[test]
+fn a_mebibyte_of_mail_waits_for_the_first_snapshot() {
+    let mut line = Line::joining();
+    for (bytes, is_too_much) in [(1 << 20, false), (1, true)] {
+        line.tick(ViewerUpdate { mail: vec![0; bytes].into(), ..Default::default() });
+        assert_eq!(line.is_too_slow(), is_too_much);
+    }
+}
+
+#[test]
+fn a_tick_over_a_mebibyte_is_replaced_by_a_snapshot() {
+    let mut line = Line::live(0);
+    assert_eq!((line.tick(personal((1 << 20) - 20)).frames, line.snapshots_asked), (1, 1));
+    assert_eq!((line.tick(personal(1 << 20)).frames, line.snapshots_asked), (0, 2));
+}
+
+#[test]
+fn writes_are_a_second_apart_at_most_and_come_early_at_a_mebibyte() {
+    let mut line = Line::live(0);
+    line.client.state().interval_ms = 1050;
+    line.tick(ViewerUpdate::default());
+    assert_eq!(Frame::decode(line.client.state().frames.remove(0)).unwrap().interval_ms, 1000);
+    let frames = [(1 << 20) - 100, 100].map(|bytes| line.tick(personal(bytes)).frames);
+    assert_eq!(frames, [0, 1]);
+
+    let mut pacer = Pacer::new(50);
+    assert_eq!((0..2000).map(|_| pacer.observe(9.0)).max(), Some(5), "250 ms for overload");
+}
+
+#[test]
+fn snapshots_come_in_parts_under_60_000_bytes_and_in_turn_within_the_budget() {
+    let (mut space, link) = (Space::new(Rules::default()), LinkId(0));
+    let limits = Limits { tick_ms: 50, snapshot_bytes_per_second: 200_000 };
+    let mut table = ViewerTable::new("field", limits);
+    space.open_link(link);
+    let clients = [0, 1, 2].map(|session| {
+        let (body, client) =
+            (space.spawn(0, Class::Player, Motion::default()), Recorder::default());
+        table.attach(session, client.clone());
+        space.attach(ViewerId { link, session }, body);
+        client
+    });
+    for _ in 0..12 {
+        let largest = space.spawn(1, Class::Inert, Motion::default());
+        (0..16).for_each(|slot| space.set_slot(largest, slot, Bytes::from(vec![1; 1024])));
+    }
+    let mut served = Vec::new();
+    for tick in 0..60 {
+        let batch = space.publish(1, 0).remove(0).1;
+        let counts = table.serve(&batch, 1, |session| {
+            space.request_snapshot(ViewerId { link, session });
+            true
+        });
+        served.extend(vec![tick; counts.snapshots]);
+    }
+    // Each snapshot is a second's budget.
+    assert!(
+        served.len() == 3 && served.windows(2).all(|pair| pair[1] - pair[0] >= 18),
+        "{served:?}"
+    );
+    for client in clients {
+        let sizes: Vec<usize> = client.state().frames.iter().map(Bytes::len).collect();
+        assert!(sizes.iter().sum::<usize>() > 196_000 && sizes.iter().all(|size| *size < 60_000));
+    }
+}
