@@ -19,11 +19,12 @@ spec:
   containers:
     - name: bots
       image: $image
-      args: [loadtest, saves, --players, "$players", --seconds, "$2", --gateway, "https://gateway:443", --json]
+      args: [loadtest, saves, --players, "$players", --seconds, "$2", --logins-at-once, "8",
+        --gateway, "https://gateway:443", --json]
       env:
         - {name: SSL_CERT_FILE, value: /trust/tls.crt}
         - {name: THRONG_TOKEN_SECRET, valueFrom: {secretKeyRef: {name: throng, key: token-secret}}}
-      resources: {requests: {cpu: 100m, memory: 256Mi}}
+      resources: {requests: {cpu: 300m, memory: 256Mi}}
       securityContext: {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
       volumeMounts: [{name: trust, mountPath: /trust}]
   volumes:

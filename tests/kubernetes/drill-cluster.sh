@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # The drill's cluster: deploying it, changing it and removing it.
 
-deployed=false force_deleted=''
+deployed=false force_deleted='' gm_token=''
 
 deploy() {
     local random=(openssl rand -hex 24) service
@@ -35,6 +35,7 @@ deploy() {
     for service in gateway zone persistence; do pin $service 1; done
     for service in persistence zone gateway; do await 400 "one ready $service pod" settled $service 1; done
     k rollout status deployment/jaeger --timeout 120s >/dev/null
+    gm_token=$(k exec deployment/gateway --container throng -- throng token drill --gm --lifetime 12h)
     follow_logs
     k get pods
 }
@@ -64,9 +65,7 @@ follow_logs() {
 
 # Asks the cluster as a game master.
 gm() {
-    local token
-    token=$(k exec deployment/gateway --container throng -- throng token drill --gm)
-    k exec deployment/gateway --container throng -- throng gm --token "$token" --json "$@"
+    k exec deployment/gateway --container throng -- throng gm --token "$gm_token" --json "$@"
 }
 
 # step WHAT SERVICE REPLICAS: waits until a change is over and every bot is playing again.
@@ -120,11 +119,11 @@ clean_up() {
     for follower in $(jobs -pr); do kill "$follower"; done
     if ((status != 0)) && $deployed; then
         k get pods >&2
-        k get events --field-selector type=Warning | tail -n 20 >&2
+        k get events --field-selector type=Warning,involvedObject.kind=Pod | tail -n 20 >&2
         say "The pods' logs are in $work/logs" >&2
     else
         rm -rf "$work"
     fi
-    if $deployed && ! $keep; then k delete namespace "$namespace" --timeout 180s || status=1; fi
+    if $deployed && ! $keep; then kubectl --context "$context" delete namespace "$namespace" --timeout 180s || status=1; fi
     exit $status
 }
