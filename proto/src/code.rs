@@ -14,6 +14,7 @@ macro_rules! codes {
             $(#[doc = $meaning] pub const $name: Self = Self($number);)*
 
             /// The engine's codes, each with its name and meaning.
+            #[doc(hidden)]
             pub const ALL: &[(Self, &str, &str)] = &[$((Self::$name, stringify!($name), $meaning)),*];
         }
     };

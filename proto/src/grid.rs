@@ -1,5 +1,7 @@
 //! Cells and views: the one definition of "in sight" that zones and gateways share.
 
+use glam::IVec3;
+
 use crate::v1;
 
 /// A cube of the grid. Cells sort by x, then z, then y, so that a view is a few sorted runs.
@@ -41,6 +43,34 @@ impl View {
         (x - reach..=x + reach).map(move |x| {
             Cell { x, z: z - reach, y: i32::MIN }..=Cell { x, z: z + reach, y: i32::MAX }
         })
+    }
+}
+
+/// The cells that are in sight of every one of some others. In a crowd that is all that matter,
+/// and one test then stands for a test of each view.
+#[derive(Clone, Copy, Debug)]
+pub struct CommonSight {
+    low: IVec3,
+    high: IVec3,
+}
+
+impl CommonSight {
+    /// `None` if there is no such cell.
+    pub fn of(cells: impl IntoIterator<Item = Cell>, reach: u32) -> Option<Self> {
+        let reach = IVec3::splat(reach.try_into().unwrap_or(i32::MAX));
+        let everywhere = Self { low: IVec3::MIN, high: IVec3::MAX };
+        cells.into_iter().try_fold(everywhere, |Self { low, high }, Cell { x, y, z }| {
+            let centre = IVec3::new(x, y, z);
+            let (low, high) =
+                (low.max(centre.saturating_sub(reach)), high.min(centre.saturating_add(reach)));
+            low.cmple(high).all().then_some(Self { low, high })
+        })
+    }
+
+    #[inline]
+    pub fn contains(&self, Cell { x, y, z }: Cell) -> bool {
+        let cell = IVec3::new(x, y, z);
+        (self.low.cmple(cell) & cell.cmple(self.high)).all()
     }
 }
 

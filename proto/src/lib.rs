@@ -1,6 +1,6 @@
 //! Throng's wire protocol, and the few rules that both ends of it must compute alike.
 //!
-//! The `.proto` files are the stable interface. This crate's Rust items serve Throng's own crates
+//! The `.proto` files change only compatibly. This crate's Rust items serve Throng's own crates
 //! and may change with any release.
 
 mod channel;
@@ -15,7 +15,7 @@ mod vector;
 pub use channel::Channel;
 pub use code::Code;
 pub use columns::{RaggedColumns, encode_trajectories};
-pub use grid::{Cell, View};
+pub use grid::{Cell, CommonSight, View};
 pub use motion::Motion;
 
 /// The generated messages and services.
@@ -41,6 +41,10 @@ pub const MAX_CLIENT_MESSAGE_BYTES: usize = 4096;
 
 /// Every snapshot part is smaller than this.
 pub const MAX_SNAPSHOT_PART_BYTES: usize = 60_000;
+
+/// What parts are filled to, unless one entity is larger. A connection's write buffer keeps the size
+/// of its largest frame, so this is memory for every player.
+pub const USUAL_SNAPSHOT_PART_BYTES: usize = 12_000;
 
 /// The largest message between services.
 pub const MAX_INTERNAL_MESSAGE_BYTES: usize = 256 << 20;

@@ -20,8 +20,10 @@ pub struct Motion {
 
 impl Motion {
     /// A prediction is replaced when it is further off than this, in metres.
+    #[doc(hidden)]
     pub const POSITION_TOLERANCE: f32 = 0.05;
     /// A prediction is replaced when it is further off than this, in degrees.
+    #[doc(hidden)]
     pub const HEADING_TOLERANCE: f32 = 5.0;
 
     /// Standing still.
@@ -69,11 +71,12 @@ impl Motion {
 
     /// Whether this motion, taken as a prediction of `actual`, is too wrong to keep.
     #[inline]
+    #[doc(hidden)]
     pub fn strays_from(&self, actual: &Self) -> bool {
         self.position.distance_squared(actual.position) > Self::POSITION_TOLERANCE.powi(2)
             || self.pose != actual.pose
             || self.floor.is_some() != actual.floor.is_some()
-            || (self.heading != actual.heading
+            || ((self.heading - actual.heading).abs() > Self::HEADING_TOLERANCE
                 && Self::turn(self.heading, actual.heading).abs() > Self::HEADING_TOLERANCE)
             || (actual.is_still()
                 && !(self.is_still() && centimetres(self.position) == centimetres(actual.position)))

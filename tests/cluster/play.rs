@@ -87,7 +87,7 @@ async fn a_port_keeps_the_connection_and_the_character_stays_in_the_new_zone() {
     let mut ada = join(&deployment, "Ada").await;
     ada.send(action::Kind::Port(Port { zone: "marsh".into() }));
     ada.next("the marsh", |event| {
-        (*event == Event::Arrived { zone: "marsh".into() }).then_some(())
+        matches!(event, Event::Arrived { zone, .. } if zone == "marsh").then_some(())
     })
     .await;
     assert_eq!(

@@ -99,8 +99,8 @@ impl Scenario for Marked {
         Stroll.bots(players)
     }
 
-    fn must_happen(&self) -> &[&str] {
-        &["<img src=x> & more"]
+    fn must_happen(&self) -> Vec<&str> {
+        vec!["<img src=x> & more"]
     }
 }
 

@@ -86,7 +86,7 @@ fn poll(session: &mut Session, now_ms: f64) -> Value {
 fn describe(event: &Event, scene: &Scene) -> Value {
     let slot = |id: u32, slot| hex(scene.entity(id).map_or(&[], |entity| entity.slot(slot)));
     match event {
-        Event::Arrived { zone } => json!(["arrived", zone]),
+        Event::Arrived { zone, .. } => json!(["arrived", zone]),
         Event::Placed(motion) => json!(["placed", row(*motion)]),
         Event::Mobility { speed, jump_speed, flying, .. } => {
             json!(["mobility", speed, jump_speed, flying])
@@ -95,13 +95,13 @@ fn describe(event: &Event, scene: &Scene) -> Value {
             let (entity, slots) = (scene.entity(*id), [0, 1, 2, 3].map(|index| slot(*id, index)));
             json!(["entered", id, entity.map(|e| e.kind()), entity.map(|e| e.is_inert()), slots])
         }
-        Event::Changed { id, slot: index } => json!(["changed", id, index, slot(*id, *index)]),
+        Event::Changed { id, slot: index, .. } => json!(["changed", id, index, slot(*id, *index)]),
         Event::Left(id) => json!(["left", id]),
         Event::Effect(Effect { kind, urgent, data, source, target, amount, .. }) => {
             json!(["effect", kind, urgent, hex(data), source, target, amount])
         }
         Event::Message(data) => json!(["message", hex(data)]),
-        Event::OwnState { slot, data } => json!(["ownState", slot, hex(data)]),
+        Event::OwnState { slot, data, .. } => json!(["ownState", slot, hex(data)]),
         Event::Party(None) => json!(["party"]),
         Event::Party(Some(party)) => {
             let members: Vec<_> = (party.members.iter())

@@ -1,11 +1,7 @@
 //! What clients draw of others' motion, and what the zone accepts of their own.
 
 use prost::Message;
-use throng::{
-    EntityId, Mobility, Motion, Vec3,
-    client::Event,
-    testing::{Harness, PlayerId},
-};
+use throng::{EntityId, Mobility, Motion, Vec3, client::Event, testing::PlayerId};
 use throng_proto::v1::{self, ClientMessage, RecordBody, item};
 
 use crate::stage::{GROUND, Play, Stage, at, secs, stage};
@@ -199,7 +195,7 @@ fn a_cheat_is_put_back_and_in_log_mode_let_through() {
             if logged { "speed_check = 'log'\nentrance" } else { "entrance" },
             1,
         );
-        let mut stage = Harness::with_world(throng_sample_game::SampleGame::default(), &world);
+        let mut stage = crate::stage::stage_in(&world);
         let player = stage.join("Ada");
         stage.line(player).mute = true;
         forge(&mut stage, player, cheat);

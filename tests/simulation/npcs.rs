@@ -1,6 +1,6 @@
 //! NPCs on the sample town's navmesh.
 
-use throng::{Chase, Class, EntityId, Routine, Vec3, testing::Harness};
+use throng::{Chase, Class, EntityId, Routine, Vec3};
 use throng_sample_game::{
     SampleGame,
     messages::{Attack, Smite, action},
@@ -14,7 +14,7 @@ const ISLAND: Vec3 = Vec3::new(880.0, 0.0, -200.0);
 /// The town with nobody in it but these spawns.
 fn town(spawns: &str) -> Stage {
     let zone = "[[zone]]\nname = 'proving-ground'\nnavmesh = 'town'\nmin = [-1000, -50, -1000]\nmax = [1000, 200, 1000]\nentrance = [0, 0, 0]";
-    Harness::with_world(SampleGame::default(), &format!("{zone}\n{spawns}"))
+    crate::stage::stage_in(&format!("{zone}\n{spawns}"))
 }
 
 /// Where the NPC is at each tick, which must be on the ground.
@@ -185,7 +185,7 @@ fn a_pet_follows_its_owner_stays_in_its_view_and_goes_when_it_does() {
 
 #[test]
 fn the_sample_world_has_five_thousand_npcs_of_which_only_those_near_a_player_are_awake() {
-    let mut stage = Harness::new(SampleGame::default());
+    let mut stage = crate::stage::stage_in(throng::Game::world(&SampleGame::default()));
     let ada = stage.join("Ada");
     stage.run(secs(5.0));
     let dragons = stage.scene(ada).entities().filter(|(_, entity)| entity.kind() == 2).count();

@@ -364,12 +364,16 @@ fn an_offer_that_is_changed_voids_its_confirmation() {
 fn a_zone_line_takes_a_player_to_the_next_zone_on_the_same_connection() {
     let line = "[[zone.spawn]]\nkind = 'zone-line'\nat = [10, 0, 0]\nproperties = { to = 'marsh', arrive = [7, 0, 7] }\n[[zone]]\nname = \"marsh\"";
     let world = throng_tests::EMPTY_WORLD.replace("[[zone]]\nname = \"marsh\"", line);
-    let mut stage =
-        throng::testing::Harness::with_world(throng_sample_game::SampleGame::default(), &world);
+    let mut stage = crate::stage::stage_in(&world);
     let ada = stage.join("Ada");
     stage.steer(ada, throng::Motion::moving(Vec3::ZERO, Vec3::X * 5.0));
     stage.run(secs(4.0));
-    assert!(stage.events(ada).contains(&Event::Arrived { zone: "marsh".into() }));
+    assert!(
+        stage
+            .events(ada)
+            .iter()
+            .any(|event| matches!(event, Event::Arrived { zone, .. } if zone == "marsh"))
+    );
     assert_eq!(stage.scene(ada).position(stage.entity(ada).0), Some(at(7.0, 7.0)));
 }
 

@@ -18,7 +18,14 @@ pub(crate) type Stage = Harness<SampleGame>;
 pub(crate) const GROUND: &str = "proving-ground";
 
 pub(crate) fn stage() -> Stage {
-    Harness::with_world(SampleGame::default(), EMPTY_WORLD)
+    stage_in(EMPTY_WORLD)
+}
+
+/// Every player is a game master, unless its name starts with "Plain".
+pub(crate) fn stage_in(world: &str) -> Stage {
+    let mut stage = Harness::with_world(SampleGame::default(), world);
+    stage.set_game_masters(|name| !name.starts_with("Plain"));
+    stage
 }
 
 pub(crate) fn secs(seconds: f32) -> Duration {

@@ -248,8 +248,7 @@ fn when_a_zone_restarts_everything_leaves_before_anything_enters() {
 #[test]
 fn a_full_zone_refuses_the_next_login() {
     let world = throng_tests::EMPTY_WORLD.replacen("entrance", "max_players = 2\nentrance", 1);
-    let mut stage =
-        throng::testing::Harness::with_world(throng_sample_game::SampleGame::default(), &world);
+    let mut stage = crate::stage::stage_in(&world);
     let third = ["Ada", "Bob", "Cy"].map(|name| stage.join(name))[2];
     assert_eq!(stage.refusals(third), ["ZONE_FULL"]);
     assert_eq!(stage.ground(|zone| zone.within(Vec3::ZERO, 9.0, Class::Player).len()), 2);

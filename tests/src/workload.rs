@@ -64,7 +64,7 @@ impl Bodies {
 
     /// Carries every body one tick on, and sets its course for the next. Returns the NPCs that turned.
     pub fn step(&mut self) -> Vec<usize> {
-        let (walk, mut turned) = (Walk(Self::area(self.workload)), Vec::new());
+        let (walk, mut turned) = (Walk::within(Self::area(self.workload)), Vec::new());
         for (index, motion) in self.motions.iter_mut().enumerate() {
             *motion = motion.after(STEP_SECONDS, Rules::default().gravity);
             let next = match self.workload {

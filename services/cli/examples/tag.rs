@@ -81,7 +81,7 @@ struct Runner {
 
 impl Bot for Runner {
     fn frame(&mut self, player: &mut Player) {
-        Walk(Area::Disc { centre: Vec3::ZERO, radius: 10.0 }).steer(player);
+        Walk::within(Area::Disc { centre: Vec3::ZERO, radius: 10.0 }).steer(player);
         if self.is_it && player.random() < 0.1 {
             player.act(Vec::new());
         }
@@ -114,8 +114,8 @@ impl Scenario for Playtime {
         (0..players).map(|_| Box::new(Runner::default()) as Box<dyn Bot>).collect()
     }
 
-    fn must_happen(&self) -> &[&str] {
-        &["tags"]
+    fn must_happen(&self) -> Vec<&str> {
+        vec!["tags"]
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream::BoxStream};
-use throng_platform::rpc;
+use throng_platform::{admin::bearer_token, rpc};
 use throng_proto::v1::{
     DirectoryRequest, ExportRequest, Record, Truth, TruthRequest, inspect_server::Inspect,
 };
@@ -20,7 +20,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Gateway {
     fn require_game_master<T>(&self, request: &Request<T>, call: &str) -> Result<Voucher, Status> {
-        let identity = self.verifier.verify(rpc::bearer_token(request.metadata()));
+        let identity = self.verifier.verify(bearer_token(request.metadata().as_ref()));
         let identity = identity.map_err(|refusal| Status::unauthenticated(refusal.to_string()))?;
         gm::require_game_master(&identity)
             .map_err(|refusal| Status::permission_denied(refusal.to_string()))?;

@@ -16,7 +16,11 @@ mod outbox;
 mod port;
 mod probe;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use parking_lot::Mutex;
 use throng_platform::{
@@ -72,8 +76,8 @@ struct Gateway {
     stopping: CancellationToken,
     profiler: Profiler,
     commands: Semaphore,
-    /// Which game master last watched which player on the map.
-    last_watched: Mutex<Option<(String, String)>>,
+    /// When it was last logged that a game master watches a player on the map.
+    watched: Mutex<HashMap<(String, String), Instant>>,
 }
 
 pub struct GatewayService {
@@ -104,7 +108,7 @@ impl GatewayService {
             stopping: CancellationToken::new(),
             writers: TaskTracker::new(),
             commands: Semaphore::new(gm::AT_ONCE),
-            last_watched: Mutex::default(),
+            watched: Mutex::default(),
             profiler,
             metrics,
             config,

@@ -1,7 +1,7 @@
 //! What the network profiler learns from a link: the weight of cells, and a few viewers' lag.
 
 use throng_platform::profiler::Tables;
-use throng_proto::v1::{Cell, TickBatch};
+use throng_proto::Cell;
 
 use crate::{
     fanout::{Counts, ViewerTable},
@@ -12,7 +12,7 @@ use crate::{
 pub(crate) fn profile_tick(
     tables: &mut Tables,
     (zone, tick_ms): (&str, u32),
-    batch: &TickBatch,
+    tick: u32,
     counts: &Counts,
     viewers: &ViewerTable<SessionOutlet>,
 ) {
@@ -21,16 +21,14 @@ pub(crate) fn profile_tick(
     {
         tables.row(table, zone).add(count);
     }
-    for group in &batch.groups {
-        let Cell { x, y, z } = group.to.or(group.from).unwrap_or_default();
-        let parts = group.enter.iter().chain([&group.change, &group.leave, &group.effects]);
-        tables.row("cells", &format!("{zone} {x},{y},{z}")).add(parts.map(|part| part.len()).sum());
+    for (Cell { x, y, z }, bytes) in &counts.bytes_by_cell {
+        tables.row("cells", &format!("{zone} {x},{y},{z}")).add(*bytes);
     }
     let mut outlets = viewers.outlets();
-    let turn = batch.number as usize % outlets.len().max(1000_usize.div_ceil(tick_ms as usize));
+    let turn = tick as usize % outlets.len().max(1000_usize.div_ceil(tick_ms as usize));
     if let Some((waiting_bytes, acknowledged)) = outlets.nth(turn).and_then(SessionOutlet::probe) {
         tables.row("backlog", "bytes waiting in the gateway").measure(waiting_bytes as u64);
-        let behind_ms = u64::from(batch.number.saturating_sub(acknowledged)) * u64::from(tick_ms);
+        let behind_ms = u64::from(tick.saturating_sub(acknowledged)) * u64::from(tick_ms);
         tables.row("backlog", "ms of ticks not yet acknowledged").measure(behind_ms);
     }
 }

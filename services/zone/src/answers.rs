@@ -33,6 +33,8 @@ impl Answerer {
                 let meant =
                     zones.iter().filter(|(name, _)| order.zone.is_empty() || order.zone == **name);
                 let reports = join_all(meant.map(|(_, zone)| report(zone, order))).await;
+                answer.silent_zones =
+                    reports.iter().filter(|report| report.is_none()).count() as u32;
                 answer.zones = reports.into_iter().flatten().collect();
             }
             _ => {}

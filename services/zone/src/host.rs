@@ -197,6 +197,8 @@ impl<G: Game> Host<G> {
             &running,
         );
         moves.abandon.iter().for_each(|zone| self.running[zone].abandon());
+        let unwanted = moves.give_back.iter().cloned().map(Some);
+        self.to_return.extend(unwanted.map(|lease| ReturnRequest { lease, successor: 0 }));
         if let Some(zone) =
             moves.hand_over.filter(|_| self.running.values().all(|zone| !zone.close.is_cancelled()))
         {

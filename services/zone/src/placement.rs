@@ -16,6 +16,8 @@ const MAX_CREDIT_MS: u64 = 500;
 pub(crate) struct Moves {
     pub expire: Vec<Replica>,
     pub take: Vec<Lease>,
+    /// Leases handed to this replica for zones that its world lacks, or while it is stopping.
+    pub give_back: Vec<Lease>,
     /// Zones that run here although their leases are over.
     pub abandon: Vec<String>,
     /// A zone to close gracefully, so that a replica with fewer takes it.
@@ -97,7 +99,10 @@ impl Placement {
                 loads.entry(holder).and_modify(|load| *load += 1);
                 // Leased here but not running: it was handed over, it panicked, or the answer to a
                 // take was lost.
-                if holder == self.me && epoch_here.is_none() && i_am_willing {
+                let is_mine = holder == self.me && epoch_here.is_none();
+                if is_mine && !(i_am_willing && self.zones.contains(&lease.zone)) {
+                    moves.give_back.push(lease.clone());
+                } else if is_mine {
                     moves.take.push(lease.clone());
                     self.given = Some(lease.zone.clone());
                 }
@@ -207,6 +212,12 @@ mod tests {
             placement(1).decide(0, &directory(&[1, 2], &[1, 2, 1]), &running).hand_over,
             None
         );
+    }
+
+    #[test]
+    fn a_zone_handed_to_a_replica_whose_world_lacks_it_is_given_back() {
+        let moves = placement(1).decide(0, &directory(&[1, 2], &[2, 2, 2, 1]), &BTreeMap::new());
+        assert_eq!((moves.take.len(), moves.give_back[0].zone.as_str()), (0, "d"));
     }
 
     #[test]

@@ -100,7 +100,7 @@ fn two_thousand_npcs_think_in_a_tick_and_the_rest_in_the_next() {
 fn sixty_four_npcs_ask_for_a_path_in_one_tick() {
     let corners = [(-1., -1.), (30., -1.), (30., 30.), (27., 30.), (27., 3.), (-1., 3.)];
     let vertices = corners.map(|(x, z)| at(x, z)).into();
-    let corner = Geometry { vertices, polygons: vec![(0..6).collect()] };
+    let corner = Geometry::new(vertices, vec![(0..6).collect()]);
     let mut bare = Bare::on(Some(NavMesh::new(&corner, &[]).unwrap()));
     let npcs = bare.creatures(66);
     bare.zone(|zone| {

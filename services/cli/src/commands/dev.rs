@@ -113,7 +113,8 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     }
     host.serve(services::console(&gateway)).await;
     dismiss.cancel();
-    company.await?;
+    // A bot that has panicked is no reason not to save.
+    company.await.ok();
     gateway.stop().await;
     let saved = zone.stop().await;
     persistence.stop().await;

@@ -40,6 +40,7 @@ pub struct Harness<G: Game> {
     /// By name and epoch. A zone starts when it is first needed.
     zones: BTreeMap<(String, u64), Hosted<G>>,
     players: Vec<TestPlayer>,
+    is_game_master: fn(&str) -> bool,
     frames: u64,
     rng: fastrand::Rng,
     warnings: Vec<String>,
@@ -65,6 +66,7 @@ impl<G: Game> Harness<G> {
             storage,
             zones: BTreeMap::new(),
             players: Vec::new(),
+            is_game_master: |_| false,
             frames: 0,
             rng: fastrand::Rng::with_seed(1),
             warnings: Vec::new(),
@@ -72,7 +74,7 @@ impl<G: Game> Harness<G> {
     }
 
     /// Logs a character in, creating it in the first starting zone if need be, and runs until it has
-    /// arrived. Every player is a game master, unless its name starts with "Plain".
+    /// arrived.
     pub fn join(&mut self, name: &str) -> PlayerId {
         let player = self.connect(name);
         let is_in = |harness: &Self| harness.players[player.0].is_settled();
@@ -80,10 +82,21 @@ impl<G: Game> Harness<G> {
         player
     }
 
+    /// Says by their names which players are game masters from their next login on. At first none is.
+    pub fn set_game_masters(&mut self, is_game_master: fn(&str) -> bool) {
+        self.is_game_master = is_game_master;
+    }
+
     /// Like [`Harness::join`], but without running.
     pub fn connect(&mut self, name: &str) -> PlayerId {
         let character = self.storage.character(name, self.rng.u64(throng_proto::RECORD_IDS));
-        self.players.push(TestPlayer::new(name, character, self.world.rules, self.unix_ms()));
+        self.players.push(TestPlayer::new(
+            name,
+            character,
+            (self.is_game_master)(name),
+            self.world.rules,
+            self.unix_ms(),
+        ));
         PlayerId(self.players.len() - 1)
     }
 

@@ -88,7 +88,13 @@ pub(super) struct TestPlayer {
 }
 
 impl TestPlayer {
-    pub(super) fn new(name: &str, character: u64, rules: Rules, login_unix_ms: u64) -> Self {
+    pub(super) fn new(
+        name: &str,
+        character: u64,
+        game_master: bool,
+        rules: Rules,
+        login_unix_ms: u64,
+    ) -> Self {
         Self {
             account: name.to_owned(),
             character,
@@ -97,12 +103,7 @@ impl TestPlayer {
             motion: None,
             line: Line { delay_ms: 0..=0, deaf: false, mute: false, tap: None, forged: Vec::new() },
             seat: None,
-            join: Join {
-                character,
-                game_master: !name.starts_with("Plain"),
-                login_unix_ms,
-                ..Join::default()
-            },
+            join: Join { character, game_master, login_unix_ms, ..Join::default() },
             socket: Rc::default(),
             down: VecDeque::new(),
             up: VecDeque::new(),

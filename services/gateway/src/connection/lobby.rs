@@ -24,7 +24,11 @@ impl Connection {
     /// Returns the character that the client enters with.
     pub(super) async fn lobby(&mut self) -> Result<u64, Refusal> {
         let opened = Instant::now();
-        let mut message = self.next_before(opened, HELLO_WITHIN, "a hello").await?;
+        let mut message = ClientMessage::default();
+        // A WebSocket ping arrives as an empty message.
+        while message == ClientMessage::default() {
+            message = self.next_before(opened, HELLO_WITHIN, "a hello").await?;
+        }
         let hello = message
             .hello
             .take()

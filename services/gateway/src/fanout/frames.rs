@@ -5,7 +5,7 @@ use bytes::Bytes;
 use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Cell, MAX_SNAPSHOT_PART_BYTES, View,
+    Cell, CommonSight, USUAL_SNAPSHOT_PART_BYTES, View,
     splice::Field,
     v1::{Frame, Group, Snapshot, Tick, TickBatch},
 };
@@ -41,6 +41,9 @@ pub(super) struct Frames<'a> {
     effects: Vec<Entry<'a>>,
     /// An index into `ticks` for each pair of cells.
     views: FxHashMap<(u64, u64), usize>,
+    /// Where a viewer sees every group, and the index for those who were and are there.
+    overlook: Option<CommonSight>,
+    everything: Option<usize>,
     ticks: Vec<TickFrame>,
     snapshots: FxHashMap<Cell, Vec<Bytes>>,
     /// What the last of `ticks` was joined from, and room for the next.
@@ -65,7 +68,10 @@ impl<'a> Frames<'a> {
         let by_old = |group: &'a Group| {
             Some(Entry { cell: group.from?.into(), other: group.to.map(Into::into), group })
         };
+        let cells = batch.groups.iter().flat_map(|group| [group.from, group.to]).flatten();
         Self {
+            overlook: CommonSight::of(cells.map(Cell::from), batch.view_cells),
+            everything: None,
             zone,
             batch,
             header: Tick { number: batch.number, unix_us: batch.unix_us, ..Tick::default() }
@@ -77,7 +83,7 @@ impl<'a> Frames<'a> {
             leaving: index(&|group| by_old(group).filter(|_| !group.leave.is_empty())),
             effects: index(&|group| by_new(group).filter(|_| !group.effects.is_empty())),
             ticks: Vec::new(),
-            views: FxHashMap::with_capacity_and_hasher(64, Default::default()),
+            views: FxHashMap::default(),
             snapshots: FxHashMap::default(),
             pieces: Default::default(),
         }
@@ -86,13 +92,22 @@ impl<'a> Frames<'a> {
     /// The shared lane's tick for a viewer that was in `old` and is in `new`.
     #[inline]
     pub(super) fn tick(&mut self, old: Cell, new: Cell) -> &TickFrame {
+        let overlooks = self.overlook.is_some_and(|all| all.contains(old) && all.contains(new));
+        let index = match self.everything {
+            Some(index) if overlooks => index,
+            _ => self.index_for(old, new, overlooks),
+        };
+        &self.ticks[index]
+    }
+
+    fn index_for(&mut self, old: Cell, new: Cell, overlooks: bool) -> usize {
         let key = (old.packed(), new.packed());
-        let index = self.views.get(&key).copied().unwrap_or_else(|| {
+        self.views.get(&key).copied().unwrap_or_else(|| {
             let index = self.join_shared(self.view(old), self.view(new));
             self.views.insert(key, index);
+            self.everything = self.everything.or(overlooks.then_some(index));
             index
-        });
-        &self.ticks[index]
+        })
     }
 
     /// The same with a personal lane.
@@ -190,7 +205,7 @@ fn parts(pieces: &[Bytes]) -> impl Iterator<Item = &[Bytes]> {
     let mut bytes = 0;
     pieces.chunk_by(move |piece, next| {
         bytes += piece.len();
-        let fits = bytes + next.len() + PART_OVERHEAD_BYTES < MAX_SNAPSHOT_PART_BYTES;
+        let fits = bytes + next.len() + PART_OVERHEAD_BYTES < USUAL_SNAPSHOT_PART_BYTES;
         if !fits {
             bytes = 0;
         }

@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
-use throng_proto::v1::{TickBatch, ViewerUpdate, viewer_update::End};
+use throng_proto::{
+    Cell,
+    v1::{TickBatch, ViewerUpdate, viewer_update::End},
+};
 
 use super::{
     Limits, Outlet,
@@ -21,9 +24,12 @@ pub struct Counts {
     pub resyncs: usize,
     pub snapshot_bytes: usize,
     pub skips: usize,
+    /// By the viewers' cell, if the table is asked to weigh them.
+    pub bytes_by_cell: FxHashMap<Cell, usize>,
 }
 
 pub struct ViewerTable<O> {
+    pub weighs_cells: bool,
     zone: String,
     limits: Limits,
     viewers: Vec<Viewer<O>>,
@@ -39,6 +45,7 @@ pub struct ViewerTable<O> {
 impl<O: Outlet> ViewerTable<O> {
     pub fn new(zone: &str, limits: Limits) -> Self {
         Self {
+            weighs_cells: false,
             zone: zone.to_owned(),
             limits,
             viewers: Vec::new(),
@@ -97,11 +104,15 @@ impl<O: Outlet> ViewerTable<O> {
                 ended.push((viewer.session, end.clone()));
                 continue;
             }
-            let was_queued = viewer.state == State::Queued;
+            let (was_queued, bytes_before) = (viewer.state == State::Queued, counts.bytes);
             if let Err(refusal) = viewer.serve(beat, update, &mut frames, &mut counts) {
                 ended.push((viewer.session, End::Goodbye(refusal)));
             } else if viewer.state == State::Queued && !was_queued {
                 self.queue.push_back(viewer.session);
+            }
+            if self.weighs_cells {
+                *counts.bytes_by_cell.entry(viewer.cell).or_default() +=
+                    counts.bytes - bytes_before;
             }
         }
         for (session, end) in ended {

@@ -35,7 +35,7 @@ pub(super) struct Viewer<O> {
     pub session: u64,
     pub outlet: O,
     pub state: State,
-    cell: Cell,
+    pub cell: Cell,
     /// The last tick handed to the outlet, or `None` before the first snapshot.
     sent: Option<u32>,
     /// The tick from which its lag is counted: the last acknowledged, or later after a snapshot.
@@ -99,7 +99,8 @@ impl<O: Outlet> Viewer<O> {
                 self.state = State::Queued
             }
             State::Skipping { since }
-                if beat.number.saturating_sub(since).saturating_mul(beat.tick_ms) > DISCONNECT_AFTER_MS =>
+                if beat.number.saturating_sub(since).saturating_mul(beat.tick_ms)
+                    > DISCONNECT_AFTER_MS =>
             {
                 return Err(Code::TOO_SLOW.because(format!(
                     "the last tick sent went unacknowledged for {} s",
@@ -210,7 +211,9 @@ impl<O: Outlet> Viewer<O> {
             counts.resyncs += 1;
         }
         self.state = State::Live;
-        self.lag_from = beat.number.saturating_add((bytes / SLOW_LINE_BYTES_PER_MS).min(MAX_DOWNLOAD_MS) as u32 / beat.tick_ms);
+        self.lag_from = beat.number.saturating_add(
+            (bytes / SLOW_LINE_BYTES_PER_MS).min(MAX_DOWNLOAD_MS) as u32 / beat.tick_ms,
+        );
         Ok(())
     }
 

@@ -1,6 +1,10 @@
 //! The admin port's API, behind the console and `throng gm`.
 
-use std::sync::Arc;
+use std::{
+    collections::hash_map::Entry,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Json, Router,
@@ -104,10 +108,12 @@ async fn command(
 }
 
 impl Gateway {
-    /// The map is asked for every second, so only a change of watcher or player is logged.
+    /// The map is asked for every second, so each watcher and player are logged once a minute.
     fn log_watching(&self, account: &str, player: &str) {
-        let pair = (account.to_owned(), player.to_owned());
-        if self.last_watched.lock().replace(pair.clone()) != Some(pair) {
+        let (mut watched, pair) = (self.watched.lock(), (account.to_owned(), player.to_owned()));
+        watched.retain(|_, since| since.elapsed() < Duration::from_secs(60));
+        if let Entry::Vacant(new) = watched.entry(pair) {
+            new.insert(Instant::now());
             tracing::info!(account, player, "a game master watches a player's view");
         }
     }

@@ -14,7 +14,8 @@ use crate::Gateway;
 
 impl Gateway {
     pub(super) async fn survey(&self, kind: Kind) -> Result<Answers, Refusal> {
-        let answers = self.config.persistence.survey(kind).await;
+        let mut answers = self.config.persistence.survey(kind).await;
+        answers.unanswered += answers.answers.iter().map(|answer| answer.silent_zones).sum::<u32>();
         if answers.answers.is_empty() {
             return Err(Code::UNAVAILABLE.because("no persistence replica answered"));
         }
@@ -48,9 +49,8 @@ impl Gateway {
         let runs_it = |answer: &Answer| {
             answer.zones.iter().flat_map(|report| &report.figures).any(|other| other.name == zone)
         };
-        if !answers.iter().any(runs_it) {
-            return Err(not_running(&zone));
-        }
+        let holder =
+            answers.iter().find(|answer| runs_it(answer)).ok_or_else(|| not_running(&zone))?;
         let successor = (answers.iter())
             .filter(|answer| answer.service == respondent::ZONE && answer.ready && !runs_it(answer))
             .filter(|answer| replica.as_ref().is_none_or(|id| *id == short_id(answer)))
@@ -60,7 +60,11 @@ impl Gateway {
                 Code::BAD_COMMAND.because(format!("no other zone replica{which} is ready"))
             })?;
         let sentence = format!("{zone} is moving to replica {}.", short_id(successor));
-        self.survey(Kind::HandOver(HandOver { zone, successor: successor.replica })).await?;
+        let told =
+            self.survey(Kind::HandOver(HandOver { zone, successor: successor.replica })).await?;
+        if told.answers.iter().all(|answer| answer.replica != holder.replica) {
+            return Err(Code::UNAVAILABLE.because("the zone's replica did not answer"));
+        }
         done(sentence)
     }
 }

@@ -26,7 +26,10 @@ pub enum Command {
     /// List what a player sees, and why
     Inspect { name: String },
     /// Send a player to a place, to a zone's entrance, or to another player
-    #[command(allow_negative_numbers = true, override_usage = "teleport NAME [X Y Z] [--zone ZONE] [--to NAME]")]
+    #[command(
+        allow_negative_numbers = true,
+        override_usage = "teleport NAME [X Y Z] [--zone ZONE] [--to NAME]"
+    )]
     Teleport {
         name: String,
         #[arg(num_args = 3, value_names = ["X", "Y", "Z"], required_unless_present_any = ["zone", "to"])]

@@ -27,7 +27,14 @@ impl Gateway {
         let span = info_span!("command", otel.kind = "server", account = who.account, via);
         let run = async {
             let allowed = who.game_master;
-            tracing::info!(account = who.account, via, line, allowed, "a game master's command");
+            let logged: String = line.chars().take(if allowed { line.len() } else { 64 }).collect();
+            tracing::info!(
+                account = who.account,
+                via,
+                line = logged,
+                allowed,
+                "a game master's command"
+            );
             require_game_master(who)?;
             let command = Command::from_line(line)?;
             self.in_turn(self.carry_out(command)).await

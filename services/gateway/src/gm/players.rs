@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use throng_proto::{
     Code,
     v1::{
-        Destination, PlayerRow, Refusal, Vector, ZoneOrder, ZoneReport, question, zone_order::Kind,
+        Answers, Destination, PlayerRow, Refusal, Vector, ZoneOrder, ZoneReport, question,
+        zone_order::Kind,
     },
 };
 
@@ -15,12 +16,13 @@ const MAX_LISTED_PLAYERS: usize = 5000;
 
 impl Gateway {
     pub(super) async fn who(&self, zone: Option<String>) -> Outcome {
-        let reports = self.order(zone.unwrap_or_default(), "", Kind::Who(true)).await?;
+        let (reports, unanswered) =
+            self.order(zone.unwrap_or_default(), "", Kind::Who(true)).await?;
         let mut players: Vec<_> = reports.into_iter().flat_map(|report| report.players).collect();
         players.sort_by(|a, b| a.name.cmp(&b.name));
         let count = players.len();
         players.truncate(MAX_LISTED_PLAYERS);
-        Ok(json!({ "count": count, "players": players }))
+        Ok(json!({ "count": count, "unanswered": unanswered, "players": players }))
     }
 
     pub(super) async fn inspect(&self, name: String) -> Outcome {
@@ -28,7 +30,7 @@ impl Gateway {
     }
 
     pub(super) async fn map(&self, zone: String, player: &str) -> Outcome {
-        let report = self.order(zone, player, Kind::Map(true)).await?.swap_remove(0);
+        let report = self.order(zone, player, Kind::Map(true)).await?.0.swap_remove(0);
         let mut map = json!(report.map);
         map["player"] = player_with_sphere(&report);
         Ok(map)
@@ -66,33 +68,40 @@ impl Gateway {
     }
 
     pub(super) async fn announce(&self, text: String) -> Outcome {
-        let reports = self.order(String::new(), "", Kind::Announce(text)).await?;
+        let (reports, unanswered) = self.order(String::new(), "", Kind::Announce(text)).await?;
         let figures = reports.iter().filter_map(|report| report.figures.as_ref());
         let players: u32 = figures.map(|zone| zone.players).sum();
-        done(format!("Announced to {players} players in {} zones.", reports.len()))
+        let missed = if unanswered > 0 { " Some replicas or zones did not answer." } else { "" };
+        done(format!("Announced to {players} players in {} zones.{missed}", reports.len()))
     }
 
     /// Gives an order to whichever zone has the player.
     async fn order_for(&self, name: &str, kind: Kind) -> Result<(PlayerRow, ZoneReport), Refusal> {
-        let missing = || Code::NO_SUCH_PLAYER.because(format!("{name:?} is in no zone"));
-        let mut reports = self.order(String::new(), name, kind).await?.into_iter();
-        let report = reports.find(|report| !name.is_empty() && !report.players.is_empty());
+        let (reports, unanswered) = self.order(String::new(), name, kind).await?;
+        let missing = || match unanswered {
+            0 => Code::NO_SUCH_PLAYER.because(format!("{name:?} is in no zone")),
+            _ => {
+                Code::UNAVAILABLE.because(format!("{name:?} is in none of the zones that answered"))
+            }
+        };
+        let report =
+            reports.into_iter().find(|report| !name.is_empty() && !report.players.is_empty());
         let report = report.ok_or_else(missing)?;
         report.refusal.clone().map_or_else(|| Ok((report.players[0].clone(), report)), Err)
     }
 
-    /// One report or more.
+    /// One report or more, and how many replicas and zones did not answer.
     async fn order(
         &self,
         zone: String,
         player: &str,
         kind: Kind,
-    ) -> Result<Vec<ZoneReport>, Refusal> {
+    ) -> Result<(Vec<ZoneReport>, u32), Refusal> {
         let order = ZoneOrder { zone: zone.clone(), player: player.to_owned(), kind: Some(kind) };
-        let answers = self.survey(question::Kind::Zone(order)).await?.answers;
+        let Answers { answers, unanswered } = self.survey(question::Kind::Zone(order)).await?;
         let reports: Vec<_> = answers.into_iter().flat_map(|answer| answer.zones).collect();
-        match (reports.is_empty(), zone.is_empty()) {
-            (false, _) => Ok(reports),
+        match (reports.is_empty(), zone.is_empty() || unanswered > 0) {
+            (false, _) => Ok((reports, unanswered)),
             (true, true) => Err(Code::UNAVAILABLE.because("no zone answered")),
             (true, false) => Err(super::cluster::not_running(&zone)),
         }

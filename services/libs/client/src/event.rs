@@ -8,6 +8,7 @@ use crate::{Channel, Error, Motion};
 #[non_exhaustive]
 pub enum Event {
     /// The player is in this zone now, or it has restarted. All that was in view has left first.
+    #[non_exhaustive]
     Arrived {
         zone: String,
     },
@@ -23,6 +24,7 @@ pub enum Event {
     /// An entity has come into view, whole. The player's own does too.
     Entered(u32),
     /// A slot of an entity's public state was replaced.
+    #[non_exhaustive]
     Changed {
         id: u32,
         slot: u32,
@@ -32,6 +34,7 @@ pub enum Event {
     /// A message from the game's rules.
     Message(Vec<u8>),
     /// A slot of the state that only this player sees was replaced.
+    #[non_exhaustive]
     OwnState {
         slot: u32,
         data: Vec<u8>,

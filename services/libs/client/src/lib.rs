@@ -21,8 +21,8 @@
 //! # }
 //! ```
 //!
-//! [`Client`] is a [`Session`] on a gRPC or WebSocket connection. A session has no I/O and no clock, so it also
-//! runs on any other transport, and in tests.
+//! [`Client`] is a [`Session`] on a gRPC or WebSocket connection. A session has no I/O and no
+//! clock, which is how tests run it in simulated time.
 
 mod client;
 mod error;

@@ -51,6 +51,7 @@ pub struct Session {
 
 impl Session {
     /// With the two numbers from the server's welcome.
+    #[doc(hidden)]
     pub fn new(tick_ms: u32, gravity: f32) -> Self {
         Self {
             tick_ms,
@@ -103,6 +104,7 @@ impl Session {
     }
 
     /// Takes one encoded frame, and the time at which it arrived.
+    #[doc(hidden)]
     pub fn receive(&mut self, frame: Vec<u8>, arrived_ms: f64) {
         self.receive_watched(frame.into(), arrived_ms, &mut |_, _| {});
     }
@@ -172,6 +174,7 @@ impl Session {
     }
 
     /// The encoded messages to send now, in order.
+    #[doc(hidden)]
     pub fn outgoing(&mut self, now_ms: f64) -> Vec<Vec<u8>> {
         let step = self.steering.due(now_ms, self.gravity);
         let ack_due = self.newest.1 && (step.is_some() || now_ms - self.acknowledged_ms >= ACK_MS);

@@ -6,14 +6,21 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, future::ready, stream::BoxStream};
+use futures_util::{
+    StreamExt, TryStreamExt,
+    future::ready,
+    stream::{self, BoxStream},
+};
 use rustls::{
     ClientConfig, RootCertStore,
     pki_types::{CertificateDer, pem::PemObject},
 };
 use throng_proto::raw::PlayClient;
-use tokio::{sync::mpsc, time::timeout};
-use tokio_stream::wrappers::ReceiverStream;
+use tokio::{
+    sync::mpsc,
+    time::{Instant, interval_at, timeout},
+};
+use tokio_stream::wrappers::{IntervalStream, ReceiverStream};
 use tokio_tungstenite::{
     Connector,
     tungstenite::{Message, protocol::WebSocketConfig},
@@ -23,6 +30,8 @@ use tonic::transport::{ClientTlsConfig, Endpoint, Uri};
 use crate::Login;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
+/// A connection that answers none of three pings in a row is given up.
+const PING_EVERY: Duration = Duration::from_secs(5);
 
 pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
 pub(crate) type Frames = BoxStream<'static, Result<Bytes, Failure>>;
@@ -65,9 +74,21 @@ impl Login {
         let connecting =
             tokio_tungstenite::connect_async_tls_with_config(url, Some(config), true, Some(tls));
         let (sink, frames) = timeout(CONNECT_WITHIN, connecting).await??.0.split();
-        tokio::spawn(messages.map(|message| Ok(Message::Binary(message))).forward(sink));
-        let frames = frames.try_filter(|message| ready(message.is_binary()));
-        Ok(frames.map_ok(Message::into_data).err_into().boxed())
+        let pings = IntervalStream::new(interval_at(Instant::now() + PING_EVERY, PING_EVERY));
+        let outgoing = stream::select(
+            messages.map(|message| Some(Message::Binary(message))).chain(stream::iter([None])),
+            pings.map(|_| Some(Message::Ping(Bytes::new()))),
+        );
+        tokio::spawn(
+            tokio_stream::StreamExt::map_while(outgoing, |next| next.map(Ok)).forward(sink),
+        );
+        // Without this, a gateway whose machine is gone would be noticed only after many minutes.
+        let frames =
+            tokio_stream::StreamExt::timeout(frames, 4 * PING_EVERY).map(|next| Ok(next??));
+        Ok(frames
+            .try_filter(|message: &Message| ready(message.is_binary()))
+            .map_ok(Message::into_data)
+            .boxed())
     }
 
     /// The gateway's gRPC endpoint, whichever transport the URL names.
@@ -82,8 +103,8 @@ impl Login {
         let authority = url.authority().ok_or("the URL names no host")?;
         let endpoint = Endpoint::from_shared(format!("{scheme}://{authority}"))?
             .connect_timeout(CONNECT_WITHIN)
-            .http2_keep_alive_interval(Duration::from_secs(5))
-            .keep_alive_timeout(Duration::from_secs(15))
+            .http2_keep_alive_interval(PING_EVERY)
+            .keep_alive_timeout(3 * PING_EVERY)
             .buffer_size(1);
         if scheme == "http" {
             return Ok(endpoint);

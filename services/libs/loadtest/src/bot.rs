@@ -20,13 +20,13 @@ pub trait Scenario: Send + Sync + 'static {
 
     /// The zones to measure and check. Bots begin in the first, which must be a starting zone. If
     /// there is none, it is the world's first starting zone.
-    fn zones(&self) -> &[&str] {
-        &[]
+    fn zones(&self) -> Vec<&str> {
+        vec![]
     }
 
     /// The names given to [`Player::count`] that must come up for the run to pass.
-    fn must_happen(&self) -> &[&str] {
-        &[]
+    fn must_happen(&self) -> Vec<&str> {
+        vec![]
     }
 
     /// Sums over all saved data that play must not change, such as coins. An error fails the run.

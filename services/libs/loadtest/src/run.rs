@@ -99,7 +99,7 @@ pub async fn run(
     measuring: impl FnOnce(),
 ) -> Result<Report, LoadError> {
     let zones =
-        if scenario.zones().is_empty() { &[plan.start_zone.as_str()] } else { scenario.zones() };
+        if scenario.zones().is_empty() { vec![plan.start_zone.as_str()] } else { scenario.zones() };
     let run = Run::new(zones[0], plan.players, SEEING_BOTS, plan.logins_at_once);
     let label: String = std::iter::repeat_with(fastrand::lowercase).take(6).collect();
     let login = |index: usize| target.login(format!("bot-{label}-{index}"), plan);

@@ -43,11 +43,16 @@ impl Area {
 /// Runs at 5 m/s. At each step it takes a new heading one time in twenty, and whenever the next
 /// step would leave the area.
 #[derive(Clone, Copy, Debug)]
-pub struct Walk(pub Area);
+pub struct Walk(Area);
 
 impl Walk {
     pub const SPEED: f32 = 5.0;
+    #[doc(hidden)]
     pub const TURN_CHANCE: f32 = 0.05;
+
+    pub fn within(area: Area) -> Self {
+        Self(area)
+    }
 
     /// Call it from [`Bot::frame`].
     pub fn steer(&self, player: &mut Player) {
@@ -103,7 +108,10 @@ impl Scenario for Stroll {
 impl Bot for Stroller {
     fn frame(&mut self, player: &mut Player) {
         self.0
-            .get_or_insert(Walk(Area::Disc { centre: player.motion().position, radius: 20.0 }))
+            .get_or_insert(Walk::within(Area::Disc {
+                centre: player.motion().position,
+                radius: 20.0,
+            }))
             .steer(player);
     }
 }

@@ -11,6 +11,7 @@ use crate::limits::{
 
 /// Walkable faces, in metres with Y up.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Geometry {
     pub vertices: Vec<Vec3>,
     /// Each face's corners, as indices into `vertices`, in either winding.
@@ -18,7 +19,12 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    pub fn new(vertices: Vec<Vec3>, polygons: Vec<Vec<u32>>) -> Self {
+        Self { vertices, polygons }
+    }
+
     /// The text of a Wavefront OBJ file that holds these faces.
+    #[doc(hidden)]
     pub fn to_obj(&self) -> String {
         let mut text = String::from("# Navmesh: metres, Y up\no navmesh\n");
         // Writing to a string cannot fail.

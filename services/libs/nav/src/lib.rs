@@ -10,10 +10,8 @@
 //! use throng_nav::{Geometry, NavMesh, Planner};
 //!
 //! let outline = [(0., 0.), (9., 0.), (9., 9.), (6., 9.), (6., 3.), (0., 3.)];
-//! let geometry = Geometry {
-//!     vertices: outline.map(|(x, z)| vec3(x, 0., z)).to_vec(),
-//!     polygons: vec![(0..6).collect()],
-//! };
+//! let vertices = outline.map(|(x, z)| vec3(x, 0., z)).to_vec();
+//! let geometry = Geometry::new(vertices, vec![(0..6).collect()]);
 //! let mut planner = Planner::new(Arc::new(NavMesh::new(&geometry, &[])?));
 //! planner.request(7, vec3(1., 0., 1.), vec3(7., 0., 8.))?;
 //!

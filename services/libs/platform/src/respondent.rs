@@ -48,7 +48,7 @@ impl Respondent {
             ready: self.health.unready().is_empty(),
             figures: figures.iter().map(|(name, value)| ((*name).to_owned(), *value)).collect(),
             profile,
-            zones: Vec::new(),
+            ..Answer::default()
         }
     }
 }

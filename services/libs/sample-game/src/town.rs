@@ -182,7 +182,7 @@ mod tests {
     #[test]
     fn the_gate_is_the_only_way_through_the_wall() {
         let mut shut = geometry();
-        let Geometry { vertices, polygons } = &mut shut;
+        let Geometry { vertices, polygons, .. } = &mut shut;
         polygons.retain(|face| face.iter().any(|&i| vertices[i as usize].distance(GATE) > 12.0));
         assert!(!NavMesh::new(&shut, &[]).unwrap().reachable(Vec3::ZERO, BRIDGE));
     }

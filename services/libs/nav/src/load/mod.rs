@@ -71,6 +71,7 @@ impl From<Excess> for Fault {
 impl Geometry {
     /// Reads an `.obj`, `.gltf` or `.glb` file and welds its vertices. Every face in the file is
     /// taken to be walkable. Materials and textures are never opened.
+    #[doc(hidden)]
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
         read_geometry(path).map_err(|fault| fault.in_file(path))

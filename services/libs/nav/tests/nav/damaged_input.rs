@@ -68,7 +68,7 @@ fn paths_stay_on_faces_that_cross_themselves_and_each_other() {
         let mut point = || [5, 2, 5].map(|limit| f32::from(rng.u8(..limit))).into();
         let vertices: Vec<Vec3> = (0..12).map(|_| point()).collect();
         let mut face = || (0..rng.usize(..8)).map(|_| rng.u32(..12)).collect();
-        let geometry = Geometry { vertices, polygons: (0..12).map(|_| face()).collect() };
+        let geometry = Geometry::new(vertices, (0..12).map(|_| face()).collect());
         let Ok(mesh) = NavMesh::new(&geometry, &[]) else { continue };
         for pair in geometry.vertices.windows(2).filter(|pair| mesh.reachable(pair[0], pair[1])) {
             walk(&mesh, pair[0], pair[1]);

@@ -20,6 +20,7 @@ pub use self::{
     server::{Server, with_standard_services},
 };
 use crate::{
+    admin::bearer_token,
     secret::Secret,
     telemetry::{self, TRACEPARENT},
 };
@@ -57,11 +58,6 @@ impl Interceptor for Bearer {
     }
 }
 
-/// The token that a call came with.
-pub fn bearer_token(metadata: &MetadataMap) -> &str {
-    text(metadata, AUTHORIZATION).strip_prefix("Bearer ").unwrap_or_default()
-}
-
 /// A metadata value, or "" if it is missing.
 pub fn text<'a>(metadata: &'a MetadataMap, key: &str) -> &'a str {
     metadata.get(key).and_then(|value| value.to_str().ok()).unwrap_or_default()
@@ -70,7 +66,7 @@ pub fn text<'a>(metadata: &'a MetadataMap, key: &str) -> &'a str {
 /// Refuses calls that lack the cluster's secret.
 pub fn guard(secret: Secret) -> impl Interceptor + Clone {
     move |request: Request<()>| {
-        if secret.matches(bearer_token(request.metadata())) {
+        if secret.matches(bearer_token(request.metadata().as_ref())) {
             Ok(request)
         } else {
             Err(Status::unauthenticated(

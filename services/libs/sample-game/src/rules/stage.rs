@@ -97,7 +97,7 @@ fn spawn_drifter(zone: &mut Zone, position: Vec3, walks: bool) -> Outcome<Entity
 /// many steps pass until the next turn.
 pub(super) fn turn(zone: &mut Zone, drifter: EntityId) -> Outcome {
     let (walk, standing) = (
-        Walk(Area::Square { centre: Vec3::ZERO, half_side: CITY_HALF_SIDE }),
+        Walk::within(Area::Square { centre: Vec3::ZERO, half_side: CITY_HALF_SIDE }),
         Motion::at(zone.position(drifter)?, 0.0),
     );
     let motion = walk.turn(&standing, STEP_SECONDS, || zone.random()).unwrap_or(standing);

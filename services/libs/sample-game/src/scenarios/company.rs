@@ -67,7 +67,7 @@ impl Bot for Companion {
         if std::mem::take(&mut self.dead) {
             return act(player, Kind::Revive(Revive { at_entrance: true }));
         }
-        if let Some(turned) = Walk(PLAZA).turn(&motion, seconds, || player.random()) {
+        if let Some(turned) = Walk::within(PLAZA).turn(&motion, seconds, || player.random()) {
             player.set_motion(turned);
         } else if player.random() < seconds / 12.0 {
             player.set_motion(motion.jumping(5.0));

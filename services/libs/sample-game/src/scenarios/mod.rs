@@ -160,12 +160,12 @@ impl Scenario for Sample {
             .collect()
     }
 
-    fn zones(&self) -> &[&str] {
-        self.zones
+    fn zones(&self) -> Vec<&str> {
+        self.zones.to_vec()
     }
 
-    fn must_happen(&self) -> &[&str] {
-        self.must_happen
+    fn must_happen(&self) -> Vec<&str> {
+        self.must_happen.to_vec()
     }
 
     fn totals(&self, saved: &[SavedData]) -> Result<BTreeMap<String, u64>, String> {

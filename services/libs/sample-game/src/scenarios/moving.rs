@@ -14,7 +14,7 @@ impl Part for Walker {
     }
 
     fn frame(&mut self, player: &mut Player, _: &Own) {
-        Walk(self.0).steer(player);
+        Walk::within(self.0).steer(player);
     }
 }
 

@@ -124,7 +124,7 @@ impl Part for Trader {
 
     fn frame(&mut self, player: &mut Player, own: &Own) {
         if self.mortality.frame(player, own) {
-            Walk(Area::Disc { centre: self.home, radius: STRAY_METRES }).steer(player);
+            Walk::within(Area::Disc { centre: self.home, radius: STRAY_METRES }).steer(player);
             if player.now() >= self.next_move {
                 self.next_move = player.now() + MOVE_EVERY.mul_f32(0.5 + player.random());
                 self.make_move(player, own);

@@ -73,7 +73,7 @@ impl Part for Victim {
 
     fn frame(&mut self, player: &mut Player, own: &Own) {
         if self.mortality.frame(player, own) {
-            Walk(self.area).steer(player);
+            Walk::within(self.area).steer(player);
         }
     }
 

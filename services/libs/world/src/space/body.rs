@@ -120,17 +120,15 @@ impl Body {
         self.enter.take();
     }
 
-    /// How long the published trajectory will surely stay close enough to `truth`, the motion at `tick`.
+    /// How long a prediction will surely stay close enough to the truth.
     #[inline]
-    pub(super) fn calm_seconds(&self, truth: &Motion, tick: u32, tick_seconds: f32) -> f32 {
-        if truth.floor.is_some() || self.published.floor.is_some() {
+    pub(super) fn calm_seconds(predicted: &Motion, truth: &Motion) -> f32 {
+        if truth.floor.is_some() || predicted.floor.is_some() {
             return 0.0;
         }
-        let age = (tick - self.trajectory.start_tick) as f32 * tick_seconds;
-        let error =
-            (self.published.position + self.published.velocity * age).distance(truth.position);
+        let error = predicted.position.distance(truth.position);
         (Motion::POSITION_TOLERANCE - error).max(0.0)
-            / self.published.velocity.distance(truth.velocity).max(f32::EPSILON)
+            / predicted.velocity.distance(truth.velocity).max(f32::EPSILON)
     }
 
     #[inline]

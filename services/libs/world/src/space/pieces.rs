@@ -2,15 +2,15 @@
 
 use bytes::Bytes;
 use prost::Message;
-use throng_proto::{MAX_SNAPSHOT_PART_BYTES, splice::Field, v1::Block};
+use throng_proto::{USUAL_SNAPSHOT_PART_BYTES, splice::Field, v1::Block};
 
-const MAX_PIECE_BYTES: usize = MAX_SNAPSHOT_PART_BYTES / 2;
+const MAX_PIECE_BYTES: usize = USUAL_SNAPSHOT_PART_BYTES / 3;
 
 /// Each piece is one block of `lane`. The blocks must hold no columns, which would merge.
 pub(super) fn pieces<'a>(lane: Field, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<Bytes> {
     let (mut pieces, mut piece) = (Vec::new(), Vec::new());
     for block in blocks {
-        if piece.len() + block.len() > MAX_PIECE_BYTES {
+        if !piece.is_empty() && piece.len() + block.len() > MAX_PIECE_BYTES {
             pieces.push(lane.wrap(&piece).into());
             piece.clear();
         }

@@ -1,13 +1,13 @@
 //! The shared lane: finds what changed in a tick, and encodes it once per group of entities that
 //! share an old and a new cell, however many viewers and gateways take it.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Cell, View, encode_trajectories,
+    Cell, CommonSight, View, encode_trajectories,
     splice::Field,
     v1::{Block, Group, Trajectory},
 };
@@ -32,7 +32,7 @@ impl Space {
     pub(super) fn settle(&mut self) -> Vec<Change> {
         let (tick, now_ms, gravity) = (self.tick, self.now_ms(), self.rules.gravity);
         let tick_seconds = self.rules.tick_ms as f32 * 0.001;
-        let mut changes = Vec::new();
+        let mut changes = Vec::with_capacity(self.active.len() / 8);
         self.active.retain(|&index| {
             if self.calm_until[index] > tick {
                 return true;
@@ -52,12 +52,10 @@ impl Space {
             // Predictions land by themselves, but a landing is still published, so that no client
             // has to trust an arc's floor for longer than the arc.
             let landed = body.published.floor.is_some() && truth.floor.is_none();
-            if unpublished
-                || body.teleported
-                || landed
-                || body.published.after(age, gravity).strays_from(&truth)
-            {
+            let mut predicted = body.published.after(age, gravity);
+            if unpublished || body.teleported || landed || predicted.strays_from(&truth) {
                 body.publish(&truth, tick);
+                predicted = body.published;
             }
             self.grid.follow(&mut self.bodies, index, truth.position);
 
@@ -73,8 +71,7 @@ impl Space {
             if body.hidden || cells.0 != cells.1 {
                 stir(&mut self.links, body);
             }
-            let calm_seconds = body
-                .calm_seconds(&truth, tick, tick_seconds)
+            let calm_seconds = Body::calm_seconds(&predicted, &truth)
                 .min(self.grid.seconds_in_cell(body.cell, &truth));
             self.calm_until[index] = tick.saturating_add((calm_seconds / tick_seconds) as u32);
             body.active = !truth.is_still();
@@ -91,7 +88,7 @@ impl Space {
         links: &BTreeMap<LinkId, Link>,
     ) -> Vec<Vec<Group>> {
         let mut groups = vec![Vec::new(); links.len()];
-        let mut offer = |cells: (Option<Cell>, Option<Cell>), encode: &dyn Fn() -> Group| {
+        let mut offer = |cells: (Option<Cell>, Option<Cell>), encode: &mut dyn FnMut() -> Group| {
             let mut encoded: Option<Group> = None;
             for (link, groups) in links.values().zip(&mut groups) {
                 let watches =
@@ -104,29 +101,46 @@ impl Space {
                 }
             }
         };
+        self.merge_what_all_see(&mut changes, links);
         changes.sort_unstable_by_key(|change| change.cells);
-        // In a crowd, everyone sees both cells of a crossing, and nobody needs its enter or leave.
-        let all_see = |cell: Option<Cell>| {
-            cell.is_some_and(|cell| links.values().all(|link| link.all_see(self.view(cell))))
-        };
-        let scratch = RefCell::default();
+        let mut scratch = Default::default();
         for changes in changes.chunk_by(|a, b| a.cells == b.cells) {
             let (from, to) = changes[0].cells;
-            let is_crossing = from != to && !(all_see(from) && all_see(to));
-            if is_crossing
+            if from != to
                 || changes.iter().any(|change| self.bodies[change.index].changed_at(self.tick))
             {
-                offer((from, to), &|| {
-                    self.encode_changes(changes, is_crossing, &mut scratch.borrow_mut())
-                });
+                offer((from, to), &mut || self.encode_changes(changes, &mut scratch));
             }
         }
         for (cell, block) in &effects.shared {
-            let encode = || Group { effects: piece(Field::TICK_SHARED, block), ..Group::default() };
-            offer((Some(*cell), Some(*cell)), &encode);
+            let mut encode =
+                || Group { effects: piece(Field::TICK_SHARED, block), ..Group::default() };
+            offer((Some(*cell), Some(*cell)), &mut encode);
         }
         self.add_edges_of_view(links, &mut groups);
         groups
+    }
+
+    /// Where every viewer saw the old cell and sees the new, the cells make no difference to anyone.
+    /// Such changes become one group, which for a crowd is all there is. A viewer that takes a
+    /// snapshot has seen nothing, so that tick goes the long way.
+    fn merge_what_all_see(&self, changes: &mut [Change], links: &BTreeMap<LinkId, Link>) {
+        let centres = links.values().flat_map(Link::centres);
+        let Some(common) = CommonSight::of(centres, self.rules.view_cells)
+            .filter(|_| !links.values().any(Link::has_snapshots))
+        else {
+            return;
+        };
+        let mut stand_in = None;
+        for change in changes {
+            if let (Some(from), Some(to)) = change.cells
+                && common.contains(from)
+                && common.contains(to)
+            {
+                let cell = Some(*stand_in.get_or_insert(to));
+                change.cells = (cell, cell);
+            }
+        }
     }
 
     pub(super) fn view(&self, centre: Cell) -> View {
@@ -136,12 +150,11 @@ impl Space {
     fn encode_changes(
         &self,
         changes: &[Change],
-        is_crossing: bool,
         (block, rows): &mut (Vec<u8>, Vec<(u32, Trajectory)>),
     ) -> Group {
         let bodies = || changes.iter().map(|change| &self.bodies[change.index]);
         let (from, to) = changes[0].cells;
-        let mut group = Group::default();
+        let (mut group, is_crossing) = (Group::default(), from != to);
         if is_crossing && to.is_some() {
             group.enter = enters(bodies());
         }

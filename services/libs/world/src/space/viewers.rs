@@ -44,11 +44,13 @@ impl Link {
         self.centres.contains_key(&view.centre) || in_view(&self.centres, view).next().is_some()
     }
 
-    /// Whether every viewer sees, and saw at the last tick, the centre of `view`. One that takes a
-    /// snapshot counts as having seen nothing.
-    pub(super) fn all_see(&self, view: View) -> bool {
-        self.shifts.first().is_none_or(|(old, _)| old.is_some())
-            && self.centres.keys().all(|centre| view.contains(*centre))
+    /// The cells that viewers are in, or were in at the last tick.
+    pub(super) fn centres(&self) -> impl Iterator<Item = Cell> {
+        self.centres.keys().copied()
+    }
+
+    pub(super) fn has_snapshots(&self) -> bool {
+        self.shifts.first().is_some_and(|(old, _)| old.is_none())
     }
 
     pub(super) fn shifts(&self) -> impl Iterator<Item = &(Option<Cell>, Cell)> {
