@@ -67,8 +67,9 @@ test("two pages see each other walk and jump", async (t) => {
     await mover.page.keyboard.down("s");
     await watcher.place("#target-place", ([, , z]) => z > fromZ + 2);
     await mover.page.keyboard.up("s");
+    // Each page rounds to 10 cm, so they can differ by that on both axes.
     await until("both to agree where the walk ended", async () =>
-      near(await mover.place("#place"), await watcher.place("#target-place"), 0.11),
+      near(await mover.place("#place"), await watcher.place("#target-place"), 0.2),
     );
 
     await until("a jump to be seen", async () => {
