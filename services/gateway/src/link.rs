@@ -128,8 +128,7 @@ impl StreamHandler<Result<TickBatch, Status>> for Link {
             fanout_seconds.observe(arrived.elapsed().as_secs_f64());
         });
         let zone = (self.zone.as_str(), self.tick.as_millis() as u32);
-        self.profiler
-            .record(|tables| profile_tick(tables, zone, batch.number, &counts, &self.table));
+        profile_tick(&self.profiler, zone, batch.number, &counts, &self.table);
         self.metrics.ticks_per_write.with(&self.zone).set(ticks_per_write.into());
         self.metrics.frames.inc_by(counts.frames as u64);
         self.metrics.sent_bytes.inc_by(counts.bytes as u64);

@@ -1,6 +1,6 @@
 //! What the network profiler learns from a link: the weight of cells, and a few viewers' lag.
 
-use throng_platform::profiler::Tables;
+use throng_platform::profiler::Profiler;
 use throng_proto::Cell;
 
 use crate::{
@@ -10,25 +10,32 @@ use crate::{
 
 /// One viewer is probed at each tick, and none more than once a second.
 pub(crate) fn profile_tick(
-    tables: &mut Tables,
+    profiler: &Profiler,
     (zone, tick_ms): (&str, u32),
     tick: u32,
     counts: &Counts,
     viewers: &ViewerTable<SessionOutlet>,
 ) {
-    for (table, count) in
-        [("snapshots", counts.snapshots), ("resyncs", counts.resyncs), ("skips", counts.skips)]
-    {
-        tables.row(table, zone).add(count);
-    }
-    for (Cell { x, y, z }, bytes) in &counts.bytes_by_cell {
-        tables.row("cells", &format!("{zone} {x},{y},{z}")).add(*bytes);
+    if !profiler.is_on() {
+        return;
     }
     let mut outlets = viewers.outlets();
     let turn = tick as usize % outlets.len().max(1000_usize.div_ceil(tick_ms as usize));
-    if let Some((waiting_bytes, acknowledged)) = outlets.nth(turn).and_then(SessionOutlet::probe) {
-        tables.row("backlog", "bytes waiting in the gateway").measure(waiting_bytes as u64);
-        let behind_ms = u64::from(tick.saturating_sub(acknowledged)) * u64::from(tick_ms);
-        tables.row("backlog", "ms of ticks not yet acknowledged").measure(behind_ms);
-    }
+    // Outside `record`, which holds the lock that the metering of the ping takes too.
+    let probed = outlets.nth(turn).and_then(SessionOutlet::probe);
+    profiler.record(|tables| {
+        for (table, count) in
+            [("snapshots", counts.snapshots), ("resyncs", counts.resyncs), ("skips", counts.skips)]
+        {
+            tables.row(table, zone).add(count);
+        }
+        for (Cell { x, y, z }, bytes) in &counts.bytes_by_cell {
+            tables.row("cells", &format!("{zone} {x},{y},{z}")).add(*bytes);
+        }
+        if let Some((waiting_bytes, acknowledged)) = probed {
+            tables.row("backlog", "bytes waiting in the gateway").measure(waiting_bytes as u64);
+            let behind_ms = u64::from(tick.saturating_sub(acknowledged)) * u64::from(tick_ms);
+            tables.row("backlog", "ms of ticks not yet acknowledged").measure(behind_ms);
+        }
+    });
 }
