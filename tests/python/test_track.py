@@ -43,6 +43,7 @@ class AgainstAServer(unittest.TestCase):
         self.deadline = time.monotonic() + PATIENCE_SECONDS
         data = self.enterContext(tempfile.TemporaryDirectory())
         flags = f"--stop-with-stdin --listen 127.0.0.1:0 --admin 127.0.0.1:0 --log warn --bots {BOTS}"
+        flags += " --world tests/empty-world.toml"
         _, output = self.start(os.environ["THRONG_BIN"], "dev", "--data-dir", data, *flags.split())
         self.server = json.loads(output.readline())
         self.client = self.track("Tracker")
@@ -75,6 +76,13 @@ class AgainstAServer(unittest.TestCase):
         rows = [self.words() for _ in range(int(words[3]))]
         return {int(row[0]): tuple(map(float, row[4:])) for row in rows}
 
+    def fresh_table(self) -> dict[int, Place]:
+        """Skips tables that have piled up, which no map would match any more."""
+        table = self.next_table()
+        while self.client[1].qsize() > len(table):
+            table = self.next_table()
+        return table
+
     def test_it_tracks_the_players_on_the_map_and_sees_a_kicked_one_leave(self) -> None:
         self.next_table()
         players = self.api("command", {"command": "who"})["players"]
@@ -84,7 +92,7 @@ class AgainstAServer(unittest.TestCase):
         first: dict[int, Place] = {}
         moved: set[int] = set()
         while len(moved) < BOTS // 2:
-            table = self.next_table()
+            table = self.fresh_table()
             chart = self.api(f"map?zone={zone}&player=Tracker")
             seen = {entity["entity"] for entity in chart["player"]["sees"]}
             truth = {e["entity"]: (e["x"], e["y"], e["z"]) for e in chart["entities"] if e["class"] == "player"}
