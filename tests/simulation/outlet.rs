@@ -28,8 +28,8 @@ impl Recorder {
 }
 
 impl Outlet for Recorder {
-    fn send(&mut self, frame: Bytes) -> bool {
-        self.state().frames.push(frame);
+    fn send(&mut self, frame: &Bytes) -> bool {
+        self.state().frames.push(frame.clone());
         !self.state().is_full
     }
 

@@ -85,8 +85,8 @@ struct Socket {
 struct Pipe(Rc<RefCell<Socket>>);
 
 impl Outlet for Pipe {
-    fn send(&mut self, frame: Bytes) -> bool {
-        self.0.borrow_mut().frames.push_back(frame);
+    fn send(&mut self, frame: &Bytes) -> bool {
+        self.0.borrow_mut().frames.push_back(frame.clone());
         true
     }
     fn acknowledged(&self) -> u32 {

@@ -106,10 +106,10 @@ struct Sink {
 }
 
 impl Outlet for Sink {
-    fn send(&mut self, frame: Bytes) -> bool {
+    fn send(&mut self, frame: &Bytes) -> bool {
         match &self.kept {
-            Some(kept) => kept.borrow_mut().push(frame),
-            None => drop(std::hint::black_box(frame)),
+            Some(kept) => kept.borrow_mut().push(frame.clone()),
+            None => _ = std::hint::black_box(frame),
         }
         true
     }

@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
     time::Instant,
 };
@@ -40,7 +40,9 @@ pub(crate) struct LinkHandle {
 pub(crate) struct Links {
     /// By zone and address.
     open: Mutex<HashMap<(String, String), LinkHandle>>,
-    arbiter: ArbiterHandle,
+    /// A link writes to its WebSockets itself, so zones are spread over a thread for each core.
+    arbiters: Vec<ArbiterHandle>,
+    turn: AtomicUsize,
     sessions: AtomicU64,
     limits: Limits,
     pub secret: Secret,
@@ -57,7 +59,10 @@ impl Links {
     ) -> Self {
         Self {
             open: Mutex::default(),
-            arbiter: Arbiter::new().handle(),
+            arbiters: (0..std::thread::available_parallelism().map_or(1, usize::from))
+                .map(|_| Arbiter::new().handle())
+                .collect(),
+            turn: AtomicUsize::new(0),
             sessions: AtomicU64::new(1),
             limits,
             secret,
@@ -104,7 +109,8 @@ impl Links {
                 .map_err(|error| Status::from_error(error.into()))?;
             Ok(client.link(request).await?.into_inner())
         };
-        let actor = Link::start_in_arbiter(&self.arbiter, |context| {
+        let arbiter = &self.arbiters[self.turn.fetch_add(1, Relaxed) % self.arbiters.len()];
+        let actor = Link::start_in_arbiter(arbiter, |context| {
             context.add_stream(batches.try_flatten_stream());
             link
         });

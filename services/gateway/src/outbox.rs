@@ -20,11 +20,11 @@ use tokio::sync::{
     oneshot,
 };
 
-use crate::fanout::Outlet;
+use crate::{fanout::Outlet, meter::Meter, port::Wire};
 
 /// What may wait for one connection. Most frames are shared with other connections.
-const OUTBOX_FRAMES: usize = 1024;
-const OUTBOX_BYTES: usize = 8 << 20;
+pub(crate) const OUTBOX_FRAMES: usize = 1024;
+pub(crate) const OUTBOX_BYTES: usize = 8 << 20;
 /// How long a client has to read its goodbye.
 pub(crate) const LINGER: Duration = Duration::from_secs(10);
 
@@ -33,6 +33,8 @@ pub(crate) const LINGER: Duration = Duration::from_secs(10);
 pub(crate) struct Outbox {
     frames: mpsc::Sender<Bytes>,
     bytes: Arc<AtomicUsize>,
+    /// Takes the frames instead of the channel.
+    wire: Option<(Wire, Meter)>,
 }
 
 /// What a transport holds while it has frames to send: they, and the connection's place in the gateway.
@@ -51,7 +53,7 @@ pub(crate) fn outbox(
         frames.clone().try_reserve_owned().expect("the channel is empty"),
         Arc::downgrade(&held),
     );
-    let outbox = Outbox { frames, bytes: bytes.clone() };
+    let outbox = Outbox { frames, bytes: bytes.clone(), wire: None };
     let frames = poll_fn(move |context| {
         held.lock().as_mut().map_or(Poll::Ready(None), |(frames, _)| frames.poll_recv(context))
     });
@@ -62,22 +64,31 @@ pub(crate) fn outbox(
 }
 
 impl Outbox {
+    pub(crate) fn straight_to(self, wire: Option<(Wire, Meter)>) -> Self {
+        Self { wire, ..self }
+    }
+
     /// False if it is full. A connection that has closed is about to notice, and is not slow.
-    pub(crate) fn send(&self, frame: Bytes) -> bool {
+    pub(crate) fn send(&self, frame: &Bytes) -> bool {
+        if let Some((wire, meter)) = &self.wire {
+            meter.sent(frame);
+            return wire.send(frame);
+        }
         let waiting = self.bytes.fetch_add(frame.len(), Relaxed);
         self.frames.is_closed()
             || (waiting < OUTBOX_BYTES
-                && !matches!(self.frames.try_send(frame), Err(TrySendError::Full(_))))
+                && !matches!(self.frames.try_send(frame.clone()), Err(TrySendError::Full(_))))
     }
 
     /// For a sender that must not keep the connection's stream from ending.
     pub(crate) fn while_open(&self) -> impl FnOnce(Kind) + use<> {
-        let (frames, bytes) = (self.frames.downgrade(), self.bytes.clone());
-        move |item| _ = frames.upgrade().map(|frames| Self { frames, bytes }.send_item(item))
+        let (frames, bytes, wire) =
+            (self.frames.downgrade(), self.bytes.clone(), self.wire.clone());
+        move |item| _ = frames.upgrade().map(|frames| Self { frames, bytes, wire }.send_item(item))
     }
 
     pub(crate) fn send_item(&self, item: Kind) -> bool {
-        self.send(Frame::from(item).encode_to_vec().into())
+        self.send(&Frame::from(item).encode_to_vec().into())
     }
 }
 
@@ -122,7 +133,8 @@ impl SessionOutlet {
     /// acknowledged tick.
     pub(crate) fn probe(&self) -> Option<(usize, u32)> {
         let acknowledged = Some(self.acknowledged()).filter(|tick| *tick > 0)?;
-        let (waiting, ping) = (self.frames.bytes.load(Relaxed), fastrand::u32(1..));
+        let on_wire = self.frames.wire.as_ref().map_or(0, |(wire, _)| wire.waiting_bytes());
+        let (waiting, ping) = (on_wire + self.frames.bytes.load(Relaxed), fastrand::u32(1..));
         *self.reading.ping.lock() = Some((ping, Instant::now()));
         self.frames.send_item(Kind::Ping(ping));
         Some((waiting, acknowledged))
@@ -130,7 +142,7 @@ impl SessionOutlet {
 }
 
 impl Outlet for SessionOutlet {
-    fn send(&mut self, frame: Bytes) -> bool {
+    fn send(&mut self, frame: &Bytes) -> bool {
         self.frames.send(frame)
     }
 
@@ -160,7 +172,7 @@ mod tests {
         for (bytes, room) in [(1, 1023), (1 << 20, 8)] {
             let (outbox, last_word, frames) = outbox(None);
             let frame = Bytes::from(vec![0; bytes]);
-            assert_eq!((0..2000).take_while(|_| outbox.send(frame.clone())).count(), room);
+            assert_eq!((0..2000).take_while(|_| outbox.send(&frame)).count(), room);
             let goodbye = throng_proto::Code::TOO_SLOW.because("full");
             last_word.say(goodbye.clone());
             drop(outbox);

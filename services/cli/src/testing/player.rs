@@ -48,8 +48,8 @@ struct Socket {
 pub(super) struct TestOutlet(Rc<RefCell<Socket>>);
 
 impl Outlet for TestOutlet {
-    fn send(&mut self, frame: Bytes) -> bool {
-        self.0.borrow_mut().frames.push(frame);
+    fn send(&mut self, frame: &Bytes) -> bool {
+        self.0.borrow_mut().frames.push(frame.clone());
         true
     }
 

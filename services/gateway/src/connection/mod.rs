@@ -21,7 +21,7 @@ use crate::{
     Gateway,
     meter::Meter,
     outbox::{LastWord, Outbox, outbox},
-    port::{Socket, Voucher},
+    port::{Socket, Voucher, Wire},
 };
 
 struct Connection {
@@ -36,17 +36,21 @@ struct Connection {
     span: Span,
 }
 
-/// Starts serving a client, and returns the frames for the transport to send it.
+/// Starts serving a client, and returns the frames for the transport to send it. Those that
+/// can go straight to `wire` do.
 pub(crate) fn open(
     gateway: &Arc<Gateway>,
     socket: Socket,
     messages: Messages,
+    wire: Option<Wire>,
 ) -> BoxStream<'static, Bytes> {
     let meter = Meter { profiler: gateway.profiler.clone(), account: Arc::default() };
     let delay = gateway.config.delay;
     let place = gateway.places.clone().try_acquire_owned().ok();
     let has_place = place.is_some();
     let (frames, last_word, stream) = outbox(place);
+    let frames =
+        frames.straight_to(wire.filter(|_| delay.is_none()).map(|wire| (wire, meter.clone())));
     let connection = Connection {
         inbound: Inbound::new(
             delay.apply(messages),

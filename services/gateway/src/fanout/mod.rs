@@ -34,7 +34,7 @@ pub struct Limits {
 /// One viewer's connection.
 pub trait Outlet {
     /// False if the connection has no room for another frame.
-    fn send(&mut self, frame: Bytes) -> bool;
+    fn send(&mut self, frame: &Bytes) -> bool;
     /// The last tick that the client acknowledged.
     fn acknowledged(&self) -> u32;
     /// The time between writes that the client asked for, or 0.

@@ -132,7 +132,7 @@ impl<O: Outlet> Viewer<O> {
         }
         self.sent = self.sent.max(Some(self.held_tick));
         let frame = std::mem::take(&mut self.held).into();
-        self.send(frame, counts)
+        self.send(&frame, counts)
     }
 
     /// Several ticks per write delay acknowledgements by as much, which is not the client's fault.
@@ -178,7 +178,7 @@ impl<O: Outlet> Viewer<O> {
         }
         if ticks_per_write == 1 && self.held.is_empty() && update.mail.is_empty() {
             self.sent = Some(beat.number);
-            return self.send(tick.frame.clone(), counts);
+            return self.send(&tick.frame, counts);
         }
         self.held.extend_from_slice(&tick.frame[..tick.items_end]);
         self.held.extend_from_slice(&update.mail);
@@ -202,7 +202,7 @@ impl<O: Outlet> Viewer<O> {
     ) -> Result<(), Refusal> {
         let parts = frames.snapshot(self.cell, &update.personal);
         let bytes: usize = parts.iter().map(Bytes::len).sum();
-        parts.into_iter().try_for_each(|part| self.send(part, counts))?;
+        parts.iter().try_for_each(|part| self.send(part, counts))?;
         counts.snapshots += 1;
         counts.snapshot_bytes += bytes;
         if self.sent.replace(beat.number).is_none() {
@@ -218,7 +218,7 @@ impl<O: Outlet> Viewer<O> {
     }
 
     #[inline]
-    fn send(&mut self, frame: Bytes, counts: &mut Counts) -> Result<(), Refusal> {
+    fn send(&mut self, frame: &Bytes, counts: &mut Counts) -> Result<(), Refusal> {
         counts.frames += 1;
         counts.bytes += frame.len();
         if self.outlet.send(frame) {

@@ -17,12 +17,16 @@ pub struct Delay {
 }
 
 impl Delay {
+    pub(crate) fn is_none(self) -> bool {
+        (self.latency + self.jitter).is_zero()
+    }
+
     pub(crate) fn apply<T: Send + 'static>(
         self,
         stream: impl Stream<Item = T> + Send + 'static,
     ) -> BoxStream<'static, T> {
         let mut stream = stream.boxed();
-        if (self.latency + self.jitter).is_zero() {
+        if self.is_none() {
             return stream;
         }
         let (line, held) = mpsc::channel(IN_FLIGHT);

@@ -27,6 +27,6 @@ impl Play for PlayService {
                 _ => Code::CONNECTION_LOST.because(status.message()),
             })
         });
-        Ok(Response::new(connection::open(&self.0, socket, messages.boxed()).map(Ok).boxed()))
+        Ok(Response::new(connection::open(&self.0, socket, messages.boxed(), None).map(Ok).boxed()))
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod delay;
 mod grpc;
 mod tls;
 mod websocket;
+mod wire;
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
@@ -31,6 +32,7 @@ use tonic::service::Routes;
 use tower::ServiceExt;
 
 pub use self::tls::Tls;
+pub(crate) use self::wire::Wire;
 use crate::Gateway;
 
 /// Sockets beyond the players' own: those being greeted, turned away or sent off.
