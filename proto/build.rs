@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         })
         .compile_fds(descriptors)?;
 
-    // `Play` a second time, with its messages left as bytes. The route is the same.
+    // A second client for `Play`, with its messages left as bytes. The route is the same.
     let connect = Method::builder()
         .name("connect")
         .route_name("Connect")
@@ -30,6 +30,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         .server_streaming()
         .build();
     let play = Service::builder().name("Play").package("throng.v1").method(connect).build();
-    Builder::new().build_transport(false).compile(&[play]);
+    Builder::new().build_server(false).build_transport(false).compile(&[play]);
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! The `Play` service with its messages left as bytes, so that a frame encoded once can go to many
-//! connections. On the wire it is the same as the generated one.
+//! `Play` with its messages left as bytes, so that both transports hand on the same thing. On the
+//! wire it is the same as the generated service.
 
 use bytes::{Buf, BufMut, Bytes};
 use tonic::{
@@ -12,10 +12,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/throng.v1.Play.rs"));
 }
 
-pub use generated::{
-    play_client::PlayClient,
-    play_server::{Play, PlayServer},
-};
+pub use generated::play_client::PlayClient;
 
 /// Passes messages through untouched.
 #[derive(Clone, Copy, Debug, Default)]

@@ -119,6 +119,30 @@ async fn a_websocket_has_the_same_limits_and_names_them() {
     }
 }
 
+/// As after a stall of the network. tonic would join them into one HTTP/2 frame.
+#[tokio::test]
+async fn a_burst_of_small_http2_frames_within_the_rate_limit_does_not_break_the_connection() {
+    let deployment = EMBEDDED.deploy().await;
+    let socket = TcpStream::connect(deployment.gateway_address).await.unwrap();
+    let (mut client, connection) = h2::client::handshake(socket).await.unwrap();
+    tokio::spawn(connection);
+    let request = tonic::codegen::http::Request::post(deployment.url() + "/throng.v1.Play/Connect");
+    let (response, mut stream) = client.send_request(request.body(()).unwrap(), false).unwrap();
+    let hello = Hello { protocol: 1, token: deployment.token("Ada", false), build: String::new() };
+    let hello = ClientMessage { hello: Some(hello), ..Default::default() };
+    let ack = ClientMessage { ack: Some(Default::default()), ..Default::default() };
+    let logout = ClientMessage { logout: Some(Default::default()), ..Default::default() };
+    for message in [vec![hello], vec![ack; 238], vec![logout]].concat() {
+        let prefix = [&[0][..], &(message.encoded_len() as u32).to_be_bytes()].concat();
+        stream.send_data([prefix, message.encode_to_vec()].concat().into(), false).unwrap();
+    }
+    let (mut body, mut received) = (response.await.unwrap().into_body(), Vec::new());
+    while let Some(data) = body.data().await {
+        received.extend(data.unwrap());
+    }
+    assert!(String::from_utf8_lossy(&received).contains("LOGGED_OUT"));
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn websocket_bots_see_the_truth_and_all_resume_when_their_gateway_is_replaced() {
     let mut deployment = EMBEDDED.deploy().await;

@@ -7,22 +7,24 @@ mod world;
 
 use std::sync::Arc;
 
-use bytes::Bytes;
-use futures_util::{StreamExt, stream::BoxStream};
 use throng_platform::{telemetry, tokens::Identity};
 use throng_proto::{
     Code, MAX_CLIENT_MESSAGE_BYTES,
     v1::{Refusal, item::Kind},
 };
+use tokio::{sync::OwnedSemaphorePermit, task::JoinHandle};
 use tracing::{Span, info_span};
 
 use self::inbound::{Inbound, Messages};
 use crate::{
     Gateway,
     meter::Meter,
-    outbox::{LastWord, Outbox, outbox},
-    port::{Socket, Voucher, Wire},
+    outbox::{Line, Outbox},
+    port::{Socket, Voucher},
 };
+
+/// More than a goodbye and a last tick.
+const UNREAD_GOODBYE_BYTES: usize = 16 << 10;
 
 struct Connection {
     gateway: Arc<Gateway>,
@@ -36,36 +38,26 @@ struct Connection {
     span: Span,
 }
 
-/// Starts serving a client, and returns the frames for the transport to send it. Those that
-/// can go straight to `wire` do.
-pub(crate) fn open(
+/// Serves a client up to its goodbye. Returns its place in the gateway, for the transport to hold
+/// until the last frames are out.
+pub(crate) fn serve(
     gateway: &Arc<Gateway>,
     socket: Socket,
     messages: Messages,
-    wire: Option<Wire>,
-) -> BoxStream<'static, Bytes> {
+    line: Arc<dyn Line>,
+) -> JoinHandle<Option<OwnedSemaphorePermit>> {
     let meter = Meter { profiler: gateway.profiler.clone(), account: Arc::default() };
-    let delay = gateway.config.delay;
-    let place = gateway.places.clone().try_acquire_owned().ok();
-    let has_place = place.is_some();
-    let (frames, last_word, stream) = outbox(place);
-    let frames =
-        frames.straight_to(wire.filter(|_| delay.is_none()).map(|wire| (wire, meter.clone())));
+    let (delay, received) = (gateway.config.delay, gateway.metrics.received_messages.clone());
     let connection = Connection {
-        inbound: Inbound::new(
-            delay.apply(messages),
-            gateway.metrics.received_messages.clone(),
-            meter.clone(),
-        ),
+        inbound: Inbound::new(delay.of_stream(messages), received, meter.clone()),
+        frames: Outbox { line: delay.of_line(line), meter },
         socket,
         voucher: None,
         gateway: gateway.clone(),
-        frames,
         identity: Identity { account: String::new(), game_master: false },
         span: Span::none(),
     };
-    gateway.connections.spawn(connection.run(has_place, last_word));
-    delay.apply(stream.inspect(move |frame| meter.sent(frame)))
+    gateway.connections.spawn(connection.run())
 }
 
 pub(crate) fn too_large() -> Refusal {
@@ -73,10 +65,11 @@ pub(crate) fn too_large() -> Refusal {
 }
 
 impl Connection {
-    async fn run(mut self, has_place: bool, last_word: LastWord) {
+    async fn run(mut self) -> Option<OwnedSemaphorePermit> {
         let gateway = self.gateway.clone();
         gateway.metrics.connections.inc();
-        let reason = if has_place {
+        let place = gateway.places.clone().try_acquire_owned().ok();
+        let reason = if place.is_some() {
             let stopping = || {
                 Code::SHUTTING_DOWN
                     .because("connect again; the character stays in the world meanwhile")
@@ -93,10 +86,12 @@ impl Connection {
         if self.span.is_none() {
             self.span = info_span!("goodbye");
         }
-        last_word.say(self.report(reason));
-        let Self { inbound, frames, span, voucher, .. } = self;
-        drop((frames, span, voucher));
-        inbound.discard_rest().await;
+        self.frames.say_goodbye(self.report(reason));
+        // The place stands for the memory of unread frames, so without those it is free at once.
+        let place = place.filter(|_| self.frames.line.waiting_bytes() > UNREAD_GOODBYE_BYTES);
+        drop((self.span, self.voucher));
+        self.inbound.discard_rest().await;
+        place
     }
 
     async fn serve(&mut self) -> Refusal {

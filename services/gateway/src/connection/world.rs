@@ -272,10 +272,10 @@ impl Connection {
 
     /// In a task of its own, so that the game master plays on while the cluster is asked.
     fn start_command(&self, line: String) {
-        let (gateway, who, send) =
-            (self.gateway.clone(), self.identity.clone(), self.frames.while_open());
+        let (gateway, who, frames) =
+            (self.gateway.clone(), self.identity.clone(), self.frames.clone());
         tokio::spawn(async move {
-            send(match gateway.command(&who, "chat", &line).await {
+            frames.send_item(match gateway.command(&who, "chat", &line).await {
                 Ok(answer) => item::Kind::Reply(Reply {
                     text: gm::to_text(&answer, ROWS_IN_CHAT),
                     json: answer.to_string(),

@@ -1,10 +1,18 @@
 //! A slow line, for trying a game out: it holds each message back, and keeps their order.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream::BoxStream};
+use prost::Message;
+use throng_proto::{
+    Code,
+    v1::{Frame, item::Kind},
+};
 use tokio::{sync::mpsc, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
+
+use crate::outbox::Line;
 
 /// Messages on the line in one direction. Further ones wait before it.
 const IN_FLIGHT: usize = 1024;
@@ -17,11 +25,29 @@ pub struct Delay {
 }
 
 impl Delay {
-    pub(crate) fn is_none(self) -> bool {
+    fn is_none(self) -> bool {
         (self.latency + self.jitter).is_zero()
     }
 
-    pub(crate) fn apply<T: Send + 'static>(
+    pub(crate) fn of_line(self, line: Arc<dyn Line>) -> Arc<dyn Line> {
+        if self.is_none() {
+            return line;
+        }
+        let (entrance, frames) = mpsc::channel(IN_FLIGHT);
+        let deliver = move |(frame, is_last)| {
+            if is_last {
+                line.end(&frame);
+            } else if !line.send(&frame) {
+                let goodbye = Code::TOO_SLOW.because("the client is not reading its frames");
+                line.end(&Frame::from(Kind::Goodbye(goodbye)).encode_to_vec().into());
+            }
+            std::future::ready(())
+        };
+        tokio::spawn(self.of_stream(ReceiverStream::new(frames)).for_each(deliver));
+        Arc::new(Delayed(entrance))
+    }
+
+    pub(crate) fn of_stream<T: Send + 'static>(
         self,
         stream: impl Stream<Item = T> + Send + 'static,
     ) -> BoxStream<'static, T> {
@@ -44,5 +70,23 @@ impl Delay {
             item
         };
         ReceiverStream::new(held).then(release).boxed()
+    }
+}
+
+/// Takes each frame, and whether it is the last.
+struct Delayed(mpsc::Sender<(Bytes, bool)>);
+
+impl Line for Delayed {
+    /// It keeps room for the last.
+    fn send(&self, frame: &Bytes) -> bool {
+        self.0.capacity() > 1 && self.0.try_send((frame.clone(), false)).is_ok()
+    }
+
+    fn end(&self, frame: &Bytes) {
+        self.0.try_send((frame.clone(), true)).ok();
+    }
+
+    fn waiting_bytes(&self) -> usize {
+        0
     }
 }

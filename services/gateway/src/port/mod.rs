@@ -2,7 +2,8 @@
 //! sockets, and closes any on which nobody has shown a valid token for a while.
 
 pub(crate) mod delay;
-mod grpc;
+mod http2;
+mod play;
 mod tls;
 mod websocket;
 mod wire;
@@ -10,17 +11,13 @@ mod wire;
 use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::{Router, routing::get};
-use hyper::{Request, body::Incoming, service::service_fn};
-use hyper_util::{
-    rt::{TokioExecutor, TokioIo, TokioTimer},
-    server::conn::auto::Builder,
-};
+use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
 use throng_platform::{health::Health, rpc};
-use throng_proto::{MAX_CLIENT_MESSAGE_BYTES, raw::PlayServer, v1::inspect_server::InspectServer};
+use throng_proto::{MAX_CLIENT_MESSAGE_BYTES, v1::inspect_server::InspectServer};
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::{OwnedSemaphorePermit, Semaphore, oneshot},
     time::{sleep, timeout},
 };
 use tokio_rustls::TlsAcceptor;
@@ -32,7 +29,7 @@ use tonic::service::Routes;
 use tower::ServiceExt;
 
 pub use self::tls::Tls;
-pub(crate) use self::wire::Wire;
+use self::wire::Io;
 use crate::Gateway;
 
 /// Sockets beyond the players' own: those being greeted, turned away or sent off.
@@ -82,6 +79,7 @@ impl Socket {
 
 #[derive(Clone)]
 pub(crate) struct Port {
+    gateway: Arc<Gateway>,
     routes: Router,
     tls: Option<TlsAcceptor>,
     /// Ends the accepting, and asks every socket to close.
@@ -91,22 +89,20 @@ pub(crate) struct Port {
 
 impl Port {
     pub(crate) fn open(gateway: &Arc<Gateway>, listener: TcpListener, health: Health) -> Self {
-        let play = PlayServer::new(grpc::PlayService(gateway.clone()));
         let inspect = InspectServer::from_arc(gateway.clone());
-        let routes = Routes::new(play.max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES))
-            .add_service(inspect.max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES));
+        let routes = Routes::new(inspect.max_decoding_message_size(MAX_CLIENT_MESSAGE_BYTES));
         let (routes, reporting) = rpc::with_standard_services(routes, health);
         let routes = (routes.into_axum_router())
             .route("/play", get(websocket::upgrade).with_state(gateway.clone()))
             .merge(gateway.config.pages.clone());
         let port = Self {
+            gateway: gateway.clone(),
             routes: routes.with_state(()),
             tls: gateway.config.tls.as_ref().map(Tls::acceptor),
             closing: CancellationToken::new(),
             sockets: TaskTracker::new(),
         };
-        let (accepting, tls) =
-            (port.clone().accept(listener, gateway.clone()), gateway.config.tls.clone());
+        let (accepting, tls) = (port.clone().accept(listener), gateway.config.tls.clone());
         tokio::spawn(port.closing.clone().run_until_cancelled_owned(async {
             let renewing = futures_util::future::OptionFuture::from(tls.map(Tls::follow_files));
             tokio::join!(accepting, reporting, renewing)
@@ -114,7 +110,8 @@ impl Port {
         port
     }
 
-    async fn accept(self, mut listener: TcpListener, gateway: Arc<Gateway>) {
+    async fn accept(self, mut listener: TcpListener) {
+        let gateway = &self.gateway;
         let places = Arc::new(Semaphore::new(gateway.config.max_connections + SPARE_SOCKETS));
         loop {
             let (stream, _) = axum::serve::Listener::accept(&mut listener).await;
@@ -135,54 +132,62 @@ impl Port {
     /// An error says why this side closed the socket.
     async fn greet(&self, stream: TcpStream, socket: Socket) -> Result<(), &'static str> {
         stream.set_nodelay(true).ok();
-        // Boxed, so that a socket holds the state of only the way that it takes.
-        let Some(tls) = &self.tls else { return Box::pin(self.serve(stream, socket)).await };
-        Box::pin(async {
-            let handshake = timeout(HANDSHAKE_WITHIN, tls.accept(stream)).await;
-            let stream = handshake.map_err(|_| "no_token")?.map_err(|error| {
-                tracing::debug!(%error, "a TLS handshake failed");
-                "tls_failed"
-            })?;
-            self.serve(stream, socket).await
-        })
-        .await
+        let Some(tls) = &self.tls else {
+            // HTTP/2 begins with "PRI", and all that is served over HTTP/1 with "GET".
+            let mut first = [0];
+            timeout(2 * CHECK_EVERY, stream.peek(&mut first)).await.map_err(|_| "no_token")?.ok();
+            return self.watch(stream, first == *b"P", socket).await;
+        };
+        // Boxed, so that the handshake's state is not kept for as long as the socket.
+        let handshake = timeout(HANDSHAKE_WITHIN, Box::pin(tls.accept(stream))).await;
+        let stream = Box::new(handshake.map_err(|_| "no_token")?.map_err(|error| {
+            tracing::debug!(%error, "a TLS handshake failed");
+            "tls_failed"
+        })?);
+        let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+        self.watch(stream, is_http2, socket).await
     }
 
-    /// Returns when the socket closes, or has become a WebSocket.
-    async fn serve(
+    /// Returns when the socket closes, or has become a WebSocket. The connection has a task of its
+    /// own, so that its many wake-ups do not poll the timers here.
+    async fn watch(
         &self,
-        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        io: impl Io + Unpin,
+        is_http2: bool,
         socket: Socket,
     ) -> Result<(), &'static str> {
-        let mut builder = Builder::new(TokioExecutor::new());
-        builder.http1().max_buf_size(32 << 10);
-        (builder.http2().timer(TokioTimer::new()))
-            .max_concurrent_streams(16)
-            .initial_stream_window_size(64 << 10)
-            .keep_alive_interval(Duration::from_secs(20))
-            .keep_alive_timeout(Duration::from_secs(40));
-        let (routes, of_requests) = (self.routes.clone(), socket.clone());
-        let service = service_fn(move |mut request: Request<Incoming>| {
-            request.extensions_mut().insert(of_requests.clone());
-            routes.clone().oneshot(request)
+        let ((close, closing), routes) = (oneshot::channel::<()>(), self.routes.clone());
+        let mut connection = AbortOnDropHandle::new(if is_http2 {
+            let serving = http2::serve(io, (self.gateway.clone(), routes, socket.clone()), closing);
+            tokio::spawn(async { drop(serving.await) })
+        } else {
+            tokio::spawn(serve_http1(io, routes, socket.clone(), closing))
         });
-        let mut connection =
-            pin!(builder.serve_connection_with_upgrades(TokioIo::new(stream), service));
-        // A task of its own, so that the connection's many wake-ups do not poll its timer.
-        let (closing, watched) = (self.closing.clone(), socket.clone());
-        let mut watch = AbortOnDropHandle::new(tokio::spawn(async move {
-            closing.run_until_cancelled(watched.unvouched(IDLE_CHECKS)).await.is_some()
-        }));
         let was_idle = tokio::select! {
-            biased;
             _ = &mut connection => return Ok(()),
-            was_idle = &mut watch => was_idle.unwrap_or(false),
+            () = socket.unvouched(IDLE_CHECKS) => true,
+            () = self.closing.cancelled() => false,
         };
-        connection.as_mut().graceful_shutdown();
+        drop(close);
         tokio::select! {
             _ = connection => {}
             () = async { sleep(CLOSE_WITHIN).await; socket.unvouched(1).await } => {}
         }
         if was_idle { Err("no_token") } else { Ok(()) }
     }
+}
+
+async fn serve_http1(io: impl Io + Unpin, routes: Router, socket: Socket, closing: impl Future) {
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(socket.clone());
+        routes.clone().oneshot(request)
+    });
+    let connection =
+        http1::Builder::new().max_buf_size(32 << 10).serve_connection(TokioIo::new(io), service);
+    let mut connection = pin!(connection.with_upgrades());
+    tokio::select! {
+        _ = &mut connection => return,
+        _ = closing => connection.as_mut().graceful_shutdown(),
+    }
+    connection.await.ok();
 }

@@ -22,7 +22,10 @@ use tokio_tungstenite::{
     },
 };
 
-use super::{Socket, Wire};
+use super::{
+    Socket,
+    wire::{Reading, Wire},
+};
 use crate::{Gateway, connection, outbox::LINGER};
 
 /// Most messages are under 100 bytes, and the buffer is cleared for each read.
@@ -44,7 +47,7 @@ pub(super) async fn upgrade(
         Ok(response) => {
             gateway.writers.clone().spawn(async move {
                 if let Ok(upgraded) = hyper::upgrade::on(request).await {
-                    serve(gateway, socket, Wire::new(TokioIo::new(upgraded))).await;
+                    serve(gateway, socket, Wire::new(TokioIo::new(upgraded)).into()).await;
                 }
             });
             response
@@ -53,12 +56,13 @@ pub(super) async fn upgrade(
     }
 }
 
-async fn serve(gateway: Arc<Gateway>, socket: Socket, wire: Wire) {
+async fn serve(gateway: Arc<Gateway>, socket: Socket, wire: Arc<Wire>) {
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_frame_size(Some(MAX_CLIENT_MESSAGE_BYTES))
         .max_message_size(Some(MAX_CLIENT_MESSAGE_BYTES));
-    let messages = WebSocketStream::from_raw_socket(wire.clone(), Role::Server, Some(config)).await;
+    let messages =
+        WebSocketStream::from_raw_socket(Reading(wire.clone()), Role::Server, Some(config)).await;
     let messages = messages.take_while(|message| ready(!matches!(message, Ok(Message::Close(_)))));
     let messages = messages.map(|message| match message {
         Ok(Message::Binary(bytes)) => Ok(bytes),
@@ -68,18 +72,14 @@ async fn serve(gateway: Arc<Gateway>, socket: Socket, wire: Wire) {
         Err(Error::Capacity(_)) => Err(connection::too_large()),
         Err(error) => Err(Code::CONNECTION_LOST.because(error)),
     });
-    // Only the goodbye comes this way, unless a delay holds every frame back.
-    let mut queued =
-        connection::open(&gateway, socket.clone(), messages.boxed(), Some(wire.clone()));
     let ending = async {
-        while let Some(frame) = queued.next().await {
-            wire.send_regardless(&frame);
-        }
-        wire.close();
+        let _place =
+            connection::serve(&gateway, socket.clone(), messages.boxed(), wire.clone()).await;
         tokio::time::sleep(LINGER).await;
     };
     tokio::select! {
-        () = ending => {}
-        _ = wire.flush_until_closed() => {}
-    }
+    biased;
+           () = ending => {}
+           _ = wire.flush_until_closed() => {}
+       }
 }

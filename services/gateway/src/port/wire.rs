@@ -2,6 +2,7 @@
 //! costs about as much as the write itself, so only what the socket will not take now is left to one.
 
 use std::{
+    cell::RefCell,
     collections::VecDeque,
     future::poll_fn,
     io::{self, IoSlice},
@@ -19,17 +20,25 @@ use tokio_tungstenite::tungstenite::protocol::frame::{
     coding::{Data, OpCode},
 };
 
-use crate::outbox::{OUTBOX_BYTES, OUTBOX_FRAMES};
+use crate::outbox::{Line, OUTBOX_BYTES, OUTBOX_FRAMES};
 
 /// A close frame with the status 1000, "normal".
 const CLOSE: &[u8] = &[0x88, 2, 0x03, 0xe8];
 
-pub(crate) trait Io: AsyncRead + AsyncWrite + Send + 'static {}
+/// A frame up to this size is copied behind its header, which is cheaper than a vectored write.
+const JOINED_BYTES: usize = 4096;
+
+thread_local! {
+    static JOINED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) trait Io: AsyncRead + AsyncWrite + Send + 'static {}
 impl<T: AsyncRead + AsyncWrite + Send + 'static> Io for T {}
 
-/// As a stream of its own, it lets the reading side answer pings between whole frames.
-#[derive(Clone)]
-pub(crate) struct Wire(Arc<Mutex<State>>);
+pub(super) struct Wire(Mutex<State>);
+
+/// The socket as the WebSocket library sees it, which reads it and answers pings.
+pub(super) struct Reading(pub Arc<Wire>);
 
 struct State {
     io: Pin<Box<dyn Io>>,
@@ -42,44 +51,19 @@ struct State {
 }
 
 impl Wire {
-    pub(crate) fn new(io: impl Io) -> Self {
+    pub(super) fn new(io: impl Io) -> Self {
         let (io, flusher) = (Box::pin(io), Waker::noop().clone());
-        Self(Arc::new(Mutex::new(State {
+        Self(Mutex::new(State {
             io,
             waiting: VecDeque::new(),
             waiting_bytes: 0,
             closed: false,
             flusher,
-        })))
-    }
-
-    /// Never waits. False if too much is waiting already.
-    pub(crate) fn send(&self, frame: &Bytes) -> bool {
-        let mut state = self.0.lock();
-        state.has_room() && {
-            state.write_frame(frame);
-            true
-        }
-    }
-
-    /// For frames that have waited in a queue with a limit of its own.
-    pub(crate) fn send_regardless(&self, frame: &Bytes) {
-        self.0.lock().write_frame(frame);
-    }
-
-    pub(crate) fn waiting_bytes(&self) -> usize {
-        self.0.lock().waiting_bytes
-    }
-
-    pub(crate) fn close(&self) {
-        let mut state = self.0.lock();
-        state.write(CLOSE, &Bytes::new());
-        state.closed = true;
-        state.flusher.wake_by_ref();
+        }))
     }
 
     /// Writes what waits, until the wire is closed and all is out, or the socket fails.
-    pub(crate) async fn flush_until_closed(&self) -> io::Result<()> {
+    pub(super) async fn flush_until_closed(&self) -> io::Result<()> {
         poll_fn(|context| {
             let state = &mut *self.0.lock();
             state.flusher.clone_from(context.waker());
@@ -96,6 +80,29 @@ impl Wire {
             if state.closed { state.io.as_mut().poll_shutdown(context) } else { Poll::Pending }
         })
         .await
+    }
+}
+
+impl Line for Wire {
+    fn send(&self, frame: &Bytes) -> bool {
+        let mut state = self.0.lock();
+        let has_room = state.has_room();
+        if has_room {
+            state.write_frame(frame);
+        }
+        has_room
+    }
+
+    fn end(&self, frame: &Bytes) {
+        let mut state = self.0.lock();
+        state.write_frame(frame);
+        state.write(CLOSE, &Bytes::new());
+        state.closed = true;
+        state.flusher.wake_by_ref();
+    }
+
+    fn waiting_bytes(&self) -> usize {
+        self.0.lock().waiting_bytes
     }
 }
 
@@ -119,8 +126,17 @@ impl State {
         let (mut written, mut is_flushed) = (0, false);
         if self.waiting.is_empty() {
             let attempt = poll_fn(|context| {
-                let both = [IoSlice::new(head), IoSlice::new(body)];
-                written = ready!(self.io.as_mut().poll_write_vectored(context, &both))?;
+                let io = self.io.as_mut();
+                written = ready!(if body.len() <= JOINED_BYTES {
+                    JOINED.with_borrow_mut(|joined| {
+                        joined.clear();
+                        joined.extend_from_slice(head);
+                        joined.extend_from_slice(body);
+                        io.poll_write(context, joined)
+                    })
+                } else {
+                    io.poll_write_vectored(context, &[IoSlice::new(head), IoSlice::new(body)])
+                })?;
                 self.io.as_mut().poll_flush(context)
             });
             // One task writes to every viewer, which tokio would otherwise stop after 128.
@@ -137,24 +153,24 @@ impl State {
     }
 }
 
-impl AsyncRead for Wire {
+impl AsyncRead for Reading {
     fn poll_read(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        self.0.lock().io.as_mut().poll_read(context, buffer)
+        self.0.0.lock().io.as_mut().poll_read(context, buffer)
     }
 }
 
 /// Takes each write whole, so that no frame comes into the middle of a pong.
-impl AsyncWrite for Wire {
+impl AsyncWrite for Reading {
     fn poll_write(
         self: Pin<&mut Self>,
         _: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        let mut state = self.0.lock();
+        let mut state = self.0.0.lock();
         if !state.has_room() {
             return Poll::Ready(Err(io::Error::other("the client is not reading")));
         }
@@ -191,13 +207,14 @@ mod tests {
                     assert!(wire.send(frame));
                     tokio::task::yield_now().await;
                 }
-                wire.close();
+                wire.end(&frames[0]);
                 wire.send(&frames[1]);
             };
             let client = WebSocketStream::from_raw_socket(far, Role::Client, None).await;
-            let read = client.take(frames.len() + 1).map(Result::unwrap).collect::<Vec<_>>();
+            let read = client.take(frames.len() + 2).map(Result::unwrap).collect::<Vec<_>>();
             let ((), flushed, mut messages) = tokio::join!(send, wire.flush_until_closed(), read);
             assert!(flushed.is_ok() && messages.pop().unwrap().is_close());
+            assert!(messages.pop().unwrap().is_empty());
             assert!(messages.into_iter().map(|message| message.into_data()).eq(frames.clone()));
             assert_eq!(wire.waiting_bytes(), 0);
         }
