@@ -20,3 +20,4 @@ mod saved_files;
 mod store;
 mod support;
 mod telemetry;
+mod time_limits;

@@ -23,20 +23,21 @@ use tokio_tungstenite::tungstenite::{Message, client::IntoClientRequest};
 
 use crate::support::{EMBEDDED, PROGRAM, Player, give, join, metric};
 
-/// Writes `cert.pem` and `key.pem`, and returns the certificate.
-fn issue(folder: &Path) -> String {
+/// Writes a certificate and its key. Returns the certificate, and both files' paths.
+pub(crate) fn issue(folder: &Path) -> (String, [String; 2]) {
     let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    std::fs::write(folder.join("key.pem"), issued.signing_key.serialize_pem()).unwrap();
-    std::fs::write(folder.join("cert.pem"), issued.cert.pem()).unwrap();
-    issued.cert.pem()
+    let files = [("cert.pem", issued.cert.pem()), ("key.pem", issued.signing_key.serialize_pem())];
+    let paths = files.map(|(name, pem)| {
+        std::fs::write(folder.join(name), pem).unwrap();
+        folder.join(name).display().to_string()
+    });
+    (issued.cert.pem(), paths)
 }
 
 #[tokio::test]
 async fn both_transports_play_over_tls_and_a_renewed_certificate_needs_no_restart() {
     let folder = tempfile::tempdir().unwrap();
-    let first = issue(folder.path());
-    let [cert, key] =
-        ["cert.pem", "key.pem"].map(|name| folder.path().join(name).display().to_string());
+    let (first, [cert, key]) = issue(folder.path());
     let deployment =
         Layout { settings: &[("TLS_CERT", &cert), ("TLS_KEY", &key)], ..EMBEDDED }.deploy().await;
     let login = |scheme: &str, name| {
@@ -52,7 +53,7 @@ async fn both_transports_play_over_tls_and_a_renewed_certificate_needs_no_restar
         let error = Lobby::connect(login(scheme, "Cyd")).await.err().unwrap();
         assert_eq!(error.code, Code::CONNECTION_LOST, "{scheme}: {error}");
     }
-    let second = issue(folder.path());
+    let (second, _) = issue(folder.path());
     eventually("the new certificate", async || {
         [&mut ada, &mut bob].into_iter().for_each(Player::poll);
         Lobby::connect(login("wss", "Cyd").trust(second.as_bytes())).await.ok()

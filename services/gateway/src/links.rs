@@ -132,3 +132,20 @@ fn uplinks(
         Some((Uplink { inputs }, (waiting, gather_until)))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::StreamExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn inputs_that_do_not_fit_one_message_go_in_the_next() {
+        let (uplink, inputs) = mpsc::channel(UPLINK_INPUTS);
+        (0..=INPUTS_PER_MESSAGE).for_each(|_| uplink.try_send(SessionInput::default()).unwrap());
+        drop(uplink);
+        let messages = uplinks(inputs, Arc::new(Instant::now().into()));
+        let sizes: Vec<_> = messages.map(|message| message.inputs.len()).collect().await;
+        assert_eq!(sizes, [INPUTS_PER_MESSAGE, 1]);
+    }
+}

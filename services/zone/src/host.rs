@@ -185,11 +185,10 @@ impl<G: Game> Host<G> {
             self.renewed = Some(now);
         }
 
-        let players = |zone: &str| self.launcher.metrics.players.with(zone).get() as usize;
         let running = self
             .running
             .iter()
-            .map(|(name, zone)| (name.clone(), (zone.epoch, players(name))))
+            .map(|(name, zone)| (name.clone(), (zone.epoch, zone.players.get() as usize)))
             .collect();
         let moves = self.placement.decide(
             self.launcher.origin.elapsed().as_millis() as u64,

@@ -10,7 +10,7 @@ use std::{
 };
 
 use actix::{Actor, Arbiter, ArbiterHandle};
-use throng_platform::{health::Health, profiler::Profiler};
+use throng_platform::{health::Health, metrics::Gauge, profiler::Profiler};
 use throng_proto::v1::Lease;
 use throng_world::{
     Game,
@@ -51,6 +51,8 @@ pub(crate) struct Launcher<G> {
 pub(crate) struct Running {
     pub epoch: u64,
     pub inbox: Inbox,
+    /// Held, since looking it up by name would bring back the series of a zone that has just ended.
+    pub players: Gauge,
     pub close: CancellationToken,
     /// The replica that a game master has chosen to run it next, or 0.
     pub successor: Arc<AtomicU64>,
@@ -73,6 +75,7 @@ impl<G: Game> Launcher<G> {
     pub(crate) fn launch(&self, lease: Lease) -> (Running, impl Future<Output = Ending> + use<G>) {
         let (inbox, events) = mpsc::channel(inbox::CAPACITY);
         let unsent = self.metrics.unsent_saves.with(&lease.zone);
+        let players = self.metrics.players.with(&lease.zone);
         let saver = Saver::new(
             lease.clone(),
             self.config.persistence.clone(),
@@ -128,8 +131,13 @@ impl<G: Game> Launcher<G> {
         let arbiter = Arbiter::new();
         let actor = ZoneActor::start_in_arbiter(&arbiter.handle(), |_| actor);
 
-        let running =
-            Running { epoch, inbox, close: CancellationToken::new(), successor: Arc::default() };
+        let running = Running {
+            epoch,
+            inbox,
+            players,
+            close: CancellationToken::new(),
+            successor: Arc::default(),
+        };
         let close = running.close.clone();
         let end = async move {
             let ending = match close.run_until_cancelled(&mut ending).await {

@@ -34,6 +34,7 @@ impl Game for Fragile {
             b"add" => *zone.edit(player, Save::Now)? += 1,
             b"port" => return zone.port(player, "marsh", None),
             b"dawdle" => std::thread::sleep(std::time::Duration::from_millis(40)),
+            b"ask for ever" => return zone.request(std::future::pending()).map(drop),
             b"ask" => {
                 zone.request(async { panic!("a request was asked to") })?;
                 return zone
