@@ -57,8 +57,9 @@ async fn reports_agree_with_postgres_the_bots_and_the_metrics() {
     assert!(bots.is_correct(), "{bots}");
 
     let db = deployment.gm("profile db stop").await;
-    // The profiler counts BEGIN as a wait, and neither settings nor savepoints.
-    let statistics = "SELECT sum(calls)::bigint, sum(rows)::bigint FROM pg_stat_statements WHERE query !~ 'pg_stat|^(BEGIN|SET|SAVEPOINT|RELEASE|ROLLBACK)'";
+    // The profiler counts BEGIN as a wait, and neither settings nor savepoints. PostgreSQL misses
+    // repeats of a prepared LOCK, so that is left out on both sides.
+    let statistics = "SELECT sum(calls)::bigint, sum(rows)::bigint FROM pg_stat_statements WHERE query !~ 'pg_stat|^(BEGIN|SET|SAVEPOINT|RELEASE|ROLLBACK|LOCK)'";
     let (calls, row_count): (i64, i64) =
         sqlx::query_as(statistics).fetch_one(&mut postgres).await.unwrap();
     let ticks_during = ticks().await - ticks_before;
@@ -70,7 +71,10 @@ async fn reports_agree_with_postgres_the_bots_and_the_metrics() {
     );
 
     let sum = |report, table, column: &str| -> u64 {
-        rows(report, table).map(|row| row[column].as_u64().unwrap()).sum()
+        rows(report, table)
+            .filter(|row| row["name"] != "lock parties")
+            .map(|row| row[column].as_u64().unwrap())
+            .sum()
     };
     agree("SQL calls", sum(&db, "statements", "calls"), calls as u64);
     agree("SQL rows", sum(&db, "statements", "rows"), row_count as u64);
