@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use prost::Message;
+use prost::encoding::{decode_key, decode_varint};
 use throng_platform::profiler::Profiler;
 use throng_proto::v1::ClientMessage;
 
@@ -27,12 +27,8 @@ const ITEM_KINDS: [&str; 16] = [
     "ping",
 ];
 
-/// A frame, with its items left encoded.
-#[derive(Message)]
-struct Items {
-    #[prost(bytes = "bytes", repeated, tag = 1)]
-    items: Vec<Bytes>,
-}
+/// What each of `Frame.items` begins with.
+const ITEMS_KEY: u8 = 0x0a;
 
 #[derive(Clone)]
 pub(crate) struct Meter {
@@ -44,13 +40,13 @@ pub(crate) struct Meter {
 impl Meter {
     pub(crate) fn sent(&self, frame: &Bytes) {
         self.profiler.record(|tables| {
-            let items = Items::decode(frame.clone()).unwrap_or_default().items;
-            // The frame's own few bytes go to its first item.
-            let mut framing = frame.len() - items.iter().map(Bytes::len).sum::<usize>();
-            for item in items {
-                let number = prost::encoding::decode_key(&mut &item[..]).map_or(0, |key| key.0);
-                let kind = ITEM_KINDS.get((number as usize).wrapping_sub(1)).unwrap_or(&"other");
-                tables.row("sent", kind).add(item.len() + std::mem::take(&mut framing));
+            let mut rest = &frame[..];
+            while !rest.is_empty() {
+                let (kind, bytes) = first_item(rest).unwrap_or(("other", rest.len()));
+                // The interval at a frame's end goes to its last item.
+                let bytes = if first_item(&rest[bytes..]).is_some() { bytes } else { rest.len() };
+                tables.row("sent", kind).add(bytes);
+                rest = &rest[bytes..];
             }
             tables.row("sent_to", self.account()).add(frame.len());
         });
@@ -75,4 +71,12 @@ impl Meter {
     fn account(&self) -> &str {
         self.account.get().map_or("(no token yet)", String::as_str)
     }
+}
+
+/// The kind and the whole size of the item that `frame` begins with. Nothing of it is decoded.
+fn first_item(frame: &[u8]) -> Option<(&'static str, usize)> {
+    let mut rest = frame.strip_prefix(&[ITEMS_KEY])?;
+    let length = decode_varint(&mut rest).ok()? as usize;
+    let (number, _) = decode_key(&mut rest.get(..length)?).ok()?;
+    Some((ITEM_KINDS.get(number as usize - 1)?, frame.len() - rest.len() + length))
 }

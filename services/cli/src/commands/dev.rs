@@ -103,7 +103,7 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
 
     let (dismiss, bots) =
         (CancellationToken::new(), if guests && scheme == "http" { bots } else { 0 });
-    let url = format!("http://{}", host.addresses.listen);
+    let url = format!("ws://{}", host.addresses.listen);
     let company =
         tokio::spawn(keep_company(url, game.build().to_owned(), company, bots, dismiss.clone()));
     if host.is_child {

@@ -2,7 +2,6 @@
 //! which merge across replicas by adding. Off, a measurement costs one relaxed load.
 
 use std::{
-    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -12,6 +11,7 @@ use std::{
 
 use hdrhistogram::Histogram;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use throng_proto::v1::{Profile, ProfileOrder, Series, SlowTick};
 
 /// Rows in one table. Further names share one row.
@@ -36,7 +36,7 @@ struct Run {
 
 #[derive(Default)]
 pub struct Tables {
-    rows: rustc_hash::FxHashMap<&'static str, HashMap<String, Row>>,
+    rows: FxHashMap<&'static str, FxHashMap<String, Row>>,
     /// Slowest first.
     slowest: Vec<SlowTick>,
 }
