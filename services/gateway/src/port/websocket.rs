@@ -78,8 +78,8 @@ async fn serve(gateway: Arc<Gateway>, socket: Socket, wire: Arc<Wire>) {
         tokio::time::sleep(LINGER).await;
     };
     tokio::select! {
-    biased;
-           () = ending => {}
-           _ = wire.flush_until_closed() => {}
-       }
+        biased;
+        () = ending => {}
+        _ = wire.flush_until_closed() => {}
+    }
 }
