@@ -47,6 +47,12 @@ function button(within: Page | Locator, name: string): Locator {
   return within.getByRole("button", { name, exact: true });
 }
 
+/** The player may get the order before the console gets its answer, which closes the dialog. */
+async function confirm(dialog: Locator, verb: string): Promise<void> {
+  await button(dialog, verb).click();
+  await dialog.waitFor({ state: "hidden" });
+}
+
 async function inspect(page: Page, name: string): Promise<void> {
   await page.getByLabel("Search players").fill(name.toUpperCase());
   await button(page.locator("#players"), name).click();
@@ -94,7 +100,7 @@ test("the map shows a teleported player, and who is in its sphere of influence a
   await button(page, "Teleport").click();
   const dialog = page.getByRole("dialog");
   for (const [axis, metres] of Object.entries({ X: "-400", Y: "0", Z: "300.5" })) await dialog.getByLabel(axis, { exact: true }).fill(metres);
-  await button(dialog, "Teleport").click();
+  await confirm(dialog, "Teleport");
   await ada.hears("placed -400 0 300.5");
   await page.getByText("at -400.0, 0.0, 300.5").waitFor();
   assert.equal(await seesBob.count(), 0);
@@ -126,13 +132,13 @@ test("the map shows a teleported player, and who is in its sphere of influence a
   await inspect(page, "Bob");
   await button(page, "Teleport").click();
   await dialog.getByLabel("Or to another player").fill("Ada O'Neil");
-  await button(dialog, "Teleport").click();
+  await confirm(dialog, "Teleport");
   await bob.hears("placed -400 0 300.5");
 
   // The map follows a player into another zone.
   await button(page, "Teleport").click();
   await dialog.getByLabel("Zone").selectOption("marsh");
-  await button(dialog, "Teleport").click();
+  await confirm(dialog, "Teleport");
   await page.getByText("In marsh at").waitFor();
   assert.equal(await page.getByLabel("Zone on the map").inputValue(), "marsh");
 });
@@ -143,13 +149,13 @@ test("an announcement and a kick reach the player as they were typed", async (t)
   const dialog = page.getByRole("dialog");
   await button(page, "Announce").click();
   await dialog.getByLabel("Text").fill(`--soon ${MARKUP}`);
-  await button(dialog, "Announce").click();
+  await confirm(dialog, "Announce");
   assert.equal(await cleo.hears("announcement"), `announcement --soon ${MARKUP}`);
 
   await inspect(page, "Cleo");
   await button(page, "Kick").click();
   await dialog.getByLabel("Reason").fill(MARKUP);
-  await button(dialog, "Kick").click();
+  await confirm(dialog, "Kick");
   const goodbye = await cleo.hears("disconnected");
   assert.ok(goodbye.startsWith("disconnected KICKED") && goodbye.endsWith(MARKUP), goodbye);
   await page.getByText("This player has left the zone.").waitFor();
