@@ -1,32 +1,27 @@
 // The console on a cluster of separate services, where it needs a game master's token.
 
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import type { Browser, Page } from "playwright-core";
-import type { Replica } from "../console/api.js";
-import { Rates } from "../console/rates.js";
-import { Cluster, type Service } from "./console-cluster.js";
-import { launchBrowser } from "./support.js";
+import { type TestContext, after, before, test } from "node:test";
+import type { Page } from "playwright-core";
+import { launchBrowser, newPage, until } from "./browser.js";
+import { Cluster, type Service } from "./cluster.js";
+import { Relay } from "./relay.js";
 
-const cluster = new Cluster();
+const cluster = await Cluster.create();
+const browser = await launchBrowser();
 let gateway: Service;
-let browser: Browser;
 
 before(async () => {
-  await cluster.open();
+  await cluster.start("persistence");
   await cluster.start("zone");
   gateway = await cluster.start("gateway");
-  browser = await launchBrowser();
 });
+after(() => Promise.all([cluster.stop(), browser.close()]));
 
-after(async () => {
-  await cluster.stop();
-  await browser.close();
-});
-
-async function open(): Promise<Page> {
-  const page = await browser.newPage();
-  await page.goto(`http://${gateway.admin}/#cluster`);
+async function open(t: TestContext, origin: string): Promise<Page> {
+  const page = await newPage(browser);
+  t.after(() => page.close());
+  await page.goto(`${origin}/#cluster`);
   return page;
 }
 
@@ -35,9 +30,9 @@ async function signIn(page: Page, token: string): Promise<void> {
   await page.getByRole("button", { name: "Sign in" }).click();
 }
 
-test("no token, a forged one and a player's are refused, and a game master's lasts until sign-out", async () => {
+test("no token, a forged one and a player's are refused, and a game master's lasts until sign-out", async (t) => {
   const [playerToken, gmToken] = [await cluster.token("ada"), await cluster.token("root", "--gm")];
-  const page = await open();
+  const page = await open(t, gateway.admin);
   const replicas = page.locator("#replicas tbody tr");
   const statuses = (token: string): Promise<number[]> =>
     page.evaluate(async (token) => {
@@ -59,19 +54,21 @@ test("no token, a forged one and a player's are refused, and a game master's las
   await signIn(page, ` ${gmToken} `);
   await replicas.nth(2).waitFor();
   await page.reload();
-  await replicas.nth(2).waitFor();
-  assert.deepEqual(await replicas.locator("td:first-child").allTextContents(), ["gateway", "zone", "persistence"]);
+  // One that answers late is missing from that refresh.
+  const services = replicas.locator("td:first-child");
+  await until("each service once", async () => (await services.allTextContents()).join() === "gateway,zone,persistence");
   await page.getByRole("link", { name: "Profilers" }).click();
   await page.getByText("Not started").waitFor();
 
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.getByLabel("Token").waitFor();
   assert.equal(await replicas.count(), 0);
-  await page.close();
 });
 
-test("it moves a zone to another replica, and outlasts its gateway's restart", async () => {
-  const page = await open();
+test("it moves a zone to another replica, and outlasts its gateway's restart", async (t) => {
+  // Another process could take the admin port while the gateway is down, so the new one gets its own.
+  const relay = await Relay.open(gateway.admin);
+  const page = await open(t, relay.origin);
   await signIn(page, await cluster.token("root", "--gm"));
   const harbour = page.locator("#zones tr", { hasText: "harbour" });
   const dialog = page.getByRole("dialog");
@@ -80,9 +77,13 @@ test("it moves a zone to another replica, and outlasts its gateway's restart", a
   await dialog.getByText("no other zone replica is ready").waitFor();
   await dialog.getByRole("button", { name: "Cancel" }).click();
 
-  // The four zones settle at two on each replica.
+  // Rows are reused, and a zone on its way has none or two, so nothing is clicked until they settle.
   await cluster.start("zone");
   await page.locator("#replicas td", { hasText: "2 zones" }).nth(1).waitFor();
+  await until("two zones on each replica", async () => {
+    const owners = await page.locator("#zones td:nth-child(2)").allTextContents();
+    return owners.length === 4 && owners.every((owner) => owners.filter((other) => other === owner).length === 2);
+  });
   const epoch = Number(await harbour.locator("td").nth(2).textContent());
   await harbour.getByRole("button", { name: "Move" }).click();
   const [successor = ""] = await dialog.getByLabel("To replica").selectOption({ index: 1 });
@@ -93,27 +94,10 @@ test("it moves a zone to another replica, and outlasts its gateway's restart", a
   const gatewayId = page.locator("#replicas tr", { hasText: /^gateway/ }).locator("td").nth(1);
   const oldId = (await gatewayId.textContent()) ?? "";
   await gateway.stop();
+  relay.cut();
   await page.locator("#trouble", { hasText: "the server does not answer" }).waitFor();
-  gateway = await cluster.start("gateway", gateway.admin);
+  gateway = await cluster.start("gateway");
+  relay.leadTo(gateway.admin);
   await gatewayId.filter({ hasNotText: oldId }).waitFor();
   await page.locator("#trouble").waitFor({ state: "hidden" });
-  await page.close();
-});
-
-test("a rate leaves out a replica that is new or has restarted, and spans a missed answer", () => {
-  const replica = (id: string, uptime_seconds: number, frames: number): Replica => {
-    return { id, service: "gateway", host: "", ready: true, uptime_seconds, figures: { frames } };
-  };
-  const rates = new Rates();
-  const readings = [
-    [replica("a", 50, 9000)],
-    [replica("a", 51, 9100), replica("b", 70, 5000)],
-    [replica("a", 0, 10)],
-    [replica("a", 1, 30), replica("b", 72, 5400)],
-  ];
-  const totals = readings.map((replicas, second) => {
-    rates.update(replicas, 1000 * second);
-    return rates.total("frames");
-  });
-  assert.deepEqual(totals, [undefined, 100, undefined, 220]);
 });

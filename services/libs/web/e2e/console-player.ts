@@ -4,6 +4,7 @@ import { build } from "esbuild";
 import { fileURLToPath } from "node:url";
 import type { Browser } from "playwright-core";
 import type { Lobby } from "../client/index.js";
+import { newPage } from "./browser.js";
 
 declare const throng: { Lobby: typeof Lobby };
 
@@ -17,7 +18,7 @@ export interface Player {
 export async function join(browser: Browser, listen: string, token: string, name: string): Promise<Player> {
   const entryPoints = [fileURLToPath(new URL("../client/index.ts", import.meta.url))];
   const { outputFiles } = await build({ entryPoints, bundle: true, write: false, globalName: "throng" });
-  const page = await browser.newPage();
+  const page = await newPage(browser);
   // Any document of the player port will do, as long as it does not play by itself.
   await page.goto(`${listen}/world.json`);
   await page.evaluate(`${outputFiles[0]?.text ?? ""}; globalThis.throng = throng; 0`);

@@ -6,28 +6,25 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type TestContext, after, before, test } from "node:test";
-import type { Browser, Locator, Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
+import { launchBrowser, newPage, watchProblems } from "./browser.js";
+import { Cluster, type Service } from "./cluster.js";
 import { type Player, join } from "./console-player.js";
-import { type Dev, launchBrowser, startDev, watchProblems } from "./support.js";
 
 const MARKUP = `<img src=x onerror=alert(1)><b>"bold" & 'so'</b>`;
 
-let dev: Dev;
-let browser: Browser;
+const cluster = await Cluster.create();
+const browser = await launchBrowser();
+let dev: Service;
 
 before(async () => {
-  dev = await startDev("--bots", "3");
-  browser = await launchBrowser();
+  dev = await cluster.start("dev", "--bots", "3");
 });
-
-after(async () => {
-  await dev.stop();
-  await browser.close();
-});
+after(() => Promise.all([cluster.stop(), browser.close()]));
 
 /** The test fails on any problem in the page, other than a command that the server refuses. */
 async function open(t: TestContext, view: string): Promise<Page> {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  const page = await newPage(browser, { width: 1280, height: 800 });
   const problems = watchProblems(page, dev.admin);
   t.after(async () => {
     await page.close();
@@ -82,7 +79,7 @@ test("it starts a profiler, refreshes and sorts its report, stops it and downloa
   assert.deepEqual(report, await command("profile db report"));
   assert.equal(report.running, false);
 
-  const names = report.statements.map(({ name }) => name).sort((a, b) => a.localeCompare(b, "en"));
+  const names = report.statements.map(({ name }) => name).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   for (const expected of [names, names.toReversed()]) {
     await statements.getByRole("button", { name: "Name" }).click();
     assert.deepEqual(await statements.locator("td:first-child").allTextContents(), expected);
@@ -102,8 +99,8 @@ test("the map shows a teleported player, and who is in its sphere of influence a
   for (const [axis, metres] of Object.entries({ X: "-400", Y: "0", Z: "300.5" })) await dialog.getByLabel(axis, { exact: true }).fill(metres);
   await confirm(dialog, "Teleport");
   await ada.hears("placed -400 0 300.5");
-  await page.getByText("at -400.0, 0.0, 300.5").waitFor();
-  assert.equal(await seesBob.count(), 0);
+  await page.locator("#inspected-place", { hasText: "at -400.0, 0.0, 300.5" }).waitFor();
+  await seesBob.waitFor({ state: "detached" });
 
   // Choosing a player puts the middle of its cell in the middle of the map.
   await button(page, "Stop inspecting").click();
@@ -165,12 +162,15 @@ test("an announcement and a kick reach the player as they were typed", async (t)
 test("markup in a command, and in the server's error about it, stays text", async (t) => {
   const page = await open(t, "commands");
   const markup = "<b><img/src=x/onerror=alert(1)></b>";
-  for (const line of [`kick ${markup} ${MARKUP}`, "help"]) {
+  // An answer moves the button, so each is awaited before the next click.
+  for (const [line, answer] of [
+    [`kick ${markup} ${MARKUP}`, page.locator("#transcript .error", { hasText: markup })],
+    ["help", page.locator("#transcript td", { hasText: "inspect <NAME>" })],
+  ] as const) {
     await page.getByLabel("Command", { exact: true }).fill(line);
     await button(page, "Run").click();
+    await answer.waitFor();
   }
-  await page.locator("#transcript .error", { hasText: markup }).waitFor();
-  await page.locator("#transcript td", { hasText: "inspect <NAME>" }).waitFor();
   assert.equal(await page.locator("#transcript code").first().textContent(), `kick ${markup} ${MARKUP}`);
   for (const [code, answer] of [["00020003", "NOT_ALLOWED"], [markup, markup]] as const) {
     await page.getByLabel("Error code or name").fill(code);
@@ -207,7 +207,7 @@ test("a page from another origin cannot drive the admin port", async (t) => {
   const form = `<form method="post" enctype="text/plain" action="${target}">${field}<button>Send</button></form>`;
   const server = createServer((_, response) => response.setHeader("content-type", "text/html").end(form));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const page = await browser.newPage();
+  const page = await newPage(browser);
   t.after(async () => {
     await page.close();
     server.close();
@@ -227,6 +227,8 @@ test("a page from another origin cannot drive the admin port", async (t) => {
   assert.equal(unread.status(), 403);
   const [posted] = await Promise.all([page.waitForResponse(target), button(page, "Send").click()]);
   assert.equal(posted.status(), 403);
+  // Or the form's navigation could interrupt the next one.
+  await page.waitForURL(target);
   const { running, replicas } = await command("profile tick report");
   assert.deepEqual({ running, replicas }, { running: false, replicas: 0 });
 

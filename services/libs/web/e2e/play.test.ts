@@ -2,26 +2,29 @@
 
 import assert from "node:assert/strict";
 import { type TestContext, after, before, test } from "node:test";
-import type { Browser } from "playwright-core";
+import { type Area, Terrain } from "../play/terrain.js";
 import { Camera } from "../play/view/camera.js";
+import { INLET, TOWN } from "../play/view/scenery.js";
 import type { World } from "../play/world.js";
-import { type Place, Player, SCREEN, until } from "./player.js";
-import { type Dev, launchBrowser, startDev } from "./support.js";
+import { launchBrowser, until } from "./browser.js";
+import { Cluster, type Service } from "./cluster.js";
+import { type Place, Player, SCREEN } from "./player.js";
 
 const GEAR = ["Sword", "Shield", "Lantern", "Rope"];
 const MARKUP = `<img src=x onerror="document.title='run'"><script>document.title='run'</script>&amp;`;
 
-let dev: Dev;
-let browser: Browser;
-const stops: (() => Promise<void>)[] = [];
+const cluster = await Cluster.create();
+const browser = await launchBrowser();
+let dev: Service;
 
 before(async () => {
-  dev = await startDev("--bots", "0", "--latency-ms", "20", "--jitter-ms", "10");
-  stops.push(() => dev.stop());
-  browser = await launchBrowser();
-  stops.push(() => browser.close());
+  dev = await cluster.start("dev", "--bots", "0", "--latency-ms", "20", "--jitter-ms", "10");
 });
-after(() => Promise.all(stops.map((stop) => stop())));
+after(() => Promise.all([cluster.stop(), browser.close()]));
+
+async function readWorld(): Promise<World> {
+  return (await (await fetch(`${dev.listen}/world.json`)).json()) as World;
+}
 
 async function join(t: TestContext, name: string, gameMaster = false): Promise<Player> {
   return (await Player.open(t, browser, dev.listen)).enter(name, gameMaster);
@@ -93,16 +96,31 @@ test("a click walks there, and the town wall stops the player", async (t) => {
   const cy = await join(t, "Cy", true);
   await cy.say("/teleport Cy 200 0 -60");
   await cy.place("#place", ([x]) => x === 200);
-  await until("the walk to arrive", async () => {
-    // A click that hits a passer-by selects it instead.
-    await clickOn(cy, [204, 0, -64], await cy.place("#place"));
-    await cy.page.waitForTimeout(1000);
-    return near(await cy.place("#place"), [204, 0, -64], 0.7);
-  });
+  await clickOn(cy, [204, 0, -64], [200, 0, -60]);
+  await cy.place("#place", (place) => near(place, [204, 0, -64], 0.7));
   // W leads north-west: into the wall at z = -70, and then west along it.
   await cy.page.keyboard.down("w");
   const [, , z] = await cy.place("#place", ([x]) => x < 190);
   assert.ok(z >= -70 && z < -69, `z is ${z}`);
+});
+
+test("the town and the inlet are painted where the navmesh has them", async () => {
+  const harbour = (await readWorld()).zones.find(({ name }) => name === "harbour");
+  assert.ok(harbour);
+  const terrain = new Terrain(harbour);
+  const isEdge = (area: Area, side: keyof Area, along: number): boolean => {
+    const outwards = side === "west" || side === "north" ? -1 : 1;
+    const hasGround = (across: number): boolean =>
+      (side === "west" || side === "east" ? terrain.height(across, along) : terrain.height(along, across)) !== undefined;
+    return hasGround(area[side] + outwards) !== hasGround(area[side] - outwards);
+  };
+  for (const [name, area] of Object.entries({ TOWN, INLET })) {
+    // The inlet's east side is open sea.
+    for (const side of ["west", "north", "south", ...(area === TOWN ? (["east"] as const) : [])] as const) {
+      const along = side === "west" || side === "east" ? area.south - 15 : 105;
+      assert.ok(isEdge(area, side, along), `the ${side} side of ${name}`);
+    }
+  }
 });
 
 test("chat reaches its channel, and a party forms and ends", async (t) => {
@@ -133,10 +151,12 @@ test("chat reaches its channel, and a party forms and ends", async (t) => {
 });
 
 test("a trade changes both bags", async (t) => {
-  const [flo, gus] = await pair(t, "Flo", "Gus", 160);
+  const [flo, gus] = await pair(t, "Flo", "Gus", 400);
   await flo.holds(GEAR, 100);
   await flo.press("r");
   await gus.shows("#trade", "Trade with Flo");
+  // Gus's empty offer makes Flo's buttons anew, which would lose a click that is half done.
+  await flo.shows("#trade-state", "A change voids both confirmations");
   await flo.page.click("#my-offer >> text=Sword");
   await gus.shows("#their-offer", "Sword");
   await gus.page.fill("#my-coins", "30");
@@ -150,7 +170,7 @@ test("a trade changes both bags", async (t) => {
 });
 
 test("a player is killed, looted and revived", async (t) => {
-  const [hal, ivy] = await pair(t, "Hal", "Ivy", -160);
+  const [hal, ivy] = await pair(t, "Hal", "Ivy", -300);
   await hal.press("f");
   await ivy.shows("#death", "You have fallen");
   await hal.shows("#target-health", /^0 \/ 100/);
@@ -213,7 +233,7 @@ test("a tab that gets no animation frames, like a hidden one, plays on", async (
 });
 
 test("another game gets only walking, jumping and commands", async (t) => {
-  const world = (await (await fetch(`${dev.listen}/world.json`)).json()) as World;
+  const world = await readWorld();
   const ola = await Player.open(t, browser, dev.listen, (page) =>
     page.route("**/world.json", (route) => route.fulfill({ json: { ...world, sample: false } })),
   );

@@ -3,10 +3,8 @@
 import assert from "node:assert/strict";
 import type { TestContext } from "node:test";
 import type { Browser, Page } from "playwright-core";
-import { watchProblems } from "./support.js";
+import { newPage, until, watchProblems } from "./browser.js";
 
-/** Only a bound on a test that has failed. */
-const PATIENCE_MS = 60_000;
 export const SCREEN = { width: 1000, height: 640 };
 
 export type Place = [x: number, y: number, z: number];
@@ -24,9 +22,8 @@ export class Player {
     origin: string,
     prepare?: (page: Page) => Promise<unknown>,
   ): Promise<Player> {
-    const page = await browser.newPage({ viewport: SCREEN });
+    const page = await newPage(browser, SCREEN);
     const problems = watchProblems(page, origin);
-    page.setDefaultTimeout(PATIENCE_MS);
     t.after(async () => {
       await page.close();
       assert.deepEqual(problems, []);
@@ -46,6 +43,8 @@ export class Player {
     await this.submit(name, gameMaster);
     await this.shows("#zone", "Harbour");
     await this.page.waitForSelector("#waiting", { state: "hidden" });
+    // Until Chromium takes the focus from the hidden button, the page leaves Enter and Space to it.
+    await this.page.waitForSelector("#enter:focus", { state: "detached" });
     return this;
   }
 
@@ -83,22 +82,11 @@ export class Player {
     await until(`the bag to hold ${wanted}`, async () => (await bag()) === wanted);
   }
 
-  /** Presses T until the target has this name. */
+  /** Presses T until this player is drawn near by. Nobody else may be, or a second press would move on. */
   async target(name: string): Promise<void> {
     await until(`${name} to be the target`, async () => {
-      if ((await this.page.isVisible("#target")) && (await this.page.textContent("#target-name")) === name) return true;
       await this.press("t");
-      // The panel follows within a few frames.
-      await this.page.waitForTimeout(400);
-      return false;
+      return (await this.page.isVisible("#target")) && (await this.page.textContent("#target-name")) === name;
     });
-  }
-}
-
-export async function until(what: string, test: () => Promise<boolean>): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
-  while (!(await test())) {
-    assert.ok(Date.now() < deadline, `gave up waiting for ${what}`);
-    await new Promise((resolve) => setTimeout(resolve, 30));
   }
 }

@@ -1,47 +1,29 @@
 // The page and its client when the connection breaks. A relay between them and `throng dev` is cut.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { type AddressInfo, type Socket, connect, createServer } from "node:net";
 import { test } from "node:test";
-import { Player, until } from "./player.js";
-import { launchBrowser, startDev } from "./support.js";
+import { launchBrowser, until } from "./browser.js";
+import { Cluster } from "./cluster.js";
+import { Player } from "./player.js";
+import { Relay } from "./relay.js";
 
 test("the page says that it is reconnecting, tries until it is back, and plays on", async (t) => {
-  const dev = await startDev("--bots", "0");
-  t.after(() => dev.stop());
-  const sockets = new Set<Socket>();
-  let [isCut, turnedAway] = [false, 0];
-  const relay = createServer((near) => {
-    if (isCut) {
-      turnedAway += 1;
-      near.destroy();
-      return;
-    }
-    const far = connect(Number(new URL(dev.listen).port), "127.0.0.1");
-    for (const [from, to] of [
-      [near, far],
-      [far, near],
-    ] as const) {
-      sockets.add(from);
-      from
-        .setNoDelay()
-        .on("error", () => to.destroy())
-        .pipe(to);
-    }
-  });
-  await once(relay.listen(0, "127.0.0.1").unref(), "listening");
+  // Nothing here depends on where they are, so this is the test in which the page draws NPCs.
+  const cluster = await Cluster.create({ npcs: true });
+  t.after(() => cluster.stop());
+  const dev = await cluster.start("dev", "--bots", "0");
+  const relay = await Relay.open(dev.listen);
   const browser = await launchBrowser();
   t.after(() => browser.close());
 
   await t.test("through the relay", async (t) => {
-    const pia = await Player.open(t, browser, `http://127.0.0.1:${(relay.address() as AddressInfo).port}`);
+    const pia = await Player.open(t, browser, relay.origin);
     await pia.enter("Pia");
-    isCut = true;
-    for (const socket of sockets) socket.destroy();
+    await pia.shows("#in-view", /^\d\d/);
+    relay.cut();
     await pia.shows("#waiting", "Reconnecting");
-    await until("several attempts", () => Promise.resolve(turnedAway >= 3));
-    isCut = false;
+    await until("several attempts", () => Promise.resolve(relay.turnedAway >= 3));
+    relay.leadTo(dev.listen);
     await pia.page.waitForSelector("#waiting", { state: "hidden" });
 
     await pia.say("Back again");

@@ -5,7 +5,7 @@ import { type Area, type Terrain, holds, squares } from "../terrain.js";
 import { noise } from "./brush.js";
 import type { PropName } from "./props.js";
 
-export interface Theme {
+interface Theme {
   /** The ground's hue, saturation and lightness. */
   ground: [number, number, number];
   /** What lies where there is no ground. */
@@ -33,7 +33,10 @@ const THEMES: Record<string, Theme | undefined> = {
   "proving-ground": { ground: [42, 38, 62], beyond: "#3a3226", flowers: "#8c7a52", plazaMetres: 30 },
 };
 
-/** These follow the sample game's town.rs. */
+/**
+ * These follow the sample game's town.rs, and a browser test holds them to its navmesh. They cannot be
+ * derived from that, since a house and water are the same hole in it.
+ */
 export const TOWN: Area = { west: -520, east: 720, north: -840, south: -70 };
 export const INLET: Area = { west: -300, east: 1000, north: -440, south: -400 };
 /** From the gate, over the plaza, to the way to the marsh. */
@@ -41,7 +44,7 @@ export const ROAD: Area = { west: -4, east: 4, north: TOWN.south, south: 124 };
 const SQUARE_METRES = 10;
 const LAMPS = 12;
 
-export interface Prop extends Vector {
+interface Prop extends Vector {
   name: PropName;
   variant: number;
 }
