@@ -31,7 +31,7 @@ export class Client {
 
   /** `Lobby.enter` makes one. */
   constructor(
-    readonly session: Session,
+    private readonly session: Session,
     pipe: Pipe,
     private readonly login: Login,
     readonly character: bigint,
@@ -42,6 +42,30 @@ export class Client {
 
   get scene(): Scene {
     return this.session.scene;
+  }
+
+  /** The zone of the last `arrived`. */
+  get zone(): string | undefined {
+    return this.session.zone;
+  }
+
+  /** The player's own entity. Draw it from the game's own motion, not from the scene. */
+  get me(): number | undefined {
+    return this.session.me;
+  }
+
+  get tickMs(): number {
+    return this.session.tickMs;
+  }
+
+  /** In metres a second squared, for `after`. */
+  get gravity(): number {
+    return this.session.gravity;
+  }
+
+  /** How many frames have brought a tick or finished a snapshot. */
+  get updates(): number {
+    return this.session.updates;
   }
 
   /** The bytes of all frames so far. */
@@ -74,32 +98,32 @@ export class Client {
     return wasResuming ? events : [...events, { type: "reconnecting", error: last.error }];
   }
 
-  /** See {@link Session.steer}. */
+  /** Says how the player moves now. Call it once a frame; only what the server needs is sent. */
   steer(motion: Motion): void {
     this.session.steer(motion, performance.now());
     this.#flush();
   }
 
-  /** See {@link Session.act}. */
+  /** Sends an action to the game's rules. Throws `MESSAGE_TOO_LARGE` for one that would end the connection. */
   act(data: Uint8Array): void {
     this.session.act(data);
     this.#flush();
   }
 
-  /** See {@link Session.command}. */
+  /** Sends a game master's command, which gets a `reply` or is `refused`. Throws like `act`. */
   command(line: string): void {
     this.session.command(line);
     this.#flush();
   }
 
-  /** See {@link Session.pace}. */
+  /** Asks for a frame only every `intervalMs`, up to a second. Nothing is dropped. 0 undoes it. */
   pace(intervalMs: number): void {
     this.session.pace(intervalMs);
     this.#intervalMs = intervalMs;
     this.#flush();
   }
 
-  /** See {@link Session.logOut}. */
+  /** `disconnected` follows, with `LOGGED_OUT`, once the character is saved. */
   logOut(): void {
     this.#loggingOut = true;
     this.session.logOut();
@@ -114,7 +138,7 @@ export class Client {
 
   #read(): void {
     const updates = this.session.updates;
-    for (const received of this.#pipe?.incoming.splice(0) ?? []) {
+    for (const received of this.#pipe?.takeAll() ?? []) {
       if (received instanceof ThrongError) {
         this.session.end(received);
       } else {

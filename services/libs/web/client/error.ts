@@ -11,7 +11,10 @@ export const Code = {
   BAD_FRAME: 0x0007_0002,
 } as const;
 
-/** Programs go by `code` or `name`. The server's log and trace hold the same code and trace id. */
+/**
+ * Programs go by `name`, such as "KICKED", or by `code`. docs/protocol.md lists both. The server's log
+ * and trace hold the same code and trace id.
+ */
 export class ThrongError extends Error {
   readonly code: number;
   /** For people to read. It may quote a player, so show it as plain text. */

@@ -123,7 +123,7 @@ async function ask<T>(pipe: Pipe, message: Outgoing, pick: (kind: Item["kind"]) 
   pipe.send(encode(message));
   try {
     for (;;) {
-      const received = pipe.incoming.shift();
+      const received = pipe.take();
       if (received instanceof ThrongError) throw received;
       if (!received) await new Promise<void>((resolve) => (pipe.onReceived = resolve));
       for (const { kind } of received ? decode(received.frame).items : []) {

@@ -43,6 +43,10 @@ export function distance(a: Vector, b: Vector): number {
   return Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
+export function hasFiniteNumbers({ position, velocity, heading, floor }: Motion): boolean {
+  return Number.isFinite(distance(position, velocity) + heading + (floor ?? 0));
+}
+
 /** The shortest turn between two headings, from -180 to 180 degrees. */
 export function turn(from: number, to: number): number {
   return ((((to - from + 180) % 360) + 360) % 360) - 180;

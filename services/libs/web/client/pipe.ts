@@ -8,6 +8,9 @@ const CONNECT_WITHIN_MS = 5000;
 /** Messages that may wait for the connection to open, and bytes that may wait once it has. */
 const MAX_WAITING = 1024;
 const MAX_BUFFERED_BYTES = 1 << 20;
+/** A page cannot stop reading a WebSocket, so frames that nobody takes end the connection instead. */
+const MAX_INCOMING = 16_384;
+const MAX_INCOMING_BYTES = 64 << 20;
 
 /** Where to connect, and as whom. */
 export interface Login {
@@ -24,12 +27,13 @@ export function hello({ token, build }: Login): Outgoing["hello"] {
 }
 
 /** A frame and when it came, or why no more will. */
-export type Received = { frame: Uint8Array; arrivedMs: number } | ThrongError;
+type Received = { frame: Uint8Array; arrivedMs: number } | ThrongError;
 
 export class Pipe {
-  readonly incoming: Received[] = [];
-  /** Called whenever `incoming` has grown. */
+  /** Called whenever there is more to take. */
   onReceived: (() => void) | undefined;
+  readonly #incoming: Received[] = [];
+  #incomingBytes = 0;
   readonly #waiting: Uint8Array[] = [];
   #socket: WebSocket | undefined;
   #timer: ReturnType<typeof setTimeout>;
@@ -55,7 +59,18 @@ export class Pipe {
     }
   }
 
-  /** Closes the connection, and ends `incoming` with `CONNECTION_LOST`. */
+  take(): Received | undefined {
+    const received = this.#incoming.shift();
+    if (received && !(received instanceof ThrongError)) this.#incomingBytes -= received.frame.length;
+    return received;
+  }
+
+  takeAll(): Received[] {
+    this.#incomingBytes = 0;
+    return this.#incoming.splice(0);
+  }
+
+  /** Closes the connection. The last thing to take is `CONNECTION_LOST`. */
   fail(detail: string): void {
     this.#receive(raise("CONNECTION_LOST", `${this.url}: ${detail}`));
   }
@@ -83,10 +98,14 @@ export class Pipe {
       for (const message of this.#waiting.splice(0)) socket.send(message);
     };
     socket.onmessage = ({ data }: MessageEvent<unknown>) => {
-      const isFrame = data instanceof ArrayBuffer;
-      this.#receive(
-        isFrame ? { frame: new Uint8Array(data), arrivedMs: performance.now() } : violation("the server sent text"),
-      );
+      if (!(data instanceof ArrayBuffer)) {
+        this.#receive(violation("the server sent text"));
+      } else if (this.#incoming.length >= MAX_INCOMING || this.#incomingBytes + data.byteLength > MAX_INCOMING_BYTES) {
+        this.fail("too much has come since the last poll");
+      } else {
+        this.#incomingBytes += data.byteLength;
+        this.#receive({ frame: new Uint8Array(data), arrivedMs: performance.now() });
+      }
     };
     // Browsers do not tell a page why a connection failed.
     socket.onclose = socket.onerror = () => this.fail(opened ? "the connection has ended" : "cannot connect");
@@ -95,7 +114,7 @@ export class Pipe {
   #receive(received: Received): void {
     if (this.closed) return;
     if (received instanceof ThrongError) this.close();
-    this.incoming.push(received);
+    this.#incoming.push(received);
     // Not at once, since `send` can lead here from within a poll.
     queueMicrotask(() => this.onReceived?.());
   }

@@ -12,13 +12,14 @@ const SHARED = 1;
 const PERSONAL = 2;
 /** More than any zone holds. */
 const MAX_ENTITIES = 250_000;
+const MAX_EFFECT_TARGETS = 250_000;
 const MAX_SLOTS = 256;
 const MAX_EFFECT_BYTES = 1024;
 
 export const NO_BYTES: Uint8Array = new Uint8Array();
 
 /** None is empty. */
-export type Slots = Map<number, Uint8Array>;
+type Slots = Map<number, Uint8Array>;
 
 export interface Known {
   kind: number;
@@ -159,16 +160,17 @@ function whole({ kind, inert, trajectory, slots }: wire.Entity, lanes: number): 
 
 /** Joins the records of each effect, and makes one change for each of its targets. */
 function splitEffects(records: wire.Effect[]): Change[] {
+  if (records.reduce((sum, { targets }) => sum + targets.length, 0) > MAX_EFFECT_TARGETS) {
+    throw violation(`a tick's effects have over ${MAX_EFFECT_TARGETS} targets`);
+  }
   const joined = new Map<number, wire.Effect>();
   for (const record of records) {
     if (record.targets.length !== record.amounts.length) throw violation("an effect's columns differ in length");
-    const { targets, amounts, source } = joined.get(record.number) ?? { targets: [], amounts: [], source: 0 };
-    joined.set(record.number, {
-      ...record,
-      source: Math.max(source, record.source),
-      targets: [...targets, ...record.targets],
-      amounts: [...amounts, ...record.amounts],
-    });
+    const { targets, amounts, source } = joined.get(record.number) ?? { ...record, targets: [], amounts: [] };
+    // In place, since a copy for each record would take quadratic time.
+    for (const target of record.targets) targets.push(target);
+    for (const amount of record.amounts) amounts.push(amount);
+    joined.set(record.number, { ...record, source: Math.max(source, record.source), targets, amounts });
   }
   const inOrder = [...joined.values()].sort((a, b) => a.number - b.number);
   return inOrder.flatMap(({ kind, urgent, data, source, targets, amounts }) => {

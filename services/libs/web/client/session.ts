@@ -4,7 +4,7 @@
 import { ThrongError, raise, violation } from "./error.js";
 import type { Channel, ClientEvent, Party } from "./event.js";
 import type * as wire from "./generated/client_pb.js";
-import { type Motion, ZERO, standing } from "./motion.js";
+import { type Motion, ZERO, hasFiniteNumbers, standing } from "./motion.js";
 import { type Change, Replica } from "./replica.js";
 import { LiveScene, type Scene } from "./scene/scene.js";
 import { Steering } from "./steering.js";
@@ -16,7 +16,7 @@ const ACK_MS = 280;
 const MAX_ACTION_BYTES = 4096 - 16;
 const CHANNELS: Channel[] = ["local", "party", "zone"];
 
-/** All times are milliseconds on one steady clock of the caller's. */
+/** `Client` says what the methods do. All times are milliseconds on one steady clock of the caller's. */
 export class Session {
   readonly #scene: LiveScene;
   readonly #replica = new Replica();
@@ -47,12 +47,10 @@ export class Session {
     return this.#place?.zone;
   }
 
-  /** The player's own entity. Draw it from the game's own motion, not from the scene. */
   get me(): number | undefined {
     return this.#me;
   }
 
-  /** How many frames have brought a tick or finished a snapshot. */
   get updates(): number {
     return this.#updates;
   }
@@ -74,30 +72,25 @@ export class Session {
     return this.#events.splice(0);
   }
 
-  /** Says how the player moves now. Call it once a frame; only what the server needs is sent. */
   steer(motion: Motion, nowMs: number): void {
     this.#steering.steer(motion, nowMs);
   }
 
-  /** Sends an action to the game's rules. Throws `MESSAGE_TOO_LARGE` for one that would end the connection. */
   act(data: Uint8Array): void {
     checkSize("an action", data);
     this.#outgoing.push({ action: { data } });
   }
 
-  /** Sends a game master's command, which gets a `reply` or is `refused`. Throws like `act`. */
   command(line: string): void {
     checkSize("a command", new TextEncoder().encode(line));
     this.#outgoing.push({ command: line });
   }
 
-  /** Asks for a frame only every `intervalMs`, up to a second. Nothing is dropped. 0 undoes it. */
   pace(intervalMs: number): void {
     if (intervalMs !== intervalMs >>> 0) throw new RangeError(`${intervalMs} is not a whole number of milliseconds`);
     this.#outgoing.push({ pace: { intervalMs } });
   }
 
-  /** The session ends with `LOGGED_OUT` once the character is saved. */
   logOut(): void {
     this.#outgoing.push({ logout: {} });
   }
@@ -181,6 +174,7 @@ export class Session {
     let motion = standing(position ?? ZERO, heading);
     if (velocity)
       motion = { ...motion, velocity: { x: velocity.x, y: velocity.y, z: velocity.z }, floor: motion.position.y };
+    if (!hasFiniteNumbers(motion)) throw violation("a placement holds NaN or infinity");
     this.#me = entity;
     this.#steering.place(counter, motion, arrivedMs);
     this.#events.push({ type: "placed", motion });

@@ -1,7 +1,7 @@
 // When the player's own motion is sent: when the server's prediction of it goes wrong, and a few
 // times a second while moving.
 
-import { type Motion, ZERO, after, distance, standing, turn } from "./motion.js";
+import { type Motion, ZERO, after, distance, hasFiniteNumbers, standing, turn } from "./motion.js";
 import type { Outgoing } from "./wire.js";
 
 const REPEAT_MS = 240;
@@ -49,7 +49,7 @@ export class Steering {
     const soon = (from: Motion): Motion => after(from, LOOK_AHEAD_SECONDS, gravity);
     const needed =
       strays(predicted, motion) ||
-      !isFinite(motion) ||
+      !hasFiniteNumbers(motion) ||
       distance(soon(predicted).position, soon(motion).position) > TOLERANCE_METRES ||
       (!isStill(motion) && elapsedMs >= REPEAT_MS);
     if (!needed) return undefined;
@@ -60,10 +60,6 @@ export class Steering {
 
 function isStill({ velocity, floor }: Motion): boolean {
   return floor === undefined && AXES.every((axis) => velocity[axis] === 0);
-}
-
-function isFinite({ position, velocity, heading, floor }: Motion): boolean {
-  return Number.isFinite(distance(position, velocity) + heading + (floor ?? 0));
 }
 
 /** Whether a prediction is too wrong to keep. A stop must name the exact resting place. */

@@ -12,6 +12,9 @@ import {
 } from "./generated/client_pb.js";
 import type { Motion } from "./motion.js";
 
+/** The most that the protocol asks a client to take. */
+const MAX_FRAME_BYTES = 4 << 20;
+
 export type Outgoing = MessageInitShape<typeof ClientMessageSchema>;
 
 /** A trajectory in the wire's units, from a message or from a row of columns. */
@@ -22,6 +25,7 @@ export function encode(message: Outgoing): Uint8Array {
 }
 
 export function decode(frame: Uint8Array): Frame {
+  if (frame.length > MAX_FRAME_BYTES) throw violation(`a frame is over ${MAX_FRAME_BYTES} bytes`);
   try {
     return fromBinary(FrameSchema, frame, { readUnknownFields: false });
   } catch (error) {

@@ -34,7 +34,7 @@ export interface Status {
   zones: Zone[];
 }
 
-export interface Placed {
+interface Placed {
   entity: number;
   name: string;
   x: number;

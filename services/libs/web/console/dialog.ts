@@ -5,7 +5,7 @@ import { find, make, onSubmit } from "./dom.js";
 
 const TOAST_MS = 8000;
 
-export interface Order {
+interface Order {
   title: string;
   verb: string;
   danger?: boolean;

@@ -4,7 +4,7 @@ import { make, setText, swatch } from "./dom.js";
 import { roundUp } from "./format.js";
 import { FRESH_MS } from "./rates.js";
 
-export interface GraphSpec {
+interface GraphSpec {
   title: string;
   /** The first gives the headline figure. */
   lines: { name: string; colour: string }[];

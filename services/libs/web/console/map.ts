@@ -11,7 +11,7 @@ import { CHOSEN_COLOUR, CLASS_COLOURS, LINK_COLOUR, Scene, loadColour, populatio
 const PICK_PIXELS = 10;
 const ZOOM_STEP = 1.6;
 
-export interface MapListener {
+interface MapListener {
   picked(name: string): void;
   /** Null if the followed player is not in the zone. */
   inspected(player: Inspection | null): void;

@@ -57,7 +57,7 @@ export class Adventure {
     this.#trade = new Trade(act);
     this.party = new PartyPanel(act, client.character);
     this.targeting = new Targeting(cast, walker, {
-      me: () => client.session.me,
+      me: () => client.me,
       act,
       trade: (partner) => this.#trade.open(partner),
     });

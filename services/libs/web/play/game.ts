@@ -46,7 +46,7 @@ export class Game {
     const { sample, zones } = atlas.world;
     this.#scenery = atlas.first;
     this.#cast = new Cast(client.scene, sample);
-    this.#walker = new Walker(this.#scenery.terrain, client.session.gravity);
+    this.#walker = new Walker(this.#scenery.terrain, client.gravity);
     this.#meters = new Meters(client);
     this.#adventure = sample ? new Adventure(client, this.#cast, this.#walker, this.#chat, zones) : undefined;
     this.#input = new Input(renderer.canvas, {
@@ -83,7 +83,7 @@ export class Game {
   }
 
   get #me(): Actor | undefined {
-    return this.#cast.actors.get(this.client.session.me ?? 0);
+    return this.#cast.actors.get(this.client.me ?? 0);
   }
 
   /** Returns the seconds since the last step. */
@@ -165,7 +165,7 @@ export class Game {
         this.#cast.actors.delete(event.id);
         break;
       case "effect":
-        if (this.#adventure) this.renderer.sparks.show(event.effect, this.#cast.actors, this.client.session.me);
+        if (this.#adventure) this.renderer.sparks.show(event.effect, this.#cast.actors, this.client.me);
         break;
       case "chat":
         this.#chat.heard(event.channel, event.from, event.text);

@@ -1,6 +1,6 @@
 // What `throng dev` says of its world at /world.json.
 
-export type Triple = [x: number, y: number, z: number];
+type Triple = [x: number, y: number, z: number];
 
 export interface Zone {
   name: string;

@@ -1,27 +1,12 @@
-// The golden frames, which the Rust client passes too. tests/golden/README.md gives their format.
+// The golden frames, which the Rust client passes too.
 
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync } from "node:fs";
 import { test } from "node:test";
-import { type ClientEvent, type Motion, type Scene, Session } from "../client/index.js";
+import type { ClientEvent, Motion, Scene } from "../client/index.js";
+import { Session } from "../client/session.js";
+import { GOLDEN, type Row } from "./golden.js";
 
-const folder = new URL("../../../../tests/golden/", import.meta.url);
 const TOLERANCE = 0.002;
-
-type Row = [
-  x: number,
-  y: number,
-  z: number,
-  vx: number,
-  vy: number,
-  vz: number,
-  heading: number,
-  pose: number,
-  floor: number | null,
-];
-type Step =
-  | { start: string; tick_ms: number; gravity: number }
-  | ({ at: number } & ({ frame: string } | { steer: Row } | { poll: unknown }));
 
 const hex = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
 
@@ -112,14 +97,10 @@ function snapped(actual: unknown, expected: unknown): unknown {
   return Array.isArray(actual) ? pairs.map(([, value]) => value) : Object.fromEntries(pairs);
 }
 
-const files = readdirSync(folder).filter((name) => name.endsWith(".jsonl"));
-assert.notEqual(files.length, 0);
-
-for (const file of files) {
+for (const [file, steps] of GOLDEN) {
   test(`the golden frames of ${file} give the recorded events and positions`, () => {
     let session: Session | undefined;
-    for (const [index, line] of readFileSync(new URL(file, folder), "utf8").trimEnd().split("\n").entries()) {
-      const step = JSON.parse(line) as Step;
+    for (const [index, step] of steps.entries()) {
       if ("start" in step) {
         session = new Session(step.tick_ms, step.gravity);
         continue;

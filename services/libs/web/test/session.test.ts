@@ -1,28 +1,19 @@
 // What the golden frames cannot say, since they hold only frames and moves.
 
-import { type MessageInitShape, create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { fromBinary } from "@bufbuild/protobuf";
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { raise } from "../client/error.js";
-import { ClientMessageSchema, FrameSchema, type ItemSchema } from "../client/generated/client_pb.js";
-import { Lobby, Session, standing } from "../client/index.js";
-
-type Kind = MessageInitShape<typeof ItemSchema>["kind"];
-
-function frame(...kinds: Kind[]): Uint8Array {
-  return toBinary(FrameSchema, create(FrameSchema, { items: kinds.map((kind) => ({ kind })) }));
-}
-
-function snapshot(ids: number[], last = true): Kind {
-  const enters = ids.map((id) => ({ id, trajectory: {} }));
-  return { case: "snapshot", value: { zone: "harbour", last, tick: { number: 1, shared: [{ enters }] } } };
-}
+import { ClientMessageSchema } from "../client/generated/client_pb.js";
+import { standing } from "../client/index.js";
+import { Session } from "../client/session.js";
+import { frame, snapshot } from "./frames.js";
 
 test("a new connection drops half a snapshot, and keeps what is still in view", () => {
   const session = new Session(50, 20);
   session.receive(frame(snapshot([1, 2])), 0);
   session.poll(100);
-  session.receive(frame(snapshot([3], false)), 110);
+  session.receive(frame(snapshot([3], { last: false })), 110);
   session.end(raise("CONNECTION_LOST", "cut"));
   assert.deepEqual(
     session.poll(120).map(({ type }) => type),
@@ -60,12 +51,5 @@ test("what the server would end the connection for is refused at once", () => {
   assert.deepEqual(
     session.outgoing(0).map(({ length }) => length <= 4096),
     [true],
-  );
-});
-
-test("an address that is not a WebSocket's is refused by name", async () => {
-  await assert.rejects(
-    Lobby.connect({ url: "http://127.0.0.1", token: "guest:ada" }),
-    /must start with ws:\/\/ or wss:\/\//,
   );
 });

@@ -1,6 +1,7 @@
 // What the game draws: the replica's past, a little behind the newest tick, without gaps in motion or
 // floods of events.
 
+import { violation } from "../error.js";
 import type { ClientEvent, Effect } from "../event.js";
 import type { Motion, Vector } from "../motion.js";
 import { type Change, type Known, NO_BYTES, setSlot } from "../replica.js";
@@ -9,6 +10,8 @@ import { Pacing } from "./pacing.js";
 import { Track } from "./track.js";
 
 const MAX_INTERVAL_MS = 2000;
+/** Changes that may wait for the drawn time. A damaged tick number can put it out of reach for good. */
+const MAX_TIMELINE = 1_000_000;
 
 /** An entity that has entered. */
 export interface Entity {
@@ -43,8 +46,8 @@ export class LiveScene implements Scene {
   /** Entities whose enter waits for its frame. */
   readonly #waiting = new Map<number, Known>();
   readonly #tracks = new Map<number, Track>();
-  /** Each tick's changes, until the drawn time reaches them. */
-  #timeline: { dueMs: number; changes: Change[] }[] = [];
+  /** Changes that the drawn time has not reached. */
+  #timeline: { dueMs: number; change: Change }[] = [];
   #pacing = new Pacing<number | Effect>();
   #clock: Clock;
 
@@ -95,15 +98,19 @@ export class LiveScene implements Scene {
   add(tick: number, changes: Change[]): void {
     const timing = { tickMs: this.tickMs, gravity: this.gravity, receivedMs: tick * this.tickMs, drawnMs: this.timeMs };
     for (const change of changes) {
-      if (change.type === "moved") this.#tracks.get(change.id)?.push(change.path, true, timing);
+      if (change.type === "moved") {
+        this.#tracks.get(change.id)?.push(change.path, true, timing);
+        continue;
+      }
+      if (this.#timeline.push({ dueMs: timing.receivedMs, change }) > MAX_TIMELINE) {
+        throw violation(`over ${MAX_TIMELINE} changes wait to be drawn`);
+      }
       if (change.type !== "entered") continue;
       const track = this.#tracks.get(change.id) ?? new Track();
       track.push(change.known.path, false, timing);
       track.enters += 1;
       this.#tracks.set(change.id, track);
     }
-    const timed = changes.filter(({ type }) => type !== "moved");
-    if (timed.length > 0) this.#timeline.push({ dueMs: timing.receivedMs, changes: timed });
   }
 
   frameArrived(lastTick: number, intervalMs: number, localMs: number): void {
@@ -113,9 +120,8 @@ export class LiveScene implements Scene {
 
   advance(localMs: number, events: ClientEvent[]): void {
     this.#clock.advance(localMs);
-    while (this.#timeline[0] && this.#timeline[0].dueMs <= this.timeMs) {
-      for (const change of this.#timeline.shift()?.changes ?? []) this.#reach(change, events);
-    }
+    const early = this.#timeline.findIndex(({ dueMs }) => dueMs > this.timeMs);
+    for (const { change } of this.#timeline.splice(0, early < 0 ? Infinity : early)) this.#reach(change, events);
     for (const paced of this.#pacing.nextFrame()) {
       if (typeof paced === "number") this.#show(paced, events);
       else this.#showEffect(paced, events);

@@ -10,7 +10,7 @@ const MAX_LEGS = 256;
 const MAX_LATE_MS = 250;
 
 /** The world's constants, and the zone times that matter when a trajectory comes. */
-export interface Timing {
+interface Timing {
   tickMs: number;
   gravity: number;
   /** The tick that brought it, and the last time drawn. */

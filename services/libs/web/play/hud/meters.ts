@@ -36,7 +36,7 @@ export class Meters {
   #totals(ms: number): { ms: number; updates: number; received: number; sent: number } {
     return {
       ms,
-      updates: this.client.session.updates,
+      updates: this.client.updates,
       received: this.client.receivedBytes,
       sent: this.client.sentBytes,
     };

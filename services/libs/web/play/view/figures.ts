@@ -7,7 +7,7 @@ import { TILT } from "./camera.js";
 export const LOOKS = 24;
 export const SHADOW = "rgb(20 22 40 / 0.26)";
 
-export interface Stance {
+interface Stance {
   look: number;
   /** From -1 to 1: which foot is forward, or how high the wings are. */
   stride: number;

@@ -22,7 +22,7 @@ const STRIDES = [1, 0, -1, 0];
 /** How far the largest prop or figure reaches from its anchor. */
 const OVERHANG_METRES = 11;
 
-export interface View {
+interface View {
   scenery: Scenery;
   /** The place in the middle of the screen. */
   focus: Vector;

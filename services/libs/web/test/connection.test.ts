@@ -1,0 +1,170 @@
+// The lobby and the client on a stand-in for WebSocket, in simulated time.
+
+import assert from "node:assert/strict";
+import { type TestContext, test } from "node:test";
+import { type Client, Lobby } from "../client/index.js";
+import { frame, snapshot } from "./frames.js";
+
+const LOGIN = { url: "ws://127.0.0.1/play", token: "guest:ada" };
+const WELCOME = frame({ case: "welcome", value: { tickMs: 50, gravity: 20 } });
+
+class Socket {
+  readonly CONNECTING = 0;
+  readonly OPEN = 1;
+  readyState = 0;
+  bufferedAmount = 0;
+  onopen?: () => void;
+  onmessage?: (event: { data: unknown }) => void;
+  onclose?: () => void;
+
+  get closed(): boolean {
+    return this.readyState === 3;
+  }
+
+  send(): void {}
+
+  close(): void {
+    this.readyState = 3;
+  }
+
+  open(): this {
+    this.readyState = this.OPEN;
+    this.onopen?.();
+    return this;
+  }
+
+  deliver(frame: Uint8Array): void {
+    this.onmessage?.({ data: frame.slice().buffer });
+  }
+}
+
+/** Takes over `WebSocket`, the timers and the clock until the test ends. */
+class Network {
+  #nowMs = 0;
+  #socket: Socket | undefined;
+
+  constructor(private readonly t: TestContext) {
+    t.mock.timers.enable({ apis: ["setTimeout"] });
+    t.mock.method(performance, "now", () => this.#nowMs);
+    const real: unknown = Reflect.get(globalThis, "WebSocket");
+    Reflect.set(globalThis, "WebSocket", new Proxy(Socket, { construct: () => (this.#socket = new Socket()) }));
+    t.after(() => Reflect.set(globalThis, "WebSocket", real));
+  }
+
+  /** The newest. */
+  get socket(): Socket {
+    assert.ok(this.#socket);
+    return this.#socket;
+  }
+
+  pass(ms: number): void {
+    this.#nowMs += ms;
+    this.t.mock.timers.tick(ms);
+  }
+
+  connect(): Promise<Lobby> {
+    const lobby = Lobby.connect(LOGIN);
+    this.pass(0);
+    return lobby;
+  }
+
+  async enter(options?: { resumeWithinMs: number }): Promise<Client> {
+    const lobby = this.connect();
+    this.socket.open().deliver(WELCOME);
+    const client = (await lobby).enter(1n, options);
+    this.socket.deliver(frame(snapshot([])));
+    assert.deepEqual(heard(client), ["arrived"]);
+    return client;
+  }
+}
+
+function heard(client: Client): string[] {
+  return client.poll().map((event) => ("error" in event ? `${event.type} ${event.error.name}` : event.type));
+}
+
+test("an address that is not a WebSocket's is refused by name", async () => {
+  await assert.rejects(Lobby.connect({ ...LOGIN, url: "http://127.0.0.1" }), /must start with ws:\/\/ or wss:\/\//);
+});
+
+test("connecting may take 5 s, and an answer in the lobby 30 s", async (t) => {
+  const network = new Network(t);
+  for (const [opens, limitMs] of [[false, 5000], [true, 30_000]] as const) {
+    const lobby = network.connect();
+    if (opens) network.socket.open();
+    network.pass(limitMs - 1);
+    assert.equal(network.socket.closed, false);
+    network.pass(1);
+    await assert.rejects(lobby, { name: "CONNECTION_LOST" });
+  }
+});
+
+test("over 30 s of silence breaks the connection", async (t) => {
+  const network = new Network(t);
+  const client = await network.enter();
+  network.pass(30_000);
+  assert.deepEqual(heard(client), []);
+  network.pass(1);
+  assert.deepEqual([...heard(client), ...heard(client)], ["reconnecting CONNECTION_LOST"]);
+});
+
+test("it tries to reconnect for 30 s, or for as long as it is told", async (t) => {
+  const network = new Network(t);
+  for (const options of [undefined, { resumeWithinMs: 5000 }]) {
+    const client = await network.enter(options);
+    const failAfter = (ms: number): string[] => {
+      network.pass(ms);
+      network.socket.onclose?.();
+      return heard(client);
+    };
+    assert.deepEqual(failAfter(0), ["reconnecting CONNECTION_LOST"]);
+    assert.deepEqual(failAfter((options?.resumeWithinMs ?? 30_000) - 1), []);
+    assert.deepEqual(failAfter(200), ["disconnected CONNECTION_LOST"]);
+  }
+});
+
+test("1,024 messages wait for a connection to open", async (t) => {
+  const network = new Network(t);
+  const client = await network.enter();
+  network.socket.onclose?.();
+  client.poll();
+  network.pass(100);
+  // The hello and the pace are waiting already.
+  for (let waiting = 2; waiting < 1024; waiting++) client.act(Uint8Array.of(1));
+  assert.equal(network.socket.closed, false);
+  client.act(Uint8Array.of(1));
+  assert.equal(network.socket.closed, true);
+});
+
+test("1 MiB waits to be sent on an open connection", async (t) => {
+  const network = new Network(t);
+  const client = await network.enter();
+  for (const [bytes, events] of [[1 << 20, []], [(1 << 20) + 1, ["reconnecting CONNECTION_LOST"]]] as const) {
+    network.socket.bufferedAmount = bytes;
+    client.act(Uint8Array.of(1));
+    assert.deepEqual(heard(client), events);
+  }
+});
+
+test("16,384 frames or 64 MiB wait for a poll", async (t) => {
+  const network = new Network(t);
+  const mebibyte = frame({ case: "message", value: new Uint8Array((1 << 20) - 8) });
+  assert.equal(mebibyte.length, 1 << 20);
+  for (const [count, each] of [[16_384, frame({ case: "announcement", value: "" })], [64, mebibyte]] as const) {
+    const client = await network.enter();
+    const fill = (): void => {
+      for (let index = 0; index < count; index++) network.socket.deliver(each);
+    };
+    fill();
+    assert.equal(heard(client).length, count);
+    fill();
+    network.socket.deliver(Uint8Array.of(0));
+    assert.deepEqual(heard(client).slice(count), ["reconnecting CONNECTION_LOST"]);
+  }
+});
+
+test("text from the server is a bad frame", async (t) => {
+  const network = new Network(t);
+  const client = await network.enter();
+  network.socket.onmessage?.({ data: "hello" });
+  assert.deepEqual(heard(client), ["disconnected BAD_FRAME"]);
+});

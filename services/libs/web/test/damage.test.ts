@@ -1,0 +1,71 @@
+// The golden frames with random damage. `SEED=7 npm test` tries other damage, or replays a failure.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { hasFiniteNumbers } from "../client/motion.js";
+import { Session } from "../client/session.js";
+import { GOLDEN } from "./golden.js";
+
+const SEED = Number(process.env.SEED ?? 1);
+const ROUNDS = 300;
+/** Varints that make a length, an id or a tick number huge, a float's NaN, and a group that never ends. */
+const WILD = ["ffffffff0f", "ffffffff07", "ffffffffffffffffff01", "0000c07f", "7b"].map((hex) => Buffer.from(hex, "hex"));
+
+type Below = (limit: number) => number;
+
+/** A linear congruential generator, since `Math.random` takes no seed. */
+function seeded(seed: number): Below {
+  let state = seed;
+  return (limit) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return Math.floor((state / 2 ** 32) * limit);
+  };
+}
+
+/** Most damage keeps the length, or hardly any frame would get past the decoder. */
+function damaged(frame: Buffer, below: Below): Buffer {
+  const [at, kind, copy] = [below(frame.length), below(8), Buffer.from(frame)];
+  if (kind === 0) return frame.subarray(0, at);
+  if (kind === 1) return Buffer.concat([frame, frame.subarray(below(2) * at)]);
+  if (kind === 2) WILD[below(WILD.length)]?.copy(copy, at);
+  else if (kind === 3) copy[at] = below(256);
+  else copy[at] = (copy[at] ?? 0) ^ (1 << below(7));
+  return copy;
+}
+
+/** Polls, checks what a game relies on whatever was sent, and returns whether the session has ended. */
+function check(session: Session, nowMs: number, shown: Set<number>): boolean {
+  const events = session.poll(nowMs);
+  for (const event of events) {
+    if (event.type === "entered") assert.ok(!shown.has(event.id) && shown.add(event.id), "an entity enters once");
+    if (event.type === "changed") assert.ok(shown.has(event.id), "only what has entered changes");
+    if (event.type === "left") assert.ok(shown.delete(event.id), "only what has entered leaves");
+    if (event.type === "placed") assert.ok(hasFiniteNumbers(event.motion), "a placement is finite");
+    if (event.type === "disconnected") assert.equal(event, events.at(-1));
+  }
+  assert.deepEqual(new Set(session.scene.entities.keys()), shown);
+  for (const id of shown) {
+    const motion = session.scene.motion(id);
+    assert.ok(motion && hasFiniteNumbers(motion), "everything in view has a place");
+  }
+  session.outgoing(nowMs);
+  return events.at(-1)?.type === "disconnected";
+}
+
+for (const [file, steps] of GOLDEN) {
+  test(`damage to ${file} with seed ${SEED} ends the session or leaves its scene sound`, () => {
+    const below = seeded(SEED);
+    let [session, shown, endings] = [new Session(50, 20), new Set<number>(), 0];
+    for (const step of Array.from({ length: ROUNDS }, () => steps).flat()) {
+      if ("start" in step) {
+        [session, shown] = [new Session(step.tick_ms, step.gravity), new Set()];
+      } else if ("frame" in step) {
+        const frame = Buffer.from(step.frame, "hex");
+        session.receive(below(4) === 0 ? damaged(frame, below) : frame, step.at);
+      } else if (check(session, step.at, shown)) {
+        endings += 1;
+      }
+    }
+    assert.notEqual(endings, 0);
+  });
+}
