@@ -433,7 +433,7 @@ export const SmiteSchema: GenMessage<Smite> = /*@__PURE__*/
  */
 export type Stage = Message<"sample.Stage"> & {
   /**
-   * NPCs spread over the whole zone, of which a third walk.
+   * NPCs spread over 2 by 2 km, of which a third walk.
    *
    * @generated from field: uint32 drifters = 1;
    */
