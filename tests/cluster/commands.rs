@@ -291,3 +291,22 @@ async fn nav_measures_a_mesh_and_check_names_the_lines_of_a_bad_link_and_a_bad_m
         ran.stderr
     );
 }
+
+#[tokio::test]
+async fn dev_and_a_load_test_keep_out_of_a_running_cluster_s_database_and_queue() {
+    let deployment = crate::support::EMBEDDED.deploy().await;
+    deployment.settled().await;
+    let ports = [("THRONG_LISTEN", "127.0.0.1:0"), ("THRONG_ADMIN", "127.0.0.1:0")];
+    for command in [&["dev", "--stop-with-stdin"][..], &["loadtest", "walk"]] {
+        for (variable, cause) in [
+            (
+                ("THRONG_DATABASE", deployment.database.as_str()),
+                "a running cluster uses this database",
+            ),
+            (("THRONG_REDIS", "redis://127.0.0.1:0"), "give --database with --redis"),
+        ] {
+            let ran = throng_with(command, &[ports[0], ports[1], variable]).await;
+            assert!(!ran.succeeded && ran.stderr.contains(cause), "{}", ran.stderr);
+        }
+    }
+}

@@ -197,7 +197,13 @@ async fn after_damaged_messages_and_commands_players_still_trade_and_nothing_has
         characters.push(join(name).await.character);
     }
 
-    let mut heard = BTreeSet::new();
+    let status = format!("/proc/{}/status", dev.id().unwrap());
+    let peak_mib = || {
+        let status = std::fs::read_to_string(&status).unwrap();
+        let kib = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
+        kib.parse::<u64>().unwrap() >> 10
+    };
+    let (mut heard, before_mib) = (BTreeSet::new(), peak_mib());
     for seed in seeds(4) {
         let connections = (0..NAMES.len()).map(|index| {
             let (name, character) = (NAMES[index], characters[index]);
@@ -213,6 +219,8 @@ async fn after_damaged_messages_and_commands_players_still_trade_and_nothing_has
     for reached in ["reply", "BAD_COMMAND", "BAD_NAME", "MALFORMED_MESSAGE", "UNKNOWN_ACTION"] {
         assert!(heard.contains(reached), "{reached} is not in {heard:?}");
     }
+
+    assert!(peak_mib() < before_mib + 64, "from {before_mib} to {} MiB", peak_mib());
 
     let [ada, bob] = &mut bystanders;
     give(ada, bob, 1).await;

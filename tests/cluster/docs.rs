@@ -58,7 +58,7 @@ fn the_tutorial_s_game_is_the_example() {
 }
 
 #[test]
-fn every_limit_names_tests_that_exist_or_says_that_it_has_none() {
+fn every_limit_names_tests_that_exist() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let is_ours = |entry: &walkdir::DirEntry| {
         !["node_modules", "target"].iter().any(|name| entry.file_name() == *name)
@@ -74,10 +74,8 @@ fn every_limit_names_tests_that_exist_or_says_that_it_has_none() {
         .collect();
     let rows = include_str!("../../docs/limits.md").lines().filter(|line| line.starts_with("| "));
     let cells = rows.map(|row| row.trim_end_matches(" |").rsplit_once("| ").unwrap().1);
-    let names: Vec<&str> = cells
-        .filter(|cell| !["Test", "None"].contains(cell))
-        .flat_map(|cell| cell.split(", "))
-        .collect();
+    let names: Vec<&str> =
+        cells.filter(|cell| *cell != "Test").flat_map(|cell| cell.split(", ")).collect();
     assert!(names.len() > 50);
     for name in names {
         assert!(sources.contains(&format!("fn {}(", name.trim_matches('`'))), "{name}");

@@ -1,9 +1,14 @@
 //! The limits of `docs/limits.md` that only real processes and servers have.
 
 use nix::sys::signal::Signal;
+use prost::Message;
 use redis::AsyncTypedCommands;
 use throng::{Code, client::Event};
-use throng_proto::v1::{ClientMessage, Hello, play_client::PlayClient};
+use throng_platform::rpc;
+use throng_proto::v1::{
+    Answer, ClientMessage, Hello, PlayerRow, SessionInput, TracedAction, Uplink, ZoneOrder,
+    ZoneReport, play_client::PlayClient, question, session_input,
+};
 use throng_sample_game::messages::{Stage, action, notice};
 use throng_tests::{
     deployment::Layout,
@@ -11,6 +16,7 @@ use throng_tests::{
 };
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_stream::StreamExt;
+use tower::ServiceExt;
 
 use crate::{
     store::Database,
@@ -157,4 +163,81 @@ async fn a_reply_in_chat_shows_twenty_rows_and_a_request_s_head_of_32_kib_is_ref
     let mut status = [0; 12];
     socket.read_exact(&mut status).await.unwrap();
     assert_eq!(&status, b"HTTP/1.1 431");
+}
+
+#[tokio::test]
+async fn who_lists_5_000_players_and_counts_the_rest() {
+    let deployment = EMBEDDED.deploy().await;
+    deployment.settled().await;
+    // It attends as a zone replica does.
+    tokio::spawn(deployment.persistence().await.attend(async |question| {
+        let zones =
+            vec![ZoneReport { players: vec![PlayerRow::default(); 5001], ..Default::default() }];
+        Answer { number: question.number, replica: 1, zones, ..Default::default() }
+    }));
+    let who = eventually("the crowd", async || {
+        Some(deployment.gm("who").await).filter(|who| who["count"] == 5001)
+    })
+    .await;
+    assert_eq!(who["players"].as_array().unwrap().len(), 5000);
+}
+
+#[tokio::test]
+async fn a_replica_works_on_sixteen_questions_and_the_seventeenth_waits() {
+    static BEGUN: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(0);
+    static MAY_END: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(0);
+    let db = Database::new(false, 1).await;
+    let persistence = crate::queue::Writer::start(&db.store, None).await.client;
+    tokio::spawn(persistence.clone().attend(async |_| {
+        BEGUN.add_permits(1);
+        MAY_END.acquire().await.unwrap().forget();
+        Answer::default()
+    }));
+    let survey = || persistence.survey(question::Kind::Zone(ZoneOrder::default()));
+    eventually("the first question", async || (survey().await.unanswered == 1).then_some(())).await;
+    futures_util::future::join_all(std::iter::repeat_with(survey).take(16)).await;
+    assert_eq!(BEGUN.available_permits(), 16);
+    MAY_END.add_permits(1);
+    eventually("the last question", async || (BEGUN.available_permits() == 17).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_link_takes_4_mib_in_one_message_and_persistence_256() {
+    let deployment = EMBEDDED.deploy().await;
+    deployment.settled().await;
+    let zone = deployment.zones[0].addresses.listen.to_string();
+    let mut zone = rpc::zone_client(&zone, &deployment.cluster_secret).unwrap();
+    let uplink = |bytes: usize| {
+        let action = TracedAction { data: vec![0; bytes - 15].into(), ..Default::default() };
+        let uplink = Uplink {
+            inputs: vec![SessionInput {
+                session: 0,
+                kind: Some(session_input::Kind::Action(action)),
+            }],
+        };
+        assert_eq!(uplink.encoded_len(), bytes);
+        uplink
+    };
+    for (bytes, lasts) in [(4 << 20, true), ((4 << 20) + 1, false)] {
+        let mut request =
+            tonic::Request::new(tokio_stream::once(uplink(bytes)).chain(tokio_stream::pending()));
+        request.metadata_mut().insert(throng_proto::ZONE_METADATA, "marsh".parse().unwrap());
+        let ticks =
+            zone.link(request).await.unwrap().into_inner().take_while(Result::is_ok).take(100);
+        assert_eq!(futures_util::StreamExt::count(ticks).await == 100, lasts);
+    }
+
+    // A message's length comes first, so these need no body. The one within the limit is cut short.
+    let url = format!("http://{}", deployment.writers[0].addresses.listen);
+    let channel = tonic::transport::Endpoint::from_shared(url).unwrap().connect_lazy();
+    for (bytes, code) in
+        [(256_u32 << 20, tonic::Code::Internal), ((256 << 20) + 1, tonic::Code::OutOfRange)]
+    {
+        let body = axum::body::Body::from([&[0][..], &bytes.to_be_bytes(), &[0]].concat());
+        let request = axum::http::Request::post("/throng.v1.Persistence/Save")
+            .header("authorization", format!("Bearer {}", deployment.cluster_secret.expose()))
+            .body(tonic::body::Body::new(body));
+        let response = channel.clone().oneshot(request.unwrap()).await.unwrap();
+        assert_eq!(tonic::Status::from_header_map(response.headers()).unwrap().code(), code);
+    }
 }

@@ -3,33 +3,43 @@
 use prost::Message;
 use redis::{AsyncTypedCommands, aio::MultiplexedConnection, streams::StreamReadOptions};
 use sqlx::{Connection, Executor, PgConnection};
-use throng_persistence::PersistenceService;
-use throng_platform::{Platform, secret::Secret};
+use throng_persistence::{PersistenceService, store::Store};
+use throng_platform::{Platform, rpc::Persistence, secret::Secret};
 use throng_tests::servers::{Redis, eventually};
 
 use crate::store::{Database, save};
 
-const STREAM: &str = "throng:saves";
+pub(crate) const STREAM: &str = "throng:saves";
 
-async fn writer(db: &Database, redis: &Redis) -> Platform {
-    let (listener, platform) = (
-        tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(),
-        Platform::new(Secret::random()),
-    );
-    PersistenceService::start(
-        db.store.clone(),
-        Some(redis.url().parse().unwrap()),
-        listener,
-        &platform,
-    );
-    platform
+/// A persistence service in this process.
+pub(crate) struct Writer {
+    pub service: PersistenceService,
+    pub client: Persistence,
+    platform: Platform,
 }
 
-async fn add(queue: &mut MultiplexedConnection, entry: Vec<u8>) {
+impl Writer {
+    pub(crate) async fn start(store: &Store, redis: Option<&Redis>) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (platform, address) = (Platform::new(Secret::random()), listener.local_addr().unwrap());
+        let queue = redis.map(|redis| redis.url().parse().unwrap());
+        Self {
+            service: PersistenceService::start(store.clone(), queue, listener, &platform),
+            client: Persistence::connect(address.into(), &platform.cluster_secret).await,
+            platform,
+        }
+    }
+}
+
+async fn writer(db: &Database, redis: &Redis) -> Platform {
+    Writer::start(&db.store, Some(redis)).await.platform
+}
+
+pub(crate) async fn add(queue: &mut MultiplexedConnection, entry: Vec<u8>) {
     queue.xadd(STREAM, "*", &[("save", entry)]).await.unwrap();
 }
 
-async fn drained(queue: &mut MultiplexedConnection) {
+pub(crate) async fn drained(queue: &mut MultiplexedConnection) {
     eventually("an empty queue", async || (queue.xlen(STREAM).await.unwrap() == 0).then_some(()))
         .await;
 }
@@ -80,6 +90,39 @@ async fn a_dead_writer_s_entries_are_taken_over() {
     writer(&db, &redis).await;
     drained(&mut queue).await;
     assert_eq!(db.body(1).await.unwrap(), "v2");
+}
+
+#[tokio::test]
+async fn a_writer_that_has_been_idle_for_over_an_hour_is_removed_from_the_group() {
+    let (db, redis) = (Database::new(false, 1).await, Redis::start().await);
+    let mut queue = redis.connect().await;
+    queue.xgroup_create_mkstream(STREAM, "writers", "0").await.unwrap();
+    let ages = [("recent", 58), ("ancient", 61)];
+    for (name, _) in ages {
+        queue.xgroup_createconsumer(STREAM, "writers", name).await.unwrap();
+    }
+    // No command sets a consumer's age, but in a dump the time when it was last seen follows its name.
+    let mut dump: Vec<u8> = redis::cmd("DUMP").arg(STREAM).query_async(&mut queue).await.unwrap();
+    for (name, minutes) in ages {
+        let at = dump.windows(name.len()).position(|bytes| bytes == name.as_bytes()).unwrap()
+            + name.len();
+        dump[at..at + 8].copy_from_slice(
+            &(throng_platform::process::unix_ms() - minutes * 60_000).to_le_bytes(),
+        );
+    }
+    let mut restore = redis::pipe();
+    restore
+        .cmd("DEBUG")
+        .arg(("SET-SKIP-CHECKSUM-VALIDATION", 1))
+        .cmd("RESTORE")
+        .arg((STREAM, 0, dump, "REPLACE"));
+    restore.exec_async(&mut queue).await.unwrap();
+
+    add(&mut queue, save(1, 1, 2).encode_to_vec()).await;
+    writer(&db, &redis).await;
+    drained(&mut queue).await;
+    let left = queue.xinfo_consumers(STREAM, "writers").await.unwrap().consumers;
+    assert_eq!(ages.map(|(name, _)| left.iter().any(|other| other.name == name)), [true, false]);
 }
 
 #[tokio::test]

@@ -64,7 +64,7 @@ impl Database {
         CommitRequest { lease: Some(self.lease.clone()), number, groups }
     }
 
-    fn claim(&self, records: &[u64]) -> ClaimRequest {
+    pub(crate) fn claim(&self, records: &[u64]) -> ClaimRequest {
         ClaimRequest {
             lease: Some(self.lease.clone()),
             records: records.to_vec(),

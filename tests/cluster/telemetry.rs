@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use opentelemetry_proto::tonic::{
@@ -13,6 +14,8 @@ use opentelemetry_proto::tonic::{
     common::v1::any_value::Value,
     trace::v1::Span,
 };
+use throng_platform::rpc::PersistenceClient;
+use throng_proto::v1::{QueuedSave, SaveBatch};
 use throng_tests::{deployment::Layout, servers::eventually};
 use tonic::{Request, Response, Status, transport::server::TcpIncoming};
 use tonic_health::pb::{
@@ -145,6 +148,26 @@ async fn a_login_a_trade_and_a_queued_save_are_each_one_trace_across_the_service
     ] {
         eventually(expected, async || collector.chains().contains(expected).then_some(())).await;
     }
+}
+
+#[tokio::test]
+async fn a_batch_s_span_has_one_cause_as_its_parent_and_links_to_128_more() {
+    let (collector, endpoint) = collect();
+    let settings =
+        &[("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()), ("OTEL_BSP_SCHEDULE_DELAY", "100")];
+    let deployment = Layout { settings, ..crate::support::EMBEDDED }.deploy().await;
+    let traced = |number: u64| QueuedSave {
+        traceparent: format!("00-{number:032x}-{number:016x}-01"),
+        ..Default::default()
+    };
+    let (batch, persistence) =
+        (SaveBatch { saves: (1..=130).map(traced).collect() }, deployment.persistence().await);
+    persistence.call(Duration::from_secs(90), &batch, PersistenceClient::save).await.unwrap();
+    let (_, span) = eventually("the span", async || {
+        collector.0.lock().unwrap().iter().find(|(_, span)| span.name == "write saves").cloned()
+    })
+    .await;
+    assert_eq!((span.parent_span_id, span.links.len()), (1_u64.to_be_bytes().into(), 128));
 }
 
 #[tokio::test]

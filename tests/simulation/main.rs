@@ -16,5 +16,6 @@ mod secrecy;
 mod stage;
 mod traffic;
 mod views;
+mod zone_calls;
 
 use throng_tests::seeds;

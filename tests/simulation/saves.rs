@@ -365,16 +365,16 @@ fn a_zone_line_takes_a_player_to_the_next_zone_on_the_same_connection() {
     let line = "[[zone.spawn]]\nkind = 'zone-line'\nat = [10, 0, 0]\nproperties = { to = 'marsh', arrive = [7, 0, 7] }\n[[zone]]\nname = \"marsh\"";
     let world = throng_tests::EMPTY_WORLD.replace("[[zone]]\nname = \"marsh\"", line);
     let mut stage = crate::stage::stage_in(&world);
-    let ada = stage.join("Ada");
-    stage.steer(ada, throng::Motion::moving(Vec3::ZERO, Vec3::X * 5.0));
-    stage.run(secs(4.0));
-    assert!(
-        stage
-            .events(ada)
-            .iter()
-            .any(|event| matches!(event, Event::Arrived { zone, .. } if zone == "marsh"))
-    );
-    assert_eq!(stage.scene(ada).position(stage.entity(ada).0), Some(at(7.0, 7.0)));
+    for (name, sneaks) in [("Ada", false), ("Bob", true)] {
+        let player = stage.join(name);
+        stage.send(player, action::Kind::Sneak(sneaks));
+        stage.steer(player, throng::Motion::moving(Vec3::ZERO, Vec3::X * 5.0));
+        stage.run(secs(4.0));
+        let is_arrival =
+            |event: &Event| matches!(event, Event::Arrived { zone, .. } if zone == "marsh");
+        assert!(stage.events(player).iter().any(is_arrival), "{name}");
+        assert_eq!(stage.scene(player).position(stage.entity(player).0), Some(at(7.0, 7.0)));
+    }
 }
 
 #[test]

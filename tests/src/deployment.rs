@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use throng_client::Login;
 use throng_loadtest::engine::{Inspector, Plan, ServiceProcess, Target};
-use throng_platform::{secret::Secret, tokens::Identity};
+use throng_platform::{rpc::Persistence, secret::Secret, tokens::Identity};
 
 use crate::servers::{Postgres, Redis, eventually, free_address};
 
@@ -20,6 +20,7 @@ pub struct Deployment {
     program: PathBuf,
     settings: Vec<(OsString, OsString)>,
     pub token_secret: Secret,
+    pub cluster_secret: Secret,
     /// Persistence replicas come back at the same addresses, as they would behind a name.
     writer_addresses: Vec<SocketAddr>,
     pub gateway_address: SocketAddr,
@@ -85,6 +86,7 @@ impl Layout<'_> {
             program: Path::new(self.program).to_owned(),
             settings,
             token_secret,
+            cluster_secret,
             writer_addresses,
             gateway_address: free_address(),
             gateways: Vec::new(),
@@ -141,6 +143,10 @@ impl Deployment {
     pub fn inspector(&self) -> Inspector {
         Inspector::new(&self.login("inspector"), &self.token("inspector", true))
             .expect("the URL is valid")
+    }
+
+    pub async fn persistence(&self) -> Persistence {
+        Persistence::connect(self.writers[0].addresses.listen.into(), &self.cluster_secret).await
     }
 
     pub fn target(&self) -> Target<'static> {

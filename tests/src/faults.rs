@@ -52,7 +52,8 @@ pub async fn run(program: &str, seed: u64, players: usize, faults: u64) -> Findi
             strike(&mut deployment, victim, &mut rng).await;
             *counts.entry(victim).or_default() += 1;
             if let Ok(saved) = inspector.saved().await {
-                let totals = scenario.totals(&saved).expect("no item exists twice");
+                let totals =
+                    scenario.totals(&saved).expect("no item exists twice").expect("it has totals");
                 assert_eq!(
                     (totals["items"], totals["coins"]),
                     (4 * players as u64, 100 * players as u64),

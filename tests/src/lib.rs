@@ -9,6 +9,7 @@ pub mod player;
 pub mod proxy;
 pub mod recovery;
 pub mod servers;
+pub mod tap;
 pub mod workload;
 
 /// Three small, empty zones of the sample game, under the names that its scenarios use.

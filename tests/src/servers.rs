@@ -156,6 +156,7 @@ impl Redis {
         let mut redis = Command::new("redis-server");
         redis
             .args(["--bind", "127.0.0.1", "--save", "", "--port", &self.address.port().to_string()])
+            .args(["--enable-debug-command", "local"])
             .stdout(Stdio::null());
         self.process = Some(redis.spawn().unwrap_or_else(|_| panic!("redis-server {MISSING}")));
         self.connect().await;

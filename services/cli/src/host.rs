@@ -173,3 +173,20 @@ pub(crate) fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {
     };
     bind().with_context(|| format!("cannot listen on {address}; give another address with {flag}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Linux takes one more than the backlog, and drops the next one's SYN.
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn past_4_096_sockets_that_wait_to_be_accepted_the_next_is_delayed() {
+        let most = std::fs::read_to_string("/proc/sys/net/core/somaxconn").unwrap();
+        let listener = listen(([127, 0, 0, 1], 0).into(), "--listen").unwrap();
+        let address = listener.local_addr().unwrap();
+        let connect = || std::net::TcpStream::connect_timeout(&address, Duration::from_secs(3));
+        let waiting = std::iter::repeat_with(connect).take(5000).take_while(Result::is_ok).count();
+        assert_eq!(waiting, most.trim().parse::<usize>().unwrap().min(4096) + 1);
+    }
+}

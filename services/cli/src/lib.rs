@@ -31,6 +31,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is the command line")]
 
 mod commands;
+mod database;
 mod host;
 mod page;
 mod services;

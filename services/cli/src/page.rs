@@ -3,7 +3,7 @@
 use axum::{Router, http::header::CONTENT_TYPE, routing::get};
 use bytes::Bytes;
 use serde_json::{Value, json};
-use throng_world::engine::{WorldPlan, ZonePlan};
+use throng_world::engine::{WorldPlan, ZonePlan, metres};
 
 use crate::world_file::Meshes;
 
@@ -12,14 +12,13 @@ pub(crate) fn routes(world: &WorldPlan, meshes: &Meshes, build: &str, is_sample:
     let zone = |zone: &ZonePlan| {
         let corners =
             meshes.get(&zone.name).into_iter().flat_map(|mesh| mesh.triangles()).flatten();
-        let metres = corners.flat_map(|corner| corner.to_array());
         json!({
             "name": zone.name,
             "start": zone.start,
             "min": zone.min.to_array(),
             "max": zone.max.to_array(),
             "entrance": zone.entrance.to_array(),
-            "triangles": metres.map(|exact| (f64::from(exact) * 100.0).round() / 100.0).collect::<Value>(),
+            "triangles": corners.flat_map(|corner| corner.to_array()).map(metres).collect::<Value>(),
         })
     };
     let zones: Value = world.zones.iter().map(zone).collect();

@@ -2,10 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches};
 use throng_gateway::{Delay, GatewayService, SPARE_SOCKETS, Tls};
-use throng_persistence::store::{DatabaseUrl, Store, ZoneName};
 use throng_platform::{
     Platform, process,
     queue::QueueAddress,
@@ -31,21 +29,6 @@ pub(crate) const NO_SAVES: &str = "measure-without-saves";
 pub(crate) fn no_saves_arg() -> Arg {
     let help = "Save only logouts and ports, to measure what saving costs. Items WILL be lost and duplicated";
     Arg::new(NO_SAVES).long(NO_SAVES).action(ArgAction::SetTrue).hide_short_help(true).help(help)
-}
-
-pub(crate) async fn connect_store(url: &DatabaseUrl) -> Result<Store> {
-    Store::connect(url)
-        .await
-        .with_context(|| format!("cannot open the {url} database that --database names"))
-}
-
-/// Connects, migrates, and makes the world's zones known.
-pub(crate) async fn prepare_store(url: &DatabaseUrl, world: &WorldPlan) -> Result<Store> {
-    let store = connect_store(url).await?;
-    store.migrate().await.context("cannot bring the database's tables up to date")?;
-    let zones =
-        world.zones.iter().map(|zone| ZoneName { name: zone.name.clone(), start: zone.start });
-    Ok(store.with_zones(zones.collect()).await?)
 }
 
 pub(crate) struct ZoneSettings {

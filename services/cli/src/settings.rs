@@ -34,7 +34,7 @@ settings! {
     METRICS_SECRET "metrics_secret" "SECRET", private: "The bearer token that /metrics asks for: 32 characters or more"
     TLS_CERT "tls_cert" "FILE": "The player port's certificate chain, as PEM. It is read again when it changes"
     TLS_KEY "tls_key" "FILE": "The private key of --tls-cert, as PEM"
-    PLAINTEXT "plaintext" "BOOL" = "false": "true lets a gateway serve other machines without TLS, as behind a load balancer that ends it"
+    PLAINTEXT "plaintext" "BOOL" = "false": "Lets a gateway serve other machines without TLS, as behind a load balancer that ends it"
     DRAIN "drain_ms" "MS" = "0" in (0..=600_000): "How long a service serves on after SIGTERM, unready, so that load balancers drop it first"
     MAX_CONNECTIONS "max_connections" "N" = "10000" in (1..=1_000_000): "Player connections that one gateway takes"
     SNAPSHOT_BUDGET "snapshot_budget" "KB/S" = "16000" in (10..=1_000_000): "What a gateway may send in snapshots for each zone's logins and resyncs"

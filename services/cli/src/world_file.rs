@@ -96,8 +96,8 @@ impl WorldFile {
         name: &str,
         line: usize,
     ) -> Result<NavMesh, (usize, String)> {
-        let geometry =
-            game.navmesh(name).map_or_else(|| Geometry::load(self.folder.join(name)), Ok);
+        let own = game.navmesh(name).map_err(|error| (line, format!("{name}: {error}")))?;
+        let geometry = own.map_or_else(|| Geometry::load(self.folder.join(name)), Ok);
         let links: Vec<_> = zone.links.iter().map(|(link, _)| *link).collect();
         NavMesh::new(&geometry.map_err(|error| (line, error.to_string()))?, &links).map_err(
             |error| match error {

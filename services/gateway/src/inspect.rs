@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream::BoxStream};
-use throng_platform::{admin::bearer_token, rpc};
+use throng_platform::{
+    admin::bearer_token,
+    rpc::{self, PersistenceClient},
+};
 use throng_proto::v1::{
     DirectoryRequest, ExportRequest, Record, Truth, TruthRequest, inspect_server::Inspect,
 };
@@ -44,10 +47,11 @@ impl Inspect for Gateway {
     ) -> Result<Response<Stream<Truth>>, Status> {
         let voucher = self.require_game_master(&request, "WatchTruth")?;
         let request = request.into_inner();
-        let read = async |mut client: rpc::PersistenceClient| {
-            client.read_directory(DirectoryRequest::default()).await
-        };
-        let directory = self.config.persistence.call(CALL_TIMEOUT, read).await?;
+        let directory = self
+            .config
+            .persistence
+            .call(CALL_TIMEOUT, &DirectoryRequest::default(), PersistenceClient::read_directory)
+            .await?;
         let holder = (directory.zones.iter())
             .find(|tenure| tenure.lease.as_ref().is_some_and(|lease| lease.zone == request.zone))
             .and_then(|tenure| {
@@ -66,8 +70,11 @@ impl Inspect for Gateway {
         request: Request<ExportRequest>,
     ) -> Result<Response<Stream<Record>>, Status> {
         let voucher = self.require_game_master(&request, "ExportRecords")?;
-        let export =
-            async |mut client: rpc::PersistenceClient| client.export(ExportRequest {}).await;
-        Ok(pass_on(self.config.persistence.call(CALL_TIMEOUT, export).await?, voucher))
+        let records = self
+            .config
+            .persistence
+            .call(CALL_TIMEOUT, &ExportRequest {}, PersistenceClient::export)
+            .await?;
+        Ok(pass_on(records, voucher))
     }
 }

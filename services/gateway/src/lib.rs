@@ -38,10 +38,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use self::port::{SPARE_SOCKETS, Tls, delay::Delay};
 use self::{links::Links, metrics::GatewayMetrics, port::Port};
 
-/// How long a stopping gateway waits for its connections to end.
-const STOP_DEADLINE: Duration = Duration::from_secs(5);
-/// How long it then waits for the goodbyes to be written.
-const WRITE_DEADLINE: Duration = Duration::from_secs(2);
+/// How long a stopping gateway waits for its goodbyes to be written and its sockets to close.
+const STOP_DEADLINE: Duration = Duration::from_secs(3);
 
 pub struct Config {
     pub persistence: rpc::Persistence,
@@ -131,12 +129,13 @@ impl GatewayService {
         let Self { port, gateway } = self;
         gateway.stopping.cancel();
         port.closing.cancel();
-        for tasks in [&gateway.connections, &gateway.writers, &port.sockets] {
-            tasks.close();
-        }
-        timeout(STOP_DEADLINE, gateway.connections.wait()).await.ok();
-        let written = async { tokio::join!(gateway.writers.wait(), port.sockets.wait()) };
-        timeout(WRITE_DEADLINE, written).await.ok();
+        let ending = async {
+            for tasks in [&gateway.connections, &gateway.writers, &port.sockets] {
+                tasks.close();
+                tasks.wait().await;
+            }
+        };
+        timeout(STOP_DEADLINE, ending).await.ok();
         gateway.links.close();
     }
 }

@@ -84,6 +84,17 @@ impl Links {
             .clone()
     }
 
+    /// Keeps every link from running, until the result is dropped.
+    #[cfg(test)]
+    pub(crate) fn hold_up(&self) -> impl Sized {
+        let hold = |arbiter: &ArbiterHandle| {
+            let (held, release) = std::sync::mpsc::channel::<()>();
+            arbiter.spawn_fn(move || _ = release.recv());
+            held
+        };
+        self.arbiters.iter().map(hold).collect::<Vec<_>>()
+    }
+
     pub(crate) fn close(&self) {
         self.open.lock().drain().for_each(|(_, link)| link.actor.do_send(Command::Close));
     }

@@ -40,12 +40,11 @@ pub(crate) struct Meter {
 impl Meter {
     pub(crate) fn sent(&self, frame: &Bytes) {
         self.profiler.record(|tables| {
-            let mut rest = &frame[..];
-            while !rest.is_empty() {
-                let (kind, bytes) = first_item(rest).unwrap_or(("other", rest.len()));
+            let (mut rest, mut item) = (&frame[..], first_item(frame));
+            while let Some((kind, bytes)) = item {
+                item = first_item(&rest[bytes..]);
                 // The interval at a frame's end goes to its last item.
-                let bytes = if first_item(&rest[bytes..]).is_some() { bytes } else { rest.len() };
-                tables.row("sent", kind).add(bytes);
+                tables.row("sent", kind).add(if item.is_some() { bytes } else { rest.len() });
                 rest = &rest[bytes..];
             }
             tables.row("sent_to", self.account()).add(frame.len());
@@ -79,4 +78,25 @@ fn first_item(frame: &[u8]) -> Option<(&'static str, usize)> {
     let length = decode_varint(&mut rest).ok()? as usize;
     let (number, _) = decode_key(&mut rest.get(..length)?).ok()?;
     Some((ITEM_KINDS.get(number as usize - 1)?, frame.len() - rest.len() + length))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_item_has_its_name() {
+        let files =
+            <prost_types::FileDescriptorSet as prost::Message>::decode(throng_proto::DESCRIPTORS)
+                .unwrap()
+                .file;
+        let item = files
+            .iter()
+            .flat_map(|file| &file.message_type)
+            .find(|message| message.name() == "Item");
+        for field in &item.unwrap().field {
+            let name = ITEM_KINDS.get(field.number() as usize - 1).unwrap_or(&"");
+            assert!(name.starts_with(field.name()), "{} is named {name:?}", field.name());
+        }
+    }
 }

@@ -32,6 +32,10 @@ pub(crate) trait Line: Send + Sync {
     fn waiting_bytes(&self) -> usize;
 }
 
+pub(crate) fn frame_of(item: Kind) -> Bytes {
+    Frame::from(item).encode_to_vec().into()
+}
+
 /// A connection's line, as the network profiler sees it.
 #[derive(Clone)]
 pub(crate) struct Outbox {
@@ -46,11 +50,11 @@ impl Outbox {
     }
 
     pub(crate) fn send_item(&self, item: Kind) -> bool {
-        self.send(&Frame::from(item).encode_to_vec().into())
+        self.send(&frame_of(item))
     }
 
     pub(crate) fn say_goodbye(&self, goodbye: Refusal) {
-        let frame = Frame::from(Kind::Goodbye(goodbye)).encode_to_vec().into();
+        let frame = frame_of(Kind::Goodbye(goodbye));
         self.meter.sent(&frame);
         self.line.end(&frame);
     }

@@ -17,11 +17,11 @@ use throng_world::{
     Game,
     engine::{LinkId, Notice, Output, TickPhase, World},
 };
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 use tracing::{Span, info_span};
 
 use crate::{
-    inbox::{Event, INPUTS_PER_TICK, Outlet},
+    inbox::{Event, Events, Outlet},
     metrics::ZoneMetrics,
     pathfinder::{Pathfinder, Searches},
     saver::{Saver, Work},
@@ -45,7 +45,7 @@ pub(crate) struct ZoneActor<G: Game> {
     /// Boxed, since an actor must be `Unpin` and a game need not be.
     pub world: Box<World<G>>,
     pub schedule: Schedule,
-    pub inbox: mpsc::Receiver<Event>,
+    pub inbox: Events,
     pub saver: Addr<Saver>,
     pub pathfinder: Option<Addr<Pathfinder>>,
     pub links: BTreeMap<LinkId, Outlet<throng_proto::v1::TickBatch>>,
@@ -122,11 +122,7 @@ impl<G: Game> ZoneActor<G> {
             unix_us() - start.saturating_duration_since(self.schedule.planned).as_micros() as u64;
         let number = self.world.space().tick();
         self.world.begin(planned_us);
-        let mut inputs = 0;
-        while inputs < INPUTS_PER_TICK
-            && let Ok(event) = self.inbox.try_recv()
-        {
-            inputs += 1;
+        while let Some(event) = self.inbox.next_in_tick() {
             let phase = match event {
                 Event::Claimed(..) | Event::Committed { .. } => TickPhase::Saving,
                 Event::Found(_) => TickPhase::Navigation,
@@ -139,7 +135,6 @@ impl<G: Game> ZoneActor<G> {
                     self.world.open_link(link);
                 }
                 Event::Input(link, uplink) if self.links.contains_key(&link) => {
-                    inputs += uplink.inputs.len();
                     uplink.inputs.into_iter().for_each(|input| self.take_input(link, input));
                 }
                 Event::Input(..) => {}

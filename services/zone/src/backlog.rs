@@ -6,6 +6,9 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 use throng_proto::v1::QueuedSave;
 
+/// A send takes no further save once it is this large.
+const SEND_BYTES: usize = 4 << 20;
+
 #[derive(Default)]
 pub(crate) struct Backlog {
     saves: FxHashMap<u64, QueuedSave>,
@@ -39,8 +42,16 @@ impl Backlog {
         }
     }
 
-    /// The longest waiting saves, up to about `bytes` of them.
-    pub(crate) fn take(&mut self, mut bytes: usize) -> Vec<QueuedSave> {
+    /// The longest waiting saves, as many as one send holds.
+    pub(crate) fn take_next(&mut self) -> Vec<QueuedSave> {
+        self.take(SEND_BYTES)
+    }
+
+    pub(crate) fn take_all(&mut self) -> Vec<QueuedSave> {
+        self.take(usize::MAX)
+    }
+
+    fn take(&mut self, mut bytes: usize) -> Vec<QueuedSave> {
         let mut taken = Vec::new();
         while bytes > 0
             && let Some(save) = self.order.pop_front().and_then(|id| self.saves.remove(&id))
@@ -74,5 +85,15 @@ mod tests {
         failed.into_iter().for_each(|save| backlog.add(save));
         backlog.forget(3);
         assert_eq!(backlog.take(1000), [save(2, 1), save(1, 3)]);
+    }
+
+    #[test]
+    fn a_send_takes_no_further_save_after_4_mib() {
+        let mut backlog = Backlog::default();
+        for id in 1..=33 {
+            let record = Some(Record { id, body: vec![0; 128 << 10].into(), ..Default::default() });
+            backlog.add(QueuedSave { record, ..Default::default() });
+        }
+        assert_eq!([backlog.take_next().len(), backlog.take_next().len()], [32, 1]);
     }
 }

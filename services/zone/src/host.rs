@@ -12,6 +12,7 @@ use throng_platform::{
     health::Condition,
     profiler::Profiler,
     respondent::{self, Respondent},
+    rpc::PersistenceClient,
 };
 use throng_proto::v1::{DirectoryRequest, Lease, Replica, ReturnRequest, TakeRequest};
 use throng_world::Game;
@@ -166,20 +167,14 @@ impl<G: Game> Host<G> {
     async fn try_round(&mut self) -> Result<(), Status> {
         let persistence = self.launcher.config.persistence.clone();
         while let Some(lease) = self.to_return.last() {
-            persistence
-                .call(
-                    CALL_TIMEOUT,
-                    |mut client| async move { client.return_lease(lease.clone()).await },
-                )
-                .await?;
+            persistence.call(CALL_TIMEOUT, lease, PersistenceClient::return_lease).await?;
             self.to_return.pop();
         }
         let (now, me) = (Instant::now(), &self.me);
         let renew = self.renewed.is_none_or(|renewed| now - renewed >= RENEW_EVERY);
-        let request = || DirectoryRequest { renew: renew.then(|| me.clone()) };
-        let directory = persistence
-            .call(CALL_TIMEOUT, |mut client| async move { client.read_directory(request()).await })
-            .await?;
+        let request = DirectoryRequest { renew: renew.then(|| me.clone()) };
+        let directory =
+            persistence.call(CALL_TIMEOUT, &request, PersistenceClient::read_directory).await?;
         self.has_peers = directory.replicas.len() > 1;
         if renew {
             self.renewed = Some(now);
@@ -213,13 +208,8 @@ impl<G: Game> Host<G> {
         }
         for seen in &moves.take {
             let request = TakeRequest { seen: Some(seen.clone()), replica: self.me.id };
-            let request = &request;
-            let reply = persistence
-                .call(
-                    CALL_TIMEOUT,
-                    |mut client| async move { client.take_lease(request.clone()).await },
-                )
-                .await?;
+            let reply =
+                persistence.call(CALL_TIMEOUT, &request, PersistenceClient::take_lease).await?;
             reply.lease.into_iter().for_each(|lease| self.start(lease));
         }
         self.registered.set(true);
@@ -228,13 +218,7 @@ impl<G: Game> Host<G> {
 
     async fn expire(&self, replica: &Replica) -> Result<(), Status> {
         let persistence = &self.launcher.config.persistence;
-        persistence
-            .call(
-                CALL_TIMEOUT,
-                |mut client| async move { client.expire_replica(replica.clone()).await },
-            )
-            .await
-            .map(drop)
+        persistence.call(CALL_TIMEOUT, replica, PersistenceClient::expire_replica).await.map(drop)
     }
 
     fn start(&mut self, lease: Lease) {

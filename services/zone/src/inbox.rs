@@ -9,12 +9,36 @@ use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
 /// Events that may wait.
-pub(crate) const CAPACITY: usize = 16_384;
+const CAPACITY: usize = 16_384;
 /// Players' inputs that one tick takes. The rest wait for the next.
-pub(crate) const INPUTS_PER_TICK: usize = 32_768;
+const INPUTS_PER_TICK: usize = 32_768;
 
 pub(crate) type Inbox = mpsc::Sender<Event>;
 pub(crate) type Outlet<T> = mpsc::Sender<Result<T, Status>>;
+
+/// The zone's end of its inbox.
+pub(crate) struct Events {
+    waiting: mpsc::Receiver<Event>,
+    taken: usize,
+}
+
+pub(crate) fn open() -> (Inbox, Events) {
+    let (inbox, waiting) = mpsc::channel(CAPACITY);
+    (inbox, Events { waiting, taken: 0 })
+}
+
+impl Events {
+    /// `None` ends a tick's share, and the next call begins another's.
+    pub(crate) fn next_in_tick(&mut self) -> Option<Event> {
+        let event = (self.taken < INPUTS_PER_TICK).then(|| self.waiting.try_recv().ok()).flatten();
+        self.taken = match &event {
+            Some(Event::Input(_, uplink)) => self.taken + uplink.inputs.len().max(1),
+            Some(_) => self.taken + 1,
+            None => 0,
+        };
+        event
+    }
+}
 
 pub(crate) enum Event {
     LinkOpened(LinkId, Outlet<TickBatch>),
@@ -28,4 +52,18 @@ pub(crate) enum Event {
     Answered(throng_world::RequestId, Option<Vec<u8>>),
     Order(Box<ZoneOrder>, oneshot::Sender<ZoneReport>),
     LeaseLost,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inbox_holds_16_384_events_and_a_tick_takes_32_768_inputs() {
+        let (inbox, mut events) = open();
+        let four = || Event::Input(LinkId(0), Uplink { inputs: vec![Default::default(); 4] });
+        assert_eq!((0..20_000).take_while(|_| inbox.try_send(four()).is_ok()).count(), 16_384);
+        let mut tick = || std::iter::from_fn(|| events.next_in_tick()).count();
+        assert_eq!([tick(), tick(), tick()], [8192, 8192, 0]);
+    }
 }

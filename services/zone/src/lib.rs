@@ -6,6 +6,7 @@
 mod actor;
 mod answers;
 mod backlog;
+mod errands;
 mod host;
 mod inbox;
 mod metrics;

@@ -43,7 +43,7 @@ impl ZoneMetrics {
             unsent_saves: metrics.gauges(
                 "unsent_saves",
                 "zone",
-                "Records whose queued save has not left the zone",
+                "Queued saves that wait in the zone because sending fails",
             ),
             link_bytes: metrics.plain("link_sent_bytes", "Bytes of tick batches sent to gateways"),
             refusals: metrics.counters("zone_refusals", "name", "Moves and actions refused"),

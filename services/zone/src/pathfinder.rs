@@ -41,9 +41,7 @@ impl Handler<Searches> for Pathfinder {
     type Result = ();
 
     fn handle(&mut self, Searches(searches): Searches, context: &mut Context<Self>) {
-        let refused = searches
-            .into_iter()
-            .filter(|search| self.planner.request(search.key, search.from, search.to).is_err());
+        let refused = searches.into_iter().filter(|search| !search.join(&mut self.planner));
         let refused: Vec<_> = refused.map(|search| (search.key, None)).collect();
         self.answer(refused, |_| "refused");
         if !self.resting {

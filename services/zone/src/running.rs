@@ -16,12 +16,13 @@ use throng_world::{
     Game,
     engine::{Settings, World},
 };
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Config,
     actor::{Close, Ending, ZoneActor},
+    errands::Errands,
     inbox::{self, Event, Inbox},
     metrics::ZoneMetrics,
     pathfinder::Pathfinder,
@@ -73,16 +74,16 @@ impl Running {
 impl<G: Game> Launcher<G> {
     /// The future ends when the zone has, and its saver has made its last try.
     pub(crate) fn launch(&self, lease: Lease) -> (Running, impl Future<Output = Ending> + use<G>) {
-        let (inbox, events) = mpsc::channel(inbox::CAPACITY);
+        let (inbox, events) = inbox::open();
         let unsent = self.metrics.unsent_saves.with(&lease.zone);
         let players = self.metrics.players.with(&lease.zone);
-        let saver = Saver::new(
-            lease.clone(),
-            self.config.persistence.clone(),
-            self.sink.clone(),
-            inbox.clone(),
-            unsent,
-        );
+        let errands = Errands {
+            lease: lease.clone(),
+            persistence: self.config.persistence.clone(),
+            inbox: inbox.clone(),
+            runtime: tokio::runtime::Handle::current(),
+        };
+        let saver = Saver::new(errands, self.sink.clone(), unsent);
         let saver = Saver::start_in_arbiter(&self.io, |_| saver);
 
         let Config { world, saves, grace, search_budget, .. } = self.config.clone();

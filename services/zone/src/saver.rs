@@ -1,47 +1,32 @@
-//! The actor that does one zone's saving and its other I/O, off the zone's thread. It never gives up on
-//! a claim or a commit: each is sent again, unchanged, until it is answered or the zone ends.
+//! The actor that does one zone's I/O, off the zone's thread: it sends the queued saves, and runs the
+//! zone's errands until they are answered or the zone ends.
 
 use std::time::Duration;
 
 use actix::{
     Actor, ActorFutureExt, AsyncContext, Context, Handler, Message, ResponseActFuture, WrapFuture,
 };
-use backon::{ExponentialBuilder, Retryable};
-use throng_platform::{
-    metrics::Gauge,
-    rpc::{Persistence, PersistenceClient},
-    telemetry,
-};
-use throng_proto::v1::{
-    ClaimRequest, CommitRequest, Lease, PartyRequests, QueuedSave, write::Operation,
-};
+use throng_platform::metrics::Gauge;
+use throng_proto::v1::{ClaimRequest, PartyRequests, QueuedSave, write::Operation};
 use throng_world::{
     RequestId,
-    engine::{self, Commit, REQUEST_TIMEOUT},
-};
-use tonic::{Response, Status};
-use tracing::{Instrument, Span, info_span};
-
-use crate::{
-    backlog::Backlog,
-    inbox::{Event, Inbox},
-    sink::Sink,
+    engine::{self, Commit},
 };
 
-const SEND_BYTES: usize = 4 << 20;
+use crate::{backlog::Backlog, errands::Errands, sink::Sink};
+
 const RETRY_SEND_AFTER: Duration = Duration::from_millis(250);
-const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+const LAST_SEND_WITHIN: Duration = Duration::from_secs(1);
 
 pub(crate) struct Saver {
-    lease: Lease,
-    persistence: Persistence,
+    errands: Errands,
     sink: Sink,
-    inbox: Inbox,
-    runtime: tokio::runtime::Handle,
     backlog: Backlog,
     unsent: Gauge,
     /// A send, or the pause after one, is under way.
     busy: bool,
+    /// How many saves that send holds.
+    sending: usize,
     failing: bool,
 }
 
@@ -71,26 +56,23 @@ impl Handler<Work> for Saver {
     fn handle(&mut self, work: Work, context: &mut Context<Self>) {
         work.queued.into_iter().for_each(|save| self.backlog.add(save));
         if let Some(commit) = work.commit {
-            context.spawn(self.commit(commit).into_actor(self));
+            for write in commit.groups.iter().flat_map(|group| &group.writes) {
+                if let (Operation::Release | Operation::Delete, Some(record)) =
+                    (write.operation(), &write.record)
+                {
+                    self.backlog.forget(record.id);
+                }
+            }
+            context.spawn(self.errands.commit(commit).into_actor(self));
         }
         for (request, traceparents) in work.claims {
-            context.spawn(self.claim(request, &traceparents).into_actor(self));
+            context.spawn(self.errands.claim(request, &traceparents).into_actor(self));
         }
         if let Some(requests) = work.parties {
-            context.spawn(self.exchange(requests).into_actor(self));
+            context.spawn(self.errands.exchange(requests).into_actor(self));
         }
         for (request, work) in work.requests {
-            // On the shared runtime, where a rule's work can hold up neither a tick nor a save.
-            let (inbox, task) = (
-                self.inbox.clone(),
-                self.runtime.spawn(async { tokio::time::timeout(REQUEST_TIMEOUT, work).await }),
-            );
-            actix::spawn(async move {
-                inbox
-                    .send(Event::Answered(request, task.await.ok().and_then(Result::ok)))
-                    .await
-                    .ok()
-            });
+            actix::spawn(self.errands.run(request, work));
         }
         self.send_backlog(context);
     }
@@ -100,11 +82,11 @@ impl Handler<Finish> for Saver {
     type Result = ResponseActFuture<Self, ()>;
 
     fn handle(&mut self, _: Finish, _: &mut Context<Self>) -> Self::Result {
-        let (sink, saves) = (self.sink.clone(), self.backlog.take(usize::MAX));
+        let (sink, saves) = (self.sink.clone(), self.backlog.take_all());
         let last_send = async move {
             if !saves.is_empty()
                 && !matches!(
-                    tokio::time::timeout(Duration::from_secs(1), sink.send(&saves)).await,
+                    tokio::time::timeout(LAST_SEND_WITHIN, sink.send(&saves)).await,
                     Ok(Ok(()))
                 )
             {
@@ -122,36 +104,29 @@ impl Handler<Finish> for Saver {
 }
 
 impl Saver {
-    pub(crate) fn new(
-        lease: Lease,
-        persistence: Persistence,
-        sink: Sink,
-        inbox: Inbox,
-        unsent: Gauge,
-    ) -> Self {
+    pub(crate) fn new(errands: Errands, sink: Sink, unsent: Gauge) -> Self {
         Self {
-            lease,
-            persistence,
+            errands,
             sink,
-            inbox,
-            runtime: tokio::runtime::Handle::current(),
             backlog: Backlog::default(),
             unsent,
             busy: false,
+            sending: 0,
             failing: false,
         }
     }
 
     fn send_backlog(&mut self, context: &mut Context<Self>) {
-        self.unsent.set(self.backlog.len() as i64);
+        self.unsent.set(if self.failing { self.backlog.len() + self.sending } else { 0 } as i64);
         if self.busy || self.backlog.len() == 0 {
             return;
         }
         self.busy = true;
-        let (sink, saves) = (self.sink.clone(), self.backlog.take(SEND_BYTES));
+        let (sink, saves) = (self.sink.clone(), self.backlog.take_next());
+        self.sending = saves.len();
         let sending = async move { (sink.send(&saves).await, saves) }.into_actor(self);
         context.spawn(sending.map(|(outcome, saves), saver, context| {
-            let zone = &saver.lease.zone;
+            let zone = &saver.errands.lease.zone;
             match (&outcome, std::mem::replace(&mut saver.failing, outcome.is_err())) {
                 (Err(error), false) => {
                     tracing::warn!(zone, %error, "saves cannot be queued, and wait in memory")
@@ -159,6 +134,7 @@ impl Saver {
                 (Ok(()), true) => tracing::info!(zone, "saves are being queued again"),
                 _ => {}
             }
+            saver.sending = 0;
             if saver.failing {
                 saves.into_iter().for_each(|save| saver.backlog.add(save));
             }
@@ -170,101 +146,5 @@ impl Saver {
                 },
             );
         }));
-    }
-
-    fn commit(&mut self, commit: Commit) -> impl Future<Output = ()> + use<> {
-        let writes = commit.groups.iter().flat_map(|group| &group.writes);
-        for write in writes
-            .filter(|write| matches!(write.operation(), Operation::Release | Operation::Delete))
-        {
-            self.backlog.forget(write.record.as_ref().map_or(0, |record| record.id));
-        }
-        let span = info_span!("commit", zone = self.lease.zone, number = commit.number);
-        let span = telemetry::caused_by(span, commit.traceparents.iter().map(String::as_str));
-        let request = CommitRequest {
-            lease: Some(self.lease.clone()),
-            number: commit.number,
-            groups: commit.groups,
-        };
-        self.insist(
-            span,
-            request,
-            |mut client, request| async move { client.commit(request).await },
-            |_, reply| {
-                if reply.lease_lost {
-                    Event::LeaseLost
-                } else {
-                    Event::Committed { refused: reply.refused }
-                }
-            },
-        )
-    }
-
-    fn claim(
-        &self,
-        request: ClaimRequest,
-        traceparents: &[String],
-    ) -> impl Future<Output = ()> + use<> {
-        let span = info_span!("claim", zone = self.lease.zone, records = request.records.len());
-        let span = telemetry::caused_by(span, traceparents.iter().map(String::as_str));
-        let request = ClaimRequest { lease: Some(self.lease.clone()), ..request };
-        self.insist(
-            span,
-            request,
-            |mut client, request| async move { client.claim(request).await },
-            |request, reply| {
-                if reply.lease_lost {
-                    Event::LeaseLost
-                } else {
-                    Event::Claimed(request, reply.records)
-                }
-            },
-        )
-    }
-
-    fn exchange(&self, requests: PartyRequests) -> impl Future<Output = ()> + use<> {
-        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
-        async move {
-            let requests = &requests;
-            let news = persistence
-                .call(CALL_TIMEOUT, |mut client| async move {
-                    client.exchange_parties(requests.clone()).await
-                })
-                .await;
-            inbox.send(Event::Exchanged(news.ok())).await.ok();
-        }
-    }
-
-    /// Makes a call until it is answered, and puts the answer in the zone's inbox.
-    fn insist<In: Clone, Out, F: Future<Output = Result<Response<Out>, Status>>>(
-        &self,
-        span: Span,
-        request: In,
-        call: fn(PersistenceClient, In) -> F,
-        event: fn(In, Out) -> Event,
-    ) -> impl Future<Output = ()> + use<In, Out, F> {
-        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
-        let backoff = ExponentialBuilder::new()
-            .with_min_delay(Duration::from_millis(50))
-            .with_max_delay(Duration::from_millis(500));
-        async move {
-            let mut failures = 0_u64;
-            let attempt = || persistence.call(CALL_TIMEOUT, |client| call(client, request.clone()));
-            let retrying =
-                attempt.retry(backoff.without_max_times()).notify(|status: &Status, _| {
-                    failures += 1;
-                    if failures.is_power_of_two() {
-                        tracing::warn!(
-                            error = status.message(),
-                            failures,
-                            "the persistence service has not answered; trying again"
-                        );
-                    }
-                });
-            if let Ok(reply) = retrying.await {
-                inbox.send(event(request, reply)).await.ok();
-            }
-        }
-        .instrument(span)
     }
 }

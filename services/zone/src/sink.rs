@@ -9,7 +9,7 @@ use redis::{
 };
 use throng_platform::{
     queue::{QueueAddress, RESPONSE_TIMEOUT},
-    rpc::Persistence,
+    rpc::{Persistence, PersistenceClient},
     telemetry,
 };
 use throng_proto::{
@@ -17,6 +17,8 @@ use throng_proto::{
     v1::{QueuedSave, SaveBatch},
 };
 use tracing::{Span, info_span};
+
+use crate::errands::CALL_TIMEOUT;
 
 /// Nothing is added to a stream this long. Saves then wait in their zones, which coalesce them.
 const MAX_STREAM_ENTRIES: usize = 1_000_000;
@@ -58,12 +60,8 @@ impl Sink {
     pub(crate) async fn send(self, saves: &[QueuedSave]) -> Result<(), SinkError> {
         match self {
             Self::Direct(persistence) => {
-                let batch = || SaveBatch { saves: saves.to_vec() };
-                persistence
-                    .call(Duration::from_secs(15), |mut client| async move {
-                        client.save(batch()).await
-                    })
-                    .await?;
+                let batch = SaveBatch { saves: saves.to_vec() };
+                persistence.call(CALL_TIMEOUT, &batch, PersistenceClient::save).await?;
             }
             Self::Redis { mut connection, stream } => {
                 if connection.xlen(&stream).await? >= MAX_STREAM_ENTRIES {

@@ -47,7 +47,13 @@ fn assert_newcomers_trade(stage: &mut Stage) {
     stage.run(secs(1.0));
     let is_durable = |notice| matches!(notice, notice::Kind::Settled(settled) if settled.durable);
     assert!(stage.notices(bob).into_iter().any(is_durable));
-    assert_eq!(stage.saved_bag(bob).coins, 107);
+    // Alone, since other records may be unreadable.
+    let id = stage.record(bob).0;
+    let record = stage.with_store(async |store| store.record(id).await.unwrap().unwrap().record);
+    let (_, data) =
+        throng_world::engine::read_record(&throng_sample_game::SampleGame::default(), &record)
+            .unwrap();
+    assert_eq!(data.unwrap().bag().coins, 107);
 }
 
 #[test]

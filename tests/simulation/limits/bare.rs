@@ -8,7 +8,8 @@ use throng_nav::NavMesh;
 use throng_proto::v1::{Join, Record, RecordBody, SessionInput, session_input::Kind};
 use throng_world::engine::{LinkId, Output, SavePolicy, Settings, World};
 
-/// Its data is how many bytes it saves. It counts the NPCs that catch something.
+/// Its data is how many bytes it saves. It counts the NPCs that catch something. An action names a
+/// zone to port to or, if it is empty, commits the player.
 #[derive(Clone, Default)]
 pub(super) struct Padding {
     pub catches: usize,
@@ -28,6 +29,12 @@ impl Game for Padding {
     }
     fn decode(&self, bytes: &[u8]) -> Result<usize, DataError> {
         Ok(bytes.len())
+    }
+    fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, action: &[u8]) -> Outcome {
+        match action {
+            [] => zone.commit(player).map(drop),
+            name => zone.port(player, str::from_utf8(name).unwrap(), None),
+        }
     }
     fn caught(&mut self, _: &mut Zone<Self>, _: EntityId, _: EntityId) -> Outcome {
         self.catches += 1;

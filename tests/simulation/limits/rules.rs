@@ -84,6 +84,23 @@ fn mail_is_counted_for_each_player_and_tick_and_a_refused_slot_is_not_kept() {
 }
 
 #[test]
+fn a_player_is_placed_1_024_times_in_a_tick_and_a_refused_placement_changes_nothing() {
+    let mut bare = Bare::new();
+    let player = bare.players(1)[0];
+    for _ in 0..2 {
+        bare.zone(|zone| {
+            assert_room(1024, Code::OVER_LIMIT, |index| {
+                zone.teleport(player, Vec3::X * index as f32)
+            });
+            assert_room(0, Code::OVER_LIMIT, |_| zone.knock_back(player, Vec3::ONE));
+            assert_room(0, Code::OVER_LIMIT, |_| zone.set_mobility(player, Mobility::ROOTED));
+            assert_eq!(zone.position(player), Ok(Vec3::X * 1023.0));
+        });
+        bare.tick();
+    }
+}
+
+#[test]
 fn two_thousand_npcs_think_in_a_tick_and_the_rest_in_the_next() {
     let mut bare = Bare::new();
     let npcs = bare.creatures(2002);

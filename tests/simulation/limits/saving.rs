@@ -1,6 +1,7 @@
 //! What may wait for a commit, and what one commit holds.
 
 use throng::Code;
+use throng_proto::v1::{TracedAction, session_input::Kind};
 
 use super::{assert_room, bare::Bare};
 
@@ -62,4 +63,15 @@ fn saves_count_as_stalled_two_seconds_after_an_unanswered_commit() {
         bare.tick();
         bare.zone(|zone| zone.require_saves())
     });
+}
+
+#[test]
+fn a_commit_names_16_traces_of_each_group() {
+    let mut bare = Bare::new();
+    bare.players(1);
+    for number in 1..=17 {
+        let traceparent = format!("00-{number:032x}-{number:016x}-01");
+        bare.input(1, Kind::Action(TracedAction { traceparent, ..Default::default() }));
+    }
+    assert_eq!(bare.tick().commit.unwrap().traceparents.len(), 16);
 }

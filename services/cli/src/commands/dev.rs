@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{reader, with_settings};
 use crate::{
-    App,
+    App, database,
     host::{self, HostSettings, Membership},
     page,
     services::{self, DevGateway, GatewaySettings, ZoneSettings},
@@ -63,6 +63,7 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     );
     let (file, database) = (sqlite_file(&mut reader), reader.optional::<DatabaseUrl>(&DATABASE));
     let (queue, bots) = (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS) as usize);
+    database::check_own_queue(&mut reader, queue.is_some(), database.is_some());
     let world = world_file::read_with_meshes(&mut reader, &game);
     let (WorldFile { plan: world, .. }, meshes) = reader.finish(world)?;
 
@@ -87,7 +88,7 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     let client =
         Persistence::connect(for_persistence.local_addr()?.into(), &platform.cluster_secret).await;
     let persistence = PersistenceService::start(
-        services::prepare_store(&database, &world).await?,
+        database::prepare(database::connect_unused(&database).await?, &world).await?,
         queue.clone(),
         for_persistence,
         platform,

@@ -22,6 +22,7 @@ use throng_world::Game;
 
 use super::{reader, with_settings};
 use crate::{
+    database,
     services::{self, NO_SAVES},
     settings::{DATABASE, LOG, MAX_CONNECTIONS, REDIS, TOKEN_SECRET, WORLD},
     world_file,
@@ -84,6 +85,9 @@ pub(super) async fn run(
         (reader.optional::<DatabaseUrl>(&DATABASE), reader.optional(&TOKEN_SECRET));
     let redis =
         reader.parsed(&REDIS, |url| url.parse::<QueueAddress>().map(|_| OsString::from(url)));
+    if arguments.gateway.is_none() {
+        database::check_own_queue(&mut reader, redis.is_some(), database.is_some());
+    }
     let (world_path, world) =
         (reader.optional::<String>(&WORLD), world_file::read(&mut reader, game));
     let world = reader.finish(world)?.plan;
@@ -109,12 +113,13 @@ pub(super) async fn run(
         check_totals: saving,
         clean_up: arguments.gateway.is_some() || database.is_some(),
     };
-    let report = if let Some(url) = arguments.gateway {
-        test(scenario, &plan, Target::Remote { url, token_secret }).await?
+    let (report, stopped) = if let Some(url) = arguments.gateway {
+        (test(scenario, &plan, Target::Remote { url, token_secret }).await, Ok(()))
     } else {
         let scratch = tempfile::tempdir()?;
         let database =
             database.unwrap_or_else(|| DatabaseUrl::sqlite(&scratch.path().join("throng.db")));
+        database::connect_unused(&database).await?.close().await;
         let given = [
             (DATABASE, Some(database.expose().into())),
             (REDIS, redis),
@@ -131,10 +136,9 @@ pub(super) async fn run(
             .collect();
         let zone_flags = if saving { Vec::new() } else { vec![format!("--{NO_SAVES}")] };
         let cluster = Cluster::start(&std::env::current_exe()?, &settings, &zone_flags).await?;
-        let report = test(scenario, &plan, Target::Local(&cluster)).await;
-        cluster.stop().await?;
-        report?
+        (test(scenario, &plan, Target::Local(&cluster)).await, cluster.stop().await)
     };
+    let report = report?;
     if arguments.json {
         println!("{}", serde_json::to_string(&report)?);
     } else {
@@ -144,7 +148,7 @@ pub(super) async fn run(
         fs::write(path, report.html()).with_context(|| cannot_write(path))?;
     }
     ensure!(report.is_correct(), "a correctness check failed");
-    Ok(())
+    Ok(stopped?)
 }
 
 /// Leaves the path as it is, so that a run that ends without a report costs no earlier one.

@@ -20,7 +20,7 @@ use throng_platform::settings::{Reader, Setting, config_arg};
 use throng_world::Game;
 
 use crate::{
-    App, services,
+    App, database,
     settings::{ALL, DATA_DIR, DATABASE},
 };
 
@@ -107,7 +107,7 @@ async fn open_database(matches: &ArgMatches) -> Result<Store> {
     } else {
         reader.required(&DATABASE)
     };
-    services::connect_store(&reader.finish(url)?).await
+    database::connect(&reader.finish(url)?).await
 }
 
 async fn migrate(matches: &ArgMatches) -> Result<()> {

@@ -12,6 +12,7 @@ use throng_zone::ZoneService;
 
 use super::{reader, with_settings};
 use crate::{
+    database,
     host::{self, HostSettings, Membership},
     services::{self, GatewaySettings, ZoneSettings},
     settings::{ADVERTISE, DATABASE, PERSISTENCE, PLAINTEXT, REDIS, TOKEN_SECRET, WORLD},
@@ -85,7 +86,7 @@ pub(super) async fn gateway(game: &impl Game, matches: &ArgMatches) -> Result<()
     let settings = GatewaySettings::read(&mut reader, token_secret);
     let plaintext = reader.optional(&PLAINTEXT);
     if !settings.wants_tls && plaintext == Some(false) && !host.listen.ip().is_loopback() {
-        reader.problem("players' tokens would cross the network in the clear; give --tls-cert and --tls-key, or --plaintext true if a load balancer ends TLS");
+        reader.problem("players' tokens would cross the network in the clear; give --tls-cert and --tls-key, or --plaintext if a load balancer ends TLS");
     }
     let needed = Membership::read(&mut reader)
         .zip(reader.required(&PERSISTENCE))
@@ -112,7 +113,7 @@ pub(super) async fn persistence(game: &impl Game, matches: &ArgMatches) -> Resul
     let ((membership, database), world) = reader.finish(needed)?;
 
     let (mut host, listener) = host.start("throng-persistence", membership)?;
-    let store = services::prepare_store(&database, &world.plan).await?;
+    let store = database::prepare(database::connect(&database).await?, &world.plan).await?;
     let service = PersistenceService::start(store, queue, listener, &host.platform);
     host.announce()?;
     host.serve(Router::new()).await;

@@ -12,9 +12,7 @@ use super::{
     player::{Seat, TestOutlet, TestPlayer},
     storage::Answer,
 };
-
-/// The default of the real service.
-const SEARCH_BUDGET: u32 = 30_000;
+use crate::settings::{SEARCH_BUDGET, SNAPSHOT_BUDGET};
 
 pub(super) struct Hosted<G: Game> {
     pub world: World<G>,
@@ -32,7 +30,10 @@ impl<G: Game> Hosted<G> {
         mesh: Option<std::sync::Arc<NavMesh>>,
         rules: Rules,
     ) -> Self {
-        let limits = Limits { tick_ms: rules.tick_ms, snapshot_bytes_per_second: 16_000_000 };
+        let limits = Limits {
+            tick_ms: rules.tick_ms,
+            snapshot_bytes_per_second: 1000 * SNAPSHOT_BUDGET.default_number() as usize,
+        };
         let tables = [0, 1].map(|link| {
             world.open_link(LinkId(link));
             ViewerTable::new(name, limits)
@@ -81,12 +82,12 @@ impl<G: Game> Hosted<G> {
         if let Some(planner) = &mut self.planner {
             self.searches += output.searches.len();
             for search in output.searches.drain(..) {
-                if planner.request(search.key, search.from, search.to).is_err() {
+                if !search.join(planner) {
                     self.world.found(search.key, None);
                 }
             }
             planner
-                .run(SEARCH_BUDGET)
+                .run(SEARCH_BUDGET.default_number() as u32)
                 .into_iter()
                 .for_each(|(key, path)| self.world.found(key, path.ok()));
         }

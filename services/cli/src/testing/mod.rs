@@ -20,13 +20,15 @@ use throng_world::{
 use self::{hosted::Hosted, player::TestPlayer, storage::Storage};
 #[doc(hidden)]
 pub use self::{player::Line, storage::Faults};
-use crate::world_file::{Meshes, WorldFile};
+use crate::{
+    settings::GRACE,
+    world_file::{Meshes, WorldFile},
+};
 
 /// Clients are polled this many times a tick.
 const FRAMES_PER_TICK: u64 = 5;
 /// The wall time at which every test begins.
 const START_UNIX_MS: u64 = 1_800_000_000_000;
-const GRACE_MS: u64 = 15_000;
 
 /// One connection of one character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +42,7 @@ pub struct Harness<G: Game> {
     /// By name and epoch. A zone starts when it is first needed.
     zones: BTreeMap<(String, u64), Hosted<G>>,
     players: Vec<TestPlayer>,
-    is_game_master: fn(&str) -> bool,
+    is_game_master: Box<dyn Fn(&str) -> bool>,
     frames: u64,
     rng: fastrand::Rng,
     warnings: Vec<String>,
@@ -66,7 +68,7 @@ impl<G: Game> Harness<G> {
             storage,
             zones: BTreeMap::new(),
             players: Vec::new(),
-            is_game_master: |_| false,
+            is_game_master: Box::new(|_| false),
             frames: 0,
             rng: fastrand::Rng::with_seed(1),
             warnings: Vec::new(),
@@ -74,7 +76,7 @@ impl<G: Game> Harness<G> {
     }
 
     /// Logs a character in, creating it in the first starting zone if need be, and runs until it has
-    /// arrived.
+    /// arrived or has been turned away.
     pub fn join(&mut self, name: &str) -> PlayerId {
         let player = self.connect(name);
         let is_in = |harness: &Self| harness.players[player.0].is_settled();
@@ -83,8 +85,8 @@ impl<G: Game> Harness<G> {
     }
 
     /// Says by their names which players are game masters from their next login on. At first none is.
-    pub fn set_game_masters(&mut self, is_game_master: fn(&str) -> bool) {
-        self.is_game_master = is_game_master;
+    pub fn set_game_masters(&mut self, is_game_master: impl Fn(&str) -> bool + 'static) {
+        self.is_game_master = Box::new(is_game_master);
     }
 
     /// Like [`Harness::join`], but without running.
@@ -168,13 +170,16 @@ impl<G: Game> Harness<G> {
 
     /// The data of every record, as the database has it now.
     pub fn saved(&self) -> BTreeMap<RecordId, G::Data> {
-        let read =
-            |record: &Record| Some((RecordId(record.id), read_record(&self.game, record).ok()?.1?));
+        let read = |record: &Record| match read_record(&self.game, record) {
+            Ok((_, data)) => Some((RecordId(record.id), data?)),
+            Err(reason) => panic!("record {} is unreadable: {reason}", record.id),
+        };
         self.storage.records().iter().filter_map(read).collect()
     }
 
     /// Kills a zone. It starts again from what was saved, and its players come back to it.
     pub fn crash(&mut self, zone: &str) {
+        assert!(self.world.zone(zone).is_some(), "the world has no zone {zone:?}");
         self.zones.retain(|(name, _), _| name != zone);
     }
 
@@ -189,7 +194,7 @@ impl<G: Game> Harness<G> {
         &self.warnings
     }
 
-    /// Runs for a fifth of a tick, which is one frame of the clients.
+    /// Runs for one frame of the clients, which is less than a tick.
     pub fn frame(&mut self) {
         self.frames += 1;
         if self.frames.is_multiple_of(FRAMES_PER_TICK) {
@@ -305,7 +310,7 @@ impl<G: Game> Harness<G> {
                 epoch,
                 seed,
                 saves,
-                grace_ms: GRACE_MS,
+                grace_ms: GRACE.default_number(),
             },
         );
         self.zones.insert((zone.clone(), epoch), Hosted::new(&zone, world, mesh, self.world.rules));

@@ -1,6 +1,6 @@
 //! A harness's database and queue: the real store on SQLite in memory, behind simulated delays and losses.
 
-use throng_persistence::store::Store;
+use throng_persistence::store::{Store, StoreError};
 use throng_proto::v1::{ClaimRequest, CommitRequest, CreateCharacter, Lease, QueuedSave, Record};
 use throng_world::engine::{Output, REQUEST_TIMEOUT, WorldPlan};
 use tokio::runtime::Runtime;
@@ -70,7 +70,9 @@ impl Storage {
             .build()
             .expect("the system gives a runtime");
         let url = "sqlite::memory:".parse().expect("the URL is valid");
-        let store = runtime.block_on(crate::services::prepare_store(&url, world)).expect(IN_MEMORY);
+        let store = runtime
+            .block_on(async { crate::database::prepare(Store::connect(&url).await?, world).await })
+            .expect(IN_MEMORY);
         Self {
             store,
             runtime,
@@ -242,7 +244,10 @@ impl Storage {
                 (reply.lease_lost, Answer::Claimed(request.clone(), reply.records))
             }
             Request::Commit(request) => {
-                let reply = self.block_on(async |store| store.commit(request).await).ok()?;
+                let reply = match self.block_on(async |store| store.commit(request).await) {
+                    Err(StoreError::OldCommit(_)) => return None,
+                    reply => reply.expect(IN_MEMORY),
+                };
                 let writes = request.groups.iter().flat_map(|group| &group.writes);
                 self.transactions.push(writes.filter_map(|write| write.record.clone()).collect());
                 (reply.lease_lost, Answer::Committed(reply.refused))

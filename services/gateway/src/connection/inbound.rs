@@ -60,3 +60,24 @@ impl Inbound {
         tokio::time::timeout(Duration::from_secs(1), rest).await.ok();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn after_a_goodbye_it_reads_for_a_second_or_3_840_messages() {
+        for (sent, read, took_ms) in [(10, 10, 1000), (3841, 3840, 0)] {
+            let count: Counter = Counter::default();
+            let counted = count.clone();
+            let messages = futures_util::stream::repeat(Ok(Bytes::new()))
+                .take(sent)
+                .inspect(move |_| _ = counted.inc());
+            let messages = messages.chain(futures_util::stream::pending()).boxed();
+            let meter = Meter { profiler: Default::default(), account: Default::default() };
+            let start = tokio::time::Instant::now();
+            Inbound::new(messages, Counter::default(), meter).discard_rest().await;
+            assert_eq!((count.get(), start.elapsed().as_millis()), (read, took_ms));
+        }
+    }
+}

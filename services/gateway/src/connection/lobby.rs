@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_platform::rpc::PersistenceClient;
+use throng_platform::rpc::{Call, PersistenceClient};
 use throng_proto::{
     Code, PROTOCOL,
     v1::{
@@ -11,7 +11,6 @@ use throng_proto::{
     },
 };
 use tokio::time::{Instant, timeout_at};
-use tonic::{Response, Status};
 use tracing::{Instrument, Span, info_span};
 
 use super::{Connection, unavailable};
@@ -59,18 +58,12 @@ impl Connection {
             if create.is_some() {
                 self.span = info_span!("create character", account);
                 let request = CreateCharacterRequest { account: account.clone(), create };
-                self.change(request, |mut client, request| async move {
-                    client.create_character(request).await
-                })
-                .await?;
+                self.change(request, PersistenceClient::create_character).await?;
             }
             if let Some(delete) = delete {
                 self.span = info_span!("delete character", account, character = delete.character);
                 let request = CharacterRequest { account, character: delete.character };
-                self.change(request, |mut client, request| async move {
-                    client.delete_character(request).await
-                })
-                .await?;
+                self.change(request, PersistenceClient::delete_character).await?;
             }
             self.span = Span::none();
             if logout.is_some() {
@@ -112,11 +105,7 @@ impl Connection {
         self.voucher = Some(self.socket.vouch());
         self.inbound.meter.account.get_or_init(|| self.identity.account.clone());
         let request = AccountRequest { account: self.identity.account.clone() };
-        let listed =
-            self.ask(request, |mut client, request| async move {
-                client.list_characters(request).await
-            })
-            .await?;
+        let listed = self.ask(request, PersistenceClient::list_characters).await?;
         self.send(Kind::Welcome(Welcome {
             protocol: PROTOCOL,
             account: self.identity.account.clone(),
@@ -126,14 +115,11 @@ impl Connection {
         }))
     }
 
-    async fn change<In: Clone, F>(
+    async fn change<In: Clone>(
         &mut self,
         request: In,
-        call: fn(PersistenceClient, In) -> F,
-    ) -> Result<(), Refusal>
-    where
-        F: Future<Output = Result<Response<CharactersReply>, Status>>,
-    {
+        call: impl Call<In, CharactersReply>,
+    ) -> Result<(), Refusal> {
         match self.ask(request, call).await {
             Ok(CharactersReply { characters, refusal: None }) => {
                 self.send(Kind::Characters(Characters { characters }))
@@ -144,19 +130,12 @@ impl Connection {
         }
     }
 
-    async fn ask<In: Clone, F>(
+    async fn ask<In: Clone>(
         &mut self,
         request: In,
-        call: fn(PersistenceClient, In) -> F,
-    ) -> Result<CharactersReply, Refusal>
-    where
-        F: Future<Output = Result<Response<CharactersReply>, Status>>,
-    {
-        let reply = self
-            .gateway
-            .config
-            .persistence
-            .call(CALL_TIMEOUT, |client| call(client, request.clone()));
+        call: impl Call<In, CharactersReply>,
+    ) -> Result<CharactersReply, Refusal> {
+        let reply = self.gateway.config.persistence.call(CALL_TIMEOUT, &request, call);
         reply.instrument(self.span.clone()).await.map_err(|status| unavailable(&status))
     }
 }

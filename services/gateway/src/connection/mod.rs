@@ -3,6 +3,7 @@
 
 mod inbound;
 mod lobby;
+mod session;
 mod world;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use tracing::{Span, info_span};
 use self::inbound::{Inbound, Messages};
 use crate::{
     Gateway,
+    fanout::not_reading,
     meter::Meter,
     outbox::{Line, Outbox},
     port::{Socket, Voucher},
@@ -102,11 +104,7 @@ impl Connection {
     }
 
     fn send(&self, item: Kind) -> Result<(), Refusal> {
-        if self.frames.send_item(item) {
-            Ok(())
-        } else {
-            Err(Code::TOO_SLOW.because("the client is not reading its frames"))
-        }
+        if self.frames.send_item(item) { Ok(()) } else { Err(not_reading()) }
     }
 
     /// Refuses one request. The connection goes on.

@@ -7,12 +7,12 @@ use std::{
     time::Duration,
 };
 
-use throng_platform::{process::unix_ms, telemetry};
+use throng_platform::{process::unix_ms, rpc::PersistenceClient, telemetry};
 use throng_proto::{
     Code,
     v1::{
-        CharacterRequest, ClientMessage, Depart, Join, LocateReply, Refusal, Reply, SessionInput,
-        TracedAction, item, session_input::Kind, viewer_update::End,
+        CharacterRequest, ClientMessage, Depart, Join, LocateReply, Refusal, Reply, TracedAction,
+        item, session_input::Kind, viewer_update::End,
     },
 };
 use tokio::{
@@ -21,11 +21,9 @@ use tokio::{
 };
 use tracing::{Instrument, Span, info_span};
 
-use super::Connection;
+use super::{Connection, session::Session};
 use crate::{
     gm,
-    link::Command,
-    links::LinkHandle,
     outbox::{Reading, SessionOutlet},
 };
 
@@ -45,32 +43,6 @@ struct Stay {
     homeless_since: Instant,
     retry_after: Duration,
     logging_out: bool,
-}
-
-/// One stay in one zone. However it ends, the link and the zone are told.
-struct Session {
-    number: u64,
-    link: LinkHandle,
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.link.actor.do_send(Command::Detach(self.number));
-        let (uplink, depart) =
-            (self.link.uplink.clone(), self.input(Kind::Depart(Depart { logout: false })));
-        tokio::spawn(async move { uplink.send(depart).await.ok() });
-    }
-}
-
-impl Session {
-    fn input(&self, kind: Kind) -> SessionInput {
-        SessionInput { session: self.number, kind: Some(kind) }
-    }
-
-    /// For what must not be dropped. If the link is gone, the session is about to hear of it.
-    async fn insist(&self, kind: Kind) {
-        self.link.uplink.send(self.input(kind)).await.ok();
-    }
 }
 
 impl Connection {
@@ -103,11 +75,7 @@ impl Connection {
             self.locate(stay).await?;
             stay.retry_after = (stay.retry_after * 2).clamp(FIRST_RETRY, LAST_RETRY);
             if let Some(place) = stay.place.as_ref().filter(|place| !place.address.is_empty()) {
-                let links = &self.gateway.links;
-                let session = Session {
-                    number: links.new_session(),
-                    link: links.get(&place.zone, &place.address),
-                };
+                let session = Session::new(&self.gateway.links, &place.zone, &place.address);
                 self.attend(session, stay).await?;
             }
         }
@@ -123,13 +91,8 @@ impl Connection {
         };
         let locating = async {
             sleep(retry_after).await;
-            gateway
-                .config
-                .persistence
-                .call(LOCATE_TIMEOUT, |mut client| async move {
-                    client.locate_character(request.clone()).await
-                })
-                .await
+            let persistence = &gateway.config.persistence;
+            persistence.call(LOCATE_TIMEOUT, request, PersistenceClient::locate_character).await
         };
         let mut locating = Box::pin(locating.instrument(self.span.clone()));
         let located = loop {
@@ -158,7 +121,7 @@ impl Connection {
             arrived: Some(arrived),
             ended,
         };
-        if session.link.actor.send(Command::Attach(session.number, outlet)).await.is_err() {
+        if !session.attach(outlet).await {
             return Ok(());
         }
         session
@@ -226,7 +189,7 @@ impl Connection {
             stay.reading.acknowledged.store(ack.tick, Relaxed);
         }
         if let (Some(input), Some(session)) = (r#move, session) {
-            self.forward(session, Kind::Move(input))?;
+            session.offer(Kind::Move(input)).or_else(|busy| self.refuse(busy))?;
         }
         match (action, session) {
             (Some(action), Some(session)) => {
@@ -236,13 +199,9 @@ impl Connection {
                     character = stay.join.character,
                     bytes = action.data.len()
                 );
-                self.forward(
-                    session,
-                    Kind::Action(TracedAction {
-                        data: action.data,
-                        traceparent: telemetry::traceparent(&span),
-                    }),
-                )?;
+                let action =
+                    TracedAction { data: action.data, traceparent: telemetry::traceparent(&span) };
+                session.offer(Kind::Action(action)).or_else(|busy| self.refuse(busy))?;
             }
             (Some(_), None) => self.refuse(
                 Code::UNAVAILABLE.because("the character is between zones; try again on arrival"),
@@ -283,13 +242,6 @@ impl Connection {
                 Err(refusal) => item::Kind::Refusal(refusal),
             })
         });
-    }
-
-    fn forward(&self, session: &Session, kind: Kind) -> Result<(), Refusal> {
-        match session.link.uplink.try_send(session.input(kind)) {
-            Ok(()) => Ok(()),
-            Err(_) => self.refuse(Code::BUSY.because("the zone is not taking input now")),
-        }
     }
 }
 

@@ -7,7 +7,10 @@ mod table;
 mod viewer;
 
 use bytes::Bytes;
-use throng_proto::v1::viewer_update::End;
+use throng_proto::{
+    Code,
+    v1::{Refusal, viewer_update::End},
+};
 
 pub use self::{
     pacer::Pacer,
@@ -29,6 +32,11 @@ pub const MAX_HELD_BYTES: usize = 1 << 20;
 pub struct Limits {
     pub tick_ms: u32,
     pub snapshot_bytes_per_second: usize,
+}
+
+/// The goodbye for a connection that has no room for another frame.
+pub(crate) fn not_reading() -> Refusal {
+    Code::TOO_SLOW.because("the client is not reading its frames")
 }
 
 /// One viewer's connection.

@@ -12,6 +12,7 @@ use super::{
     Counts, DISCONNECT_AFTER_MS, MAX_HELD_BYTES, MAX_INTERVAL_MS, MAX_TICK_BYTES, Outlet,
     SKIP_AFTER_MS,
     frames::{Frames, interval_field},
+    not_reading,
 };
 
 /// A client is given time to download its snapshot at this rate before its lag counts.
@@ -221,10 +222,6 @@ impl<O: Outlet> Viewer<O> {
     fn send(&mut self, frame: &Bytes, counts: &mut Counts) -> Result<(), Refusal> {
         counts.frames += 1;
         counts.bytes += frame.len();
-        if self.outlet.send(frame) {
-            Ok(())
-        } else {
-            Err(Code::TOO_SLOW.because("the client is not reading its frames"))
-        }
+        if self.outlet.send(frame) { Ok(()) } else { Err(not_reading()) }
     }
 }

@@ -4,15 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream::BoxStream};
-use prost::Message;
-use throng_proto::{
-    Code,
-    v1::{Frame, item::Kind},
-};
+use throng_proto::v1::item::Kind;
 use tokio::{sync::mpsc, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
 
-use crate::outbox::Line;
+use crate::{
+    fanout::not_reading,
+    outbox::{Line, frame_of},
+};
 
 /// Messages on the line in one direction. Further ones wait before it.
 const IN_FLIGHT: usize = 1024;
@@ -38,8 +37,7 @@ impl Delay {
             if is_last {
                 line.end(&frame);
             } else if !line.send(&frame) {
-                let goodbye = Code::TOO_SLOW.because("the client is not reading its frames");
-                line.end(&Frame::from(Kind::Goodbye(goodbye)).encode_to_vec().into());
+                line.end(&frame_of(Kind::Goodbye(not_reading())));
             }
             std::future::ready(())
         };
@@ -88,5 +86,44 @@ impl Line for Delayed {
 
     fn waiting_bytes(&self) -> usize {
         0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Default)]
+    struct Record(parking_lot::Mutex<Vec<Bytes>>);
+
+    impl Line for Record {
+        fn send(&self, frame: &Bytes) -> bool {
+            self.end(frame);
+            true
+        }
+        fn end(&self, frame: &Bytes) {
+            self.0.lock().push(frame.clone());
+        }
+        fn waiting_bytes(&self) -> usize {
+            0
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_slow_line_holds_about_2_048_frames_and_still_delivers_the_goodbye() {
+        let (delay, far) = (
+            Delay { latency: Duration::from_secs(60), ..Delay::default() },
+            Arc::<Record>::default(),
+        );
+        let (line, mut taken) = (delay.of_line(far.clone()), 0);
+        while line.send(&Bytes::new()) {
+            taken += 1;
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        // One is in the hands of each of the two tasks, and one place is kept for the goodbye.
+        assert_eq!((taken, far.0.lock().len()), (2 * 1024 + 2 - 1, 0));
+        line.end(&"bye".into());
+        tokio::time::sleep(4 * delay.latency).await;
+        assert_eq!(far.0.lock()[taken..], ["bye"]);
     }
 }

@@ -72,14 +72,15 @@ async fn serve(gateway: Arc<Gateway>, socket: Socket, wire: Arc<Wire>) {
         Err(Error::Capacity(_)) => Err(connection::too_large()),
         Err(error) => Err(Code::CONNECTION_LOST.because(error)),
     });
-    let ending = async {
-        let _place =
-            connection::serve(&gateway, socket.clone(), messages.boxed(), wire.clone()).await;
+    let connection = connection::serve(&gateway, socket.clone(), messages.boxed(), wire.clone());
+    let lingering = async {
+        let _place = connection.await;
         tokio::time::sleep(LINGER).await;
     };
+    // Once the socket is done with, no frames wait, and the connection's place may go with its task.
     tokio::select! {
         biased;
-        () = ending => {}
+        () = lingering => {}
         _ = wire.flush_until_closed() => {}
     }
 }

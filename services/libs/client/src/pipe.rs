@@ -82,4 +82,26 @@ mod tests {
         (0..1024).for_each(|_| pipe.send(Vec::new()).unwrap());
         assert_eq!(pipe.send(Vec::new()).unwrap_err().code, Code::CONNECTION_LOST);
     }
+
+    #[tokio::test]
+    async fn it_stops_reading_at_1_024_frames_and_loses_none() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let login = Login::new(&format!("ws://{}", listener.local_addr().unwrap()), "");
+        let mut pipe = Pipe::open(&login, Duration::ZERO, &Handle::current());
+        let mut server =
+            tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap();
+        for number in 0..1100_u16 {
+            futures_util::SinkExt::send(&mut server, number.to_le_bytes().to_vec().into())
+                .await
+                .unwrap();
+        }
+        while pipe.incoming.len() < 1024 {
+            tokio::task::yield_now().await;
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        assert_eq!(pipe.incoming.len(), 1024);
+        for number in 0..1100_u16 {
+            assert_eq!(pipe.incoming.recv().await.unwrap().unwrap().0, number.to_le_bytes()[..]);
+        }
+    }
 }

@@ -30,8 +30,9 @@ pub trait Scenario: Send + Sync + 'static {
     }
 
     /// Sums over all saved data that play must not change, such as coins. An error fails the run.
-    fn totals(&self, _saved: &[SavedData]) -> Result<BTreeMap<String, u64>, String> {
-        Ok(BTreeMap::new())
+    /// `None`, whatever the data, says that the scenario keeps none.
+    fn totals(&self, _saved: &[SavedData]) -> Result<Option<BTreeMap<String, u64>>, String> {
+        Ok(None)
     }
 }
 
@@ -70,7 +71,7 @@ pub struct Player {
     pub(crate) rng: fastrand::Rng,
     pub(crate) started: Instant,
     pub(crate) measuring: bool,
-    pub(crate) counts: BTreeMap<&'static str, u64>,
+    pub(crate) counts: BTreeMap<String, u64>,
     pub(crate) bursts: Vec<Instant>,
     pub(crate) failure: Option<String>,
 }
@@ -119,19 +120,14 @@ impl Player {
         self.started.elapsed()
     }
 
-    /// Whether every bot is in and the measured time is running.
-    pub fn is_measuring(&self) -> bool {
-        self.measuring
-    }
-
     /// A number from 0 up to, but not including, 1.
     pub fn random(&mut self) -> f32 {
         self.rng.f32()
     }
 
     /// Counts something for the report, if the run is being measured.
-    pub fn count(&mut self, name: &'static str) {
-        *self.counts.entry(name).or_default() += u64::from(self.measuring);
+    pub fn count(&mut self, name: &str) {
+        *self.counts.entry(name.to_owned()).or_default() += u64::from(self.measuring);
     }
 
     /// Fails the run, because the bot has seen something that must never happen.

@@ -3,7 +3,7 @@
 //! What a bot should see is worked out here by brute force, from the true positions and relations.
 //! The zone's word on an entity's cell is taken only if the position bears it out.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
@@ -134,11 +134,15 @@ impl Truth {
 pub(crate) struct Checker {
     censuses: VecDeque<(Moment, Truth)>,
     views: VecDeque<(Moment, View)>,
+    /// How many views bots have offered, and the epochs in which each zone has sent a census.
+    offered: u64,
+    epochs: BTreeMap<String, BTreeSet<u64>>,
     pub result: Comparison,
 }
 
 impl Checker {
     pub(crate) fn add_census(&mut self, moment: Moment, census: Census) {
+        self.epochs.entry(moment.0.clone()).or_default().insert(moment.1);
         let truth = Truth::new(census);
         self.views.retain(|(at, view)| {
             if *at == moment {
@@ -150,7 +154,26 @@ impl Checker {
         self.censuses.push_front((moment, truth));
     }
 
+    /// Says how much was compared. It is an error if that is too little for the result to mean much.
+    pub(crate) fn coverage(&self, zones: &[&str]) -> Result<String, String> {
+        let share = format!("{} of {} views", self.result.views, self.offered);
+        match zones.iter().find(|zone| !self.epochs.contains_key(**zone)) {
+            Some(silent) => Err(format!("{silent} sent no truth")),
+            None if 4 * self.result.views > self.offered => Ok(share),
+            None => Err(share),
+        }
+    }
+
+    pub(crate) fn restarted(&self) -> Vec<String> {
+        self.epochs
+            .iter()
+            .filter(|(_, epochs)| epochs.len() > 1)
+            .map(|(zone, _)| zone.clone())
+            .collect()
+    }
+
     pub(crate) fn add_view(&mut self, moment: Moment, view: View) {
+        self.offered += 1;
         match self.censuses.iter().find(|(at, _)| *at == moment) {
             Some((_, truth)) => self.result.add(truth, &view),
             None => {
@@ -183,5 +206,28 @@ mod tests {
             result,
             Comparison { views: 1, visible: 5, ghosts: 4, missing: 1, max_error_metres: 0.5 }
         );
+    }
+
+    #[test]
+    fn a_silent_zone_few_compared_views_and_a_restart_are_all_found() {
+        let census = || Census {
+            cell_size: 32.0,
+            ids: vec![1],
+            positions: vec![0.0; 3],
+            cells: vec![0; 3],
+            ..Census::default()
+        };
+        let view = || View { me: 1, entities: vec![(1, Vec3::ZERO)] };
+        let mut checker = Checker::default();
+        checker.add_census(("a".into(), 1, 0), census());
+        (0..3).for_each(|tick| checker.add_view(("a".into(), 1, tick), view()));
+        assert_eq!(checker.coverage(&["a"]), Ok("1 of 3 views".into()));
+        assert_eq!(checker.coverage(&["a", "b"]), Err("b sent no truth".into()));
+        checker.add_view(("a".into(), 1, 3), view());
+        assert_eq!(checker.coverage(&["a"]), Err("1 of 4 views".into()));
+
+        assert!(checker.restarted().is_empty());
+        checker.add_census(("a".into(), 2, 0), census());
+        assert_eq!(checker.restarted(), ["a"]);
     }
 }

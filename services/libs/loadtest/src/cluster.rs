@@ -18,6 +18,8 @@ use tokio::{
     process::{Child, Command},
 };
 
+const STOP_WITHIN: Duration = Duration::from_secs(40);
+
 /// The line that a service prints once it listens.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Announcement {
@@ -94,7 +96,12 @@ impl ServiceProcess {
 
     /// Asks the service to stop, and waits until it has.
     pub async fn stop(mut self) -> io::Result<ExitStatus> {
-        tokio::time::timeout(Duration::from_secs(40), self.child.wait()).await?
+        let late = |_| {
+            io::Error::other(format!(
+                "a service did not stop within {STOP_WITHIN:?}, and was killed"
+            ))
+        };
+        tokio::time::timeout(STOP_WITHIN, self.child.wait()).await.map_err(late)?
     }
 }
 
@@ -130,9 +137,33 @@ impl Cluster {
 
     /// In the order that lets each save through the next.
     pub async fn stop(self) -> io::Result<()> {
-        for service in [self.gateway, self.zone, self.persistence] {
-            service.stop().await?;
+        for (name, service) in
+            [("gateway", self.gateway), ("zone", self.zone), ("persistence", self.persistence)]
+        {
+            let status = service.stop().await?;
+            if !status.success() {
+                return Err(io::Error::other(format!("the {name} service ended with {status}")));
+            }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[cfg(unix)]
+    #[tokio::test(start_paused = true)]
+    async fn a_service_that_does_not_stop_in_40_s_fails_the_run() {
+        let child = Command::new("sleep").arg("600").kill_on_drop(true).spawn().unwrap();
+        let (nowhere, start) = (([127, 0, 0, 1], 0).into(), tokio::time::Instant::now());
+        let addresses = Announcement { listen: nowhere, admin: nowhere };
+        let error = ServiceProcess { child, addresses, metrics_secret: Secret::random() }
+            .stop()
+            .await
+            .unwrap_err();
+        assert!(error.to_string().contains("did not stop"), "{error}");
+        assert_eq!(start.elapsed().as_secs(), 40);
     }
 }

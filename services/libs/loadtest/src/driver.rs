@@ -29,6 +29,9 @@ const POLLS_WHEN_SEEING: u32 = 3;
 /// Bots' frames fall at this many different moments within a tick.
 const PHASES: u32 = 10;
 
+/// The run fails if no further bot becomes ready for this long, or if a logout takes as long.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
+
 /// What all bots of a run share.
 pub(crate) struct Run {
     pub started: Instant,
@@ -93,7 +96,7 @@ pub(crate) struct Tally {
     pub longest_gap: Duration,
     pub resyncs: u64,
     pub reconnections: u64,
-    pub counts: BTreeMap<&'static str, u64>,
+    pub counts: BTreeMap<String, u64>,
     pub refusals: BTreeMap<String, u64>,
     pub bursts: Vec<Instant>,
     pub failure: Option<String>,
@@ -189,7 +192,7 @@ impl Driver {
             + tick / PHASES * (self.index as u32 % PHASES);
         let mut timer = tokio::time::interval_at(first.into(), tick / polls);
         timer.set_missed_tick_behavior(MissedTickBehavior::Skip);
-        let mut logging_out = false;
+        let mut logging_out: Option<Instant> = None;
         for poll in 0_u64.. {
             timer.tick().await;
             let second = self.run.second(self.run.unix_us(Instant::now()));
@@ -197,16 +200,21 @@ impl Driver {
             self.player.measuring = second.is_some();
             if let Some(reason) = self.receive(sees) {
                 self.tally.lost =
-                    (!logging_out || reason.code != Code::LOGGED_OUT).then_some(reason);
+                    (logging_out.is_none() || reason.code != Code::LOGGED_OUT).then_some(reason);
                 break;
             }
             if sees && self.player.measuring {
                 self.observer.look(&self.player, &self.run.courses);
             }
-            if !logging_out && self.run.stop.is_cancelled() {
-                logging_out = true;
+            if let Some(since) = logging_out {
+                if since.elapsed() > PATIENCE {
+                    self.player.fail(&format!("a logout was not confirmed within {PATIENCE:?}"));
+                    break;
+                }
+            } else if self.run.stop.is_cancelled() {
+                logging_out = Some(Instant::now());
                 self.player.client.log_out();
-            } else if !logging_out && self.body.is_some() && poll.is_multiple_of(polls.into()) {
+            } else if self.body.is_some() && poll.is_multiple_of(polls.into()) {
                 self.frame();
             }
         }

@@ -23,6 +23,9 @@ const MAX_POSITION_ERROR_CM: f64 = 10.0;
 pub(crate) struct Findings {
     pub tallies: Vec<Tally>,
     pub comparison: Comparison,
+    pub coverage: Result<String, String>,
+    /// The zones that restarted, if none should have.
+    pub restarted: Option<Vec<String>>,
     pub ticks: Samples,
     pub timeline: Timeline,
     pub stats: Option<ServerStats>,
@@ -58,7 +61,7 @@ pub struct Report {
     pub cores_by_service: Option<BTreeMap<&'static str, f64>>,
     pub rss_mb_by_service: Option<BTreeMap<&'static str, f64>>,
     pub saves: Option<Saves>,
-    pub counts: BTreeMap<&'static str, u64>,
+    pub counts: BTreeMap<String, u64>,
     pub refusals: BTreeMap<String, u64>,
     pub checks: Vec<Check>,
     pub timeline: Vec<Second>,
@@ -85,7 +88,17 @@ impl Check {
 
 impl Report {
     pub(crate) fn new(scenario: &dyn Scenario, plan: &Plan, findings: Findings) -> Self {
-        let Findings { tallies, comparison, ticks, timeline, stats, totals, login_time } = findings;
+        let Findings {
+            tallies,
+            comparison,
+            coverage,
+            restarted,
+            ticks,
+            timeline,
+            stats,
+            totals,
+            login_time,
+        } = findings;
         let seconds = plan.seconds as f64;
         let merged = |samples: fn(&Tally) -> &Samples| {
             let mut all = Samples::default();
@@ -97,7 +110,7 @@ impl Report {
             tally
                 .counts
                 .iter()
-                .for_each(|(name, count)| *counts.entry(*name).or_default() += count);
+                .for_each(|(name, count)| *counts.entry(name.clone()).or_default() += count);
             tally
                 .refusals
                 .iter()
@@ -160,6 +173,12 @@ impl Report {
         );
         let failure = tallies.iter().find_map(|tally| tally.failure.clone());
         report.check("no bot saw anything wrong", failure.is_none(), failure.unwrap_or_default());
+        report.check("no bot went without ticks", report.ticks_per_second > 0.0, "");
+        if let Some(zones) = restarted {
+            report.check("no zone restarted", zones.is_empty(), zones.join(", "));
+        }
+        let (is_covered, Ok(detail) | Err(detail)) = (coverage.is_ok(), coverage);
+        report.check("replicas were compared with the truth", is_covered, detail);
         report.check_play(scenario, totals);
         report.check_speed(scenario, plan);
         report
@@ -171,11 +190,6 @@ impl Report {
     }
 
     fn check_play(&mut self, scenario: &dyn Scenario, totals: Option<(Totals, Totals)>) {
-        self.check(
-            "replicas were compared with the truth",
-            self.views_checked > 0,
-            format!("{} times", self.views_checked),
-        );
         self.check("no ghosts", self.ghosts == 0, "");
         self.check("nothing missing", self.missing == 0, "");
         let error_cm = self.position_error_cm_max;

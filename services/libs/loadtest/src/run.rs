@@ -1,22 +1,25 @@
 //! One load test from start to report: bring the bots in, measure, log them out, check the books.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     sync::{Arc, atomic::Ordering::Relaxed},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use throng_client::{Lobby, Login};
 use throng_platform::{process::unix_us, secret::Secret, tokens::Identity};
-use tokio::{task::JoinSet, time::sleep};
+use tokio::{
+    task::JoinSet,
+    time::{Instant, sleep},
+};
 
 use crate::{
     Scenario,
     checker::CHECK_EVERY_TICKS,
     cluster::Cluster,
-    driver::{Run, Tally, play},
+    driver::{PATIENCE, Run, Tally, play},
     inspector::Inspector,
     report::{Findings, Report},
     samples::Samples,
@@ -25,8 +28,6 @@ use crate::{
 
 /// Bots that keep a full replica, which is checked.
 const SEEING_BOTS: usize = 20;
-/// The run fails if no further bot becomes ready for this long.
-const PATIENCE: Duration = Duration::from_secs(90);
 /// Before measuring, for the last arrivals' snapshots and first saves; after it, for ticks in flight.
 const SETTLE: Duration = Duration::from_secs(2);
 const READ_STATS_EVERY: Duration = Duration::from_millis(250);
@@ -113,11 +114,11 @@ pub async fn run(
     wait_until_ready(&run, plan.players, &mut bots).await?;
     let login_time = run.started.elapsed();
     let (ticks, mut watchers) = (Arc::new(Mutex::new(Samples::default())), JoinSet::new());
-    for zone in zones {
+    for zone in &zones {
         watchers.spawn(watch_zone(inspector.clone(), zone.to_string(), run.clone(), ticks.clone()));
     }
     sleep(SETTLE).await;
-    let totals_before = totals(scenario, plan, &inspector).await?;
+    let totals_before = totals(scenario, plan, &inspector, &[]).await?;
 
     let mut stats =
         if let Target::Local(cluster) = &target { Some(ServerStats::new(cluster)) } else { None };
@@ -126,35 +127,55 @@ pub async fn run(
     sleep(SETTLE).await;
     run.stop.cancel();
     let tallies = bots.join_all().await;
-    let totals = totals_before.zip(totals(scenario, plan, &inspector).await?);
+    let characters: Vec<u64> = tallies.iter().map(|(_, tally)| tally.character).collect();
+    let totals = totals_before.zip(totals(scenario, plan, &inspector, &characters).await?);
     if plan.clean_up {
         for (index, tally) in &tallies {
             // A character that cannot be deleted is only litter, and no reason to lose the report.
             async { Lobby::connect(login(*index)).await?.delete(tally.character).await }.await.ok();
         }
     }
-    let (comparison, ticks) = (run.checker.lock().result, ticks.lock().clone());
+    let (checker, ticks) = (std::mem::take(&mut *run.checker.lock()), ticks.lock().clone());
+    let (comparison, coverage) = (checker.result, checker.coverage(&zones));
+    // A cluster that is not the test's own may move its zones as it likes.
+    let restarted = stats.is_some().then(|| checker.restarted());
     let timeline = std::mem::take(&mut *run.timeline.lock());
     let tallies = tallies.into_iter().map(|(_, tally)| tally).collect();
     Ok(Report::new(
         scenario,
         plan,
-        Findings { tallies, comparison, ticks, timeline, stats, totals, login_time },
+        Findings {
+            tallies,
+            comparison,
+            coverage,
+            restarted,
+            ticks,
+            timeline,
+            stats,
+            totals,
+            login_time,
+        },
     ))
 }
 
 pub(crate) type Totals = Result<BTreeMap<String, u64>, String>;
 
-/// `None` if the scenario keeps no totals.
+/// `None` if the scenario keeps no totals. Each of `characters` must be among the records.
 async fn totals(
     scenario: &dyn Scenario,
     plan: &Plan,
     inspector: &Inspector,
+    characters: &[u64],
 ) -> Result<Option<Totals>, LoadError> {
-    if !plan.check_totals || scenario.totals(&[]).is_ok_and(|totals| totals.is_empty()) {
+    if !plan.check_totals || scenario.totals(&[]) == Ok(None) {
         return Ok(None);
     }
-    Ok(Some(scenario.totals(&inspector.saved().await?)))
+    let saved = inspector.saved().await?;
+    let records: HashSet<u64> = saved.iter().map(|saved| saved.record).collect();
+    Ok(Some(match characters.iter().find(|id| !records.contains(id)) {
+        Some(missing) => Err(format!("character {missing} was never saved")),
+        None => scenario.totals(&saved).map(Option::unwrap_or_default),
+    }))
 }
 
 async fn wait_until_ready(
@@ -166,8 +187,10 @@ async fn wait_until_ready(
     let mut progress = (0, Instant::now());
     while progress.0 < players {
         sleep(Duration::from_millis(50)).await;
-        if let Some(Ok((_, Tally { lost: Some(error), .. }))) = bots.try_join_next() {
-            return Err(error.into());
+        match bots.try_join_next() {
+            Some(Err(failed)) => std::panic::resume_unwind(failed.into_panic()),
+            Some(Ok((_, Tally { lost: Some(error), .. }))) => return Err(error.into()),
+            _ => {}
         }
         let ready = run.ready.load(Relaxed);
         if ready > progress.0 {
@@ -188,7 +211,7 @@ async fn measure(run: &Run, seconds: u64, mut stats: Option<&mut ServerStats>) {
         timer.tick().await;
         bar.set_position(start.elapsed().as_secs());
         if let Some(stats) = &mut stats {
-            stats.read(start).await;
+            stats.read(start.into_std()).await;
         }
     }
 }
@@ -221,4 +244,21 @@ fn progress_bar(stage: &'static str, length: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg:>10} {bar:40} {pos}/{len}")
         .expect("the template is valid");
     ProgressBar::new(length).with_style(style).with_message(stage)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_run_fails_90_s_after_the_last_bot_that_became_ready() {
+        let (run, start, mut bots) = (Run::new("", 2, 0, 1), Instant::now(), JoinSet::new());
+        let first = async {
+            sleep(Duration::from_secs(89)).await;
+            run.ready.store(1, Relaxed);
+        };
+        let (outcome, ()) = tokio::join!(wait_until_ready(&run, 2, &mut bots), first);
+        assert!(matches!(outcome, Err(LoadError::NotReady(1))));
+        assert_eq!(start.elapsed().as_secs(), 89 + 90);
+    }
 }

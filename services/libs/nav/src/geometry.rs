@@ -1,7 +1,5 @@
 //! The faces of a navmesh as an engine exports them, with no promise about shape or winding.
 
-use std::fmt::Write;
-
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
@@ -21,24 +19,6 @@ pub struct Geometry {
 impl Geometry {
     pub fn new(vertices: Vec<Vec3>, polygons: Vec<Vec<u32>>) -> Self {
         Self { vertices, polygons }
-    }
-
-    /// The text of a Wavefront OBJ file that holds these faces.
-    #[doc(hidden)]
-    pub fn to_obj(&self) -> String {
-        let mut text = String::from("# Navmesh: metres, Y up\no navmesh\n");
-        // Writing to a string cannot fail.
-        for vertex in &self.vertices {
-            let _ = writeln!(text, "v {} {} {}", vertex.x, vertex.y, vertex.z);
-        }
-        for polygon in &self.polygons {
-            text.push('f');
-            for &index in polygon {
-                let _ = write!(text, " {}", u64::from(index) + 1);
-            }
-            text.push('\n');
-        }
-        text
     }
 
     /// Merges repeated vertices. Every index must be valid.

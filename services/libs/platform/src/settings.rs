@@ -29,8 +29,16 @@ impl Setting {
         format!("THRONG_{}", self.key.to_uppercase())
     }
 
+    pub fn default_number(&self) -> u64 {
+        self.default.and_then(|text| text.parse().ok()).expect("the setting is a number")
+    }
+
     pub fn arg(&self) -> Arg {
-        let arg = Arg::new(self.key).long(self.flag()).env(self.variable()).hide_env_values(true);
+        let mut arg =
+            Arg::new(self.key).long(self.flag()).env(self.variable()).hide_env_values(true);
+        if self.default == Some("false") {
+            arg = arg.num_args(0..=1).default_missing_value("true");
+        }
         arg.value_name(self.value_name)
             .default_value(self.default)
             .allow_negative_numbers(true)
@@ -46,7 +54,7 @@ pub fn config_arg() -> Arg {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the settings need fixing:\n  - {}", .0.join("\n  - "))]
+#[error("fix the following:\n  - {}", .0.join("\n  - "))]
 pub struct SettingsError(Vec<String>);
 
 pub struct Reader<'a> {
@@ -144,6 +152,12 @@ impl<'a> Reader<'a> {
                     continue;
                 }
                 Value::String(text) => text,
+                Value::Array(_) | Value::Table(_) => {
+                    self.problem(format!(
+                        "{source} takes one value; put several addresses in one string, with commas"
+                    ));
+                    continue;
+                }
                 other => other.to_string(),
             };
             self.file.insert(key.into_inner(), (value, source));

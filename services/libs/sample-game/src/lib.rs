@@ -1,4 +1,4 @@
-//! Throng's sample game. It uses only what a studio's own game can.
+//! Throng's sample game. Apart from its load tests, it uses only what a studio's own game can.
 
 mod rules;
 mod scenarios;
@@ -6,6 +6,10 @@ mod town;
 
 pub use rules::{Data, SampleGame};
 pub use scenarios::{Circling, Company, scenarios, totals};
+
+/// The areas of the load tests, in metres around the origin.
+const CROWD_RADIUS: f32 = 40.0;
+const CITY_HALF_SIDE: f32 = 1000.0;
 
 /// The messages of `sample.proto`.
 #[allow(clippy::all)]

@@ -2,7 +2,7 @@
 
 use crate::{EntityId, Geometry, Outcome, Receipt, RequestId, Spawn, Zone};
 
-/// Why saved data could not be read.
+/// Why saved or embedded data could not be read.
 pub type DataError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A game's rules. Each zone starts with its own clone, and calls it on one thread.
@@ -22,8 +22,8 @@ pub trait Game: Clone + Send + Sync + 'static {
 
     /// A navmesh that the game makes or embeds, for a name in the world file. For `None`, the name
     /// is taken as a file.
-    fn navmesh(&self, name: &str) -> Option<Geometry> {
-        None
+    fn navmesh(&self, name: &str) -> Result<Option<Geometry>, DataError> {
+        Ok(None)
     }
 
     /// If not empty, clients must name the same build.
@@ -32,6 +32,7 @@ pub trait Game: Clone + Send + Sync + 'static {
     }
 
     /// Makes a character's data when it first enters the world, from the client's choices.
+    /// A refusal ends the connection. The character stays as it is, until its player deletes it.
     fn create(&mut self, zone: &mut Zone<Self>, name: &str, options: &[u8]) -> Outcome<Self::Data>;
 
     fn encode(&self, data: &Self::Data) -> Vec<u8>;
@@ -116,7 +117,7 @@ pub trait Game: Clone + Send + Sync + 'static {
     }
 
     /// The database has answered for a transfer or commit. If it is `durable`, tell the players now.
-    /// If not, none of it happened: the entities involved are gone, and will arrive again as saved.
+    /// If not, none of it was saved: the saved entities involved are gone, and will arrive again.
     /// Their players can still be told.
     fn settled(&mut self, zone: &mut Zone<Self>, receipt: Receipt, durable: bool) -> Outcome {
         Ok(())

@@ -37,7 +37,7 @@ pub mod engine {
         npcs::Search,
         plan::{PlanError, Problem, Rules, WorldPlan, ZonePlan},
         saves::{Commit, SavePolicy, describe_record, read_record},
-        space::Space,
+        space::{Space, metres},
         world::{Notice, Output, Settings, TickPhase, World},
         zone::{REQUEST_TIMEOUT, Work},
     };

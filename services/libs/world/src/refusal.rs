@@ -7,8 +7,8 @@ use throng_proto::{Code, v1};
 /// The result of a rule, or of a request to the engine.
 pub type Outcome<T = ()> = Result<T, Refusal>;
 
-/// A refusal with a stable code. Returned from an action, it goes to the player; returned from any
-/// other rule, it goes to the log.
+/// A refusal with a stable code. Returned from an action, it goes to the player, with 512 bytes of
+/// its detail at most. Returned from any other rule, it goes to the log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal(Box<v1::Refusal>);
 

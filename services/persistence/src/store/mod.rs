@@ -7,42 +7,32 @@ mod characters;
 mod claims;
 mod commits;
 mod leases;
+mod migrations;
 mod names;
 mod parties;
 mod party_rules;
 mod saves;
+mod set_aside;
 mod statement;
 mod support;
+mod url;
 
-use std::{
-    fmt,
-    path::Path,
-    str::FromStr,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
-use sqlx::{
-    Any, AnyPool, Executor, SqlSafeStr, Transaction,
-    any::AnyPoolOptions,
-    migrate::{Migration, MigrationType, Migrator},
-    pool::PoolConnection,
-};
+use sqlx::{Any, AnyPool, Executor, Transaction, any::AnyPoolOptions, pool::PoolConnection};
 use throng_platform::profiler::Profiler;
 
 pub(crate) use self::saves::decode_save;
-use self::statement::Statement;
 pub use self::{
-    saves::{SetAside, Written},
+    saves::Written,
+    set_aside::SetAside,
     support::{AuditRow, StoredRecord},
+    url::DatabaseUrl,
 };
+use self::{statement::Statement, url::Dialect};
 
 /// A record's body may be this large, which keeps a page of claims under the limit on messages.
 pub const MAX_RECORD_BYTES: usize = 256 << 10;
-
-const MIGRATIONS: &[(i64, &str, &str)] = &[
-    (1, "records", include_str!("../../migrations/0001_records.sql")),
-    (2, "parties", include_str!("../../migrations/0002_parties.sql")),
-];
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -70,51 +60,6 @@ impl StoreError {
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Dialect {
-    Postgres,
-    Sqlite,
-}
-
-/// A `postgres://` or `sqlite:` URL. It may hold a password, so it is shown without its details.
-#[derive(Clone)]
-pub struct DatabaseUrl(String, Dialect);
-
-impl DatabaseUrl {
-    /// A SQLite file, which is created if it is missing.
-    pub fn sqlite(path: &Path) -> Self {
-        let path = percent_encoding::percent_encode(
-            path.as_os_str().as_encoded_bytes(),
-            percent_encoding::NON_ALPHANUMERIC,
-        );
-        Self(format!("sqlite:{path}?mode=rwc"), Dialect::Sqlite)
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl FromStr for DatabaseUrl {
-    type Err = String;
-
-    fn from_str(url: &str) -> Result<Self, String> {
-        let dialect = match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => Dialect::Postgres,
-            Some(("sqlite", _)) => Dialect::Sqlite,
-            _ => return Err("use postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE".to_owned()),
-        };
-        url.parse::<sqlx::any::AnyConnectOptions>().map_err(|error| error.to_string())?;
-        Ok(Self(url.to_owned(), dialect))
-    }
-}
-
-impl fmt::Display for DatabaseUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.1 == Dialect::Postgres { "PostgreSQL" } else { "SQLite" })
-    }
-}
-
 /// A zone of the world, as far as storage cares.
 #[derive(Clone)]
 pub struct ZoneName {
@@ -134,7 +79,7 @@ pub struct Store {
 impl Store {
     pub async fn connect(url: &DatabaseUrl) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let (connections, setup) = match url.1 {
+        let (connections, setup) = match url.dialect() {
             // A replica that freezes in a transaction must not keep its locks.
             Dialect::Postgres => {
                 (16, "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '10s'")
@@ -151,41 +96,14 @@ impl Store {
             .after_connect(move |connection, _| {
                 Box::pin(async move { connection.execute(setup).await.map(drop) })
             })
-            .connect(&url.0)
+            .connect(url.expose())
             .await?;
         Ok(Self {
             profiler: Profiler::default(),
             pool,
-            dialect: url.1,
+            dialect: url.dialect(),
             zones: std::sync::Arc::new([]),
         })
-    }
-
-    /// Brings the tables up to date. Any number of processes may do so at once.
-    pub async fn migrate(&self) -> Result<()> {
-        let (from, to) = if self.dialect == Dialect::Postgres {
-            ("-- PostgreSQL: ", "")
-        } else {
-            ("BYTEA", "BLOB")
-        };
-        let migration = |&(version, name, sql): &(i64, &'static str, &str)| {
-            let sql =
-                sqlx::AssertSqlSafe(sql.replace(from, to).replace("\r\n", "\n")).into_sql_str();
-            Migration::new(version, name.into(), MigrationType::Simple, sql, false)
-        };
-        let mut migrator = Migrator::with_migrations(MIGRATIONS.iter().map(migration).collect());
-        // During a rolling update, an older replica starts against newer tables.
-        migrator.set_ignore_missing(true);
-        match self.dialect {
-            Dialect::Postgres => migrator.run(&self.pool).await?,
-            // The migrator takes no lock on SQLite, so the transaction's stands in.
-            Dialect::Sqlite => {
-                let mut transaction = self.begin().await?;
-                migrator.run_direct(None, &mut *transaction, false).await?;
-                self.finish(transaction).await?;
-            }
-        }
-        Ok(())
     }
 
     /// Makes the world's zones known, so that they can be leased and characters can begin in them.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use glam::{Vec3, vec3};
 use throng_nav::{Geometry, MeshError, NavMesh, read_queries};
 
-use crate::samples::{floor, load, mesh, soup, two_floors, walk, with_file};
+use crate::samples::{floor, load, mesh, soup, to_obj, two_floors, walk, with_file};
 use crate::{gltf_files, reports};
 
 /// 500, or as many as `THRONG_TEST_SEEDS` says if that is more.
@@ -41,7 +41,7 @@ fn exercise(geometry: &Geometry, rng: &mut Rng) {
 #[test]
 fn mutated_files_never_panic_or_take_much_memory() {
     let files = [
-        ("a.obj", soup(two_floors()).to_obj().into_bytes()),
+        ("a.obj", to_obj(&soup(two_floors())).into_bytes()),
         ("a.gltf", gltf_files::document().to_string().into_bytes()),
         ("a.glb", gltf_files::glb()),
     ];

@@ -2,7 +2,7 @@
 
 use throng_nav::Geometry;
 
-use crate::samples::{load, soup, two_floors};
+use crate::samples::{load, soup, to_obj, two_floors};
 
 const SQUARE: &str = "v 0 0 0\nv 0 0 2\nv 2 0 2\nv 2 0 0\nf 1 2 3\nf 1 3 4\n";
 
@@ -32,9 +32,9 @@ fn objects_are_welded_and_materials_ignored() {
 
 #[test]
 fn written_obj_reads_back_unchanged() {
-    let geometry = load("a.obj", soup(two_floors()).to_obj()).unwrap();
+    let geometry = load("a.obj", to_obj(&soup(two_floors()))).unwrap();
     assert_eq!(geometry.polygons.len(), 4);
-    assert_eq!(load("a.obj", geometry.to_obj()).unwrap(), geometry);
+    assert_eq!(load("a.obj", to_obj(&geometry)).unwrap(), geometry);
 }
 
 #[test]

@@ -76,3 +76,15 @@ pub(crate) fn with_file<T>(name: &str, bytes: impl AsRef<[u8]>, read: impl Fn(&P
 pub(crate) fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Geometry, LoadError> {
     with_file(name, bytes, |path| Geometry::load(path))
 }
+
+/// The text of a Wavefront OBJ file that holds these faces.
+pub(crate) fn to_obj(geometry: &Geometry) -> String {
+    let vertices = geometry.vertices.iter().map(|at| format!("v {} {} {}\n", at.x, at.y, at.z));
+    let corners =
+        |face: &Vec<u32>| face.iter().map(|index| format!(" {}", index + 1)).collect::<String>();
+    let faces = geometry.polygons.iter().map(|face| format!("f{}\n", corners(face)));
+    std::iter::once("# Navmesh: metres, Y up\no navmesh\n".to_owned())
+        .chain(vertices)
+        .chain(faces)
+        .collect()
+}

@@ -16,7 +16,7 @@ use tonic::{
 use tracing::Span;
 
 pub use self::{
-    peers::{Persistence, PersistenceAddresses, PersistenceClient, check_address},
+    peers::{Call, Persistence, PersistenceAddresses, PersistenceClient, check_address},
     server::{Server, with_standard_services},
 };
 use crate::{

@@ -20,6 +20,17 @@ const RESOLVE_EVERY: Duration = Duration::from_secs(2);
 
 pub type PersistenceClient = persistence_client::PersistenceClient<Authorized>;
 
+/// A method of the client, such as `PersistenceClient::claim`.
+pub trait Call<In, Out>:
+    AsyncFn(&mut PersistenceClient, In) -> Result<Response<Out>, Status> + Copy
+{
+}
+
+impl<In, Out, F> Call<In, Out> for F where
+    F: AsyncFn(&mut PersistenceClient, In) -> Result<Response<Out>, Status> + Copy
+{
+}
+
 type Channels = Mutex<VecDeque<(SocketAddr, Channel)>>;
 
 /// `HOST:PORT`, or several with commas between them.
@@ -73,17 +84,15 @@ impl Persistence {
 
     /// Makes a call on the next replica. If that cannot serve it in time, it goes to the others, so
     /// it may be carried out twice.
-    pub async fn call<T, F>(
+    pub async fn call<In: Clone, Out>(
         &self,
         timeout: Duration,
-        call: impl Fn(PersistenceClient) -> F,
-    ) -> Result<T, Status>
-    where
-        F: Future<Output = Result<Response<T>, Status>>,
-    {
+        request: &In,
+        call: impl Call<In, Out>,
+    ) -> Result<Out, Status> {
         let mut failure = Status::unavailable("the persistence service's name does not resolve");
-        for (_, client) in self.clients() {
-            let answer = tokio::time::timeout(timeout, call(client));
+        for (_, mut client) in self.clients() {
+            let answer = tokio::time::timeout(timeout, call(&mut client, request.clone()));
             failure = match answer.await {
                 Ok(Ok(response)) => return Ok(response.into_inner()),
                 // Only a status made on this side, by the transport, has a source.

@@ -22,19 +22,20 @@ pub(super) fn spawn(zone: &mut Zone, position: Vec3, saved: Saved) -> Outcome<En
     zone.spawn(NewEntity::inert(EntityKind::Corpse as u32, position).persistent(), data)
 }
 
-/// Leaves a corpse with a dead player's items. Coins stay with the player.
+/// Leaves a corpse with a dead player's items. Coins stay with the player, and so do the items if
+/// too much already waits for the database.
 pub(super) fn leave(zone: &mut Zone, player: EntityId, position: Vec3) -> Outcome<EntityId> {
     let corpse = spawn(
         zone,
         position,
         Saved { name: zone.data(player)?.saved.name.clone(), ..Saved::default() },
     )?;
-    zone.transfer(player, corpse, |player, corpse| {
+    let moved = zone.transfer(player, corpse, |player, corpse| {
         corpse.bag_mut().items = std::mem::take(&mut player.bag_mut().items);
         Ok(())
-    })?;
+    });
     let gear = zone.data(corpse)?.bag();
-    if !gear.items.is_empty() {
+    if moved.is_ok() && !gear.items.is_empty() {
         zone.audit(Some(player), Some(corpse), &format!("death: {}", bags::describe(gear)))?;
     }
     refresh(zone, corpse)?;

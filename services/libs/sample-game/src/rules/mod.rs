@@ -30,6 +30,9 @@ pub struct SampleGame {
     trades: trades::Trades,
     /// Who is to be told what when the database answers.
     unsettled: HashMap<Receipt, Vec<(EntityId, Settled)>>,
+    /// How many of those each player has.
+    pending: HashMap<EntityId, u32>,
+    zone_lines: Vec<EntityId>,
     /// What the last load test spawned, apart from corpses.
     staged: Vec<EntityId>,
     /// Game masters who are invisible.
@@ -55,8 +58,8 @@ impl Game for SampleGame {
         include_str!("../../world.toml")
     }
 
-    fn navmesh(&self, name: &str) -> Option<throng_world::Geometry> {
-        (name == "town").then(crate::town::geometry)
+    fn navmesh(&self, name: &str) -> Result<Option<throng_world::Geometry>, DataError> {
+        Ok((name == "town").then(crate::town::geometry))
     }
 
     fn create(&mut self, zone: &mut Zone, name: &str, _options: &[u8]) -> Outcome<Data> {
@@ -89,7 +92,9 @@ impl Game for SampleGame {
             "townsfolk" => creatures::spawn_townsfolk(zone, spawn),
             "guard" => creatures::spawn_guard(zone, spawn),
             "wolf" => creatures::spawn_wolf(zone, spawn),
-            "zone-line" => travel::spawn_zone_line(zone, spawn),
+            "zone-line" => {
+                travel::spawn_zone_line(zone, spawn).map(|line| self.zone_lines.push(line))
+            }
             other => Err(refusals::bad_spawn(format!(
                 "{other:?} is no kind; use townsfolk, guard, wolf, dragon or zone-line"
             ))),
@@ -142,8 +147,10 @@ impl Game for SampleGame {
             }
             Kind::Say(say) => social::say(zone, player, &say),
             Kind::Party(order) => social::order(zone, player, order),
-            Kind::Sneak(on) => abilities::sneak(zone, player, on),
-            Kind::Vanish(on) => abilities::vanish(zone, &mut self.vanished, player, on),
+            Kind::Sneak(on) => abilities::sneak(zone, player, on)
+                .and_then(|()| travel::reveal(zone, &self.zone_lines, player)),
+            Kind::Vanish(on) => abilities::vanish(zone, &mut self.vanished, player, on)
+                .and_then(|()| travel::reveal(zone, &self.zone_lines, player)),
             Kind::Pet(on) => abilities::set_pet(zone, player, on),
             Kind::Mount(on) => abilities::change_gait(zone, player, |data| data.mounted = on),
             Kind::Levitate(on) => abilities::change_gait(zone, player, |data| data.levitating = on),
@@ -182,8 +189,11 @@ impl Game for SampleGame {
 
     fn settled(&mut self, zone: &mut Zone, receipt: Receipt, durable: bool) -> Outcome {
         for (player, settled) in self.unsettled.remove(&receipt).unwrap_or_default() {
-            // A player's bag is shown only when all of it is durable.
-            if self.unsettled.values().flatten().all(|(other, _)| *other != player) {
+            let pending = self.pending.entry(player).or_default();
+            *pending -= 1;
+            // After trades and lootings, a player's bag is shown only when all of them have settled.
+            if *pending == 0 {
+                self.pending.remove(&player);
                 data::publish(zone, player).ok();
             }
             tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
@@ -194,6 +204,9 @@ impl Game for SampleGame {
 
 impl SampleGame {
     fn await_settling(&mut self, promise: bags::Promise) {
+        for (player, _) in &promise.players {
+            *self.pending.entry(*player).or_default() += 1;
+        }
         self.unsettled.insert(promise.receipt, promise.players);
     }
 }

@@ -12,10 +12,11 @@ use super::{
     dragons::{self, Breath},
     tell, timer,
 };
-use crate::messages::{Bag, EntityKind, Item, Saved, Stage, notice::Kind};
+use crate::{
+    CITY_HALF_SIDE, CROWD_RADIUS,
+    messages::{Bag, EntityKind, Item, Saved, Stage, notice::Kind},
+};
 
-const CITY_HALF_SIDE: f32 = 1000.0;
-const CROWD_RADIUS: f32 = 40.0;
 const KENNEL_RADIUS: f32 = 200.0;
 const MAX_STAGED: u32 = 60_000;
 const STEP_SECONDS: f32 = 0.05;

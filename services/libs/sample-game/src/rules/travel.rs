@@ -14,7 +14,7 @@ pub(super) fn port(zone: &mut Zone, player: EntityId, to: &str) -> Outcome {
     zone.port(player, to, None)
 }
 
-pub(super) fn spawn_zone_line(zone: &mut Zone, spawn: &Spawn) -> Outcome {
+pub(super) fn spawn_zone_line(zone: &mut Zone, spawn: &Spawn) -> Outcome<EntityId> {
     let to = spawn
         .text("to")
         .ok_or_else(|| refusals::bad_spawn("a zone-line needs the property to = \"ZONE\""))?;
@@ -24,7 +24,12 @@ pub(super) fn spawn_zone_line(zone: &mut Zone, spawn: &Spawn) -> Outcome {
     let line =
         zone.spawn(NewEntity::creature(EntityKind::ZoneLine as u32, spawn.position), data)?;
     zone.watch(line, spawn.number("radius").unwrap_or(3.0) as f32)?;
-    data::publish(zone, line)
+    data::publish(zone, line).map(|()| line)
+}
+
+/// A zone line takes only those that it sees, so a hidden player is revealed to each.
+pub(super) fn reveal(zone: &mut Zone, lines: &[EntityId], player: EntityId) -> Outcome {
+    lines.iter().try_for_each(|line| zone.set_revealed(*line, player, true))
 }
 
 /// Does nothing unless the watcher is a zone line.

@@ -26,9 +26,10 @@ use self::{
 pub use self::{company::Company, moving::Circling};
 use crate::messages::{Saved, Stage};
 
-const CROWD: Area = Area::Disc { centre: Vec3::ZERO, radius: 40.0 };
-const CITY: Area = Area::Square { centre: Vec3::ZERO, half_side: 1000.0 };
+const CROWD: Area = Area::Disc { centre: Vec3::ZERO, radius: crate::CROWD_RADIUS };
+const CITY: Area = Area::Square { centre: Vec3::ZERO, half_side: crate::CITY_HALF_SIDE };
 const GROUND: &[&str] = &["proving-ground"];
+const TOUR: &[&str] = &["proving-ground", "marsh", "lair"];
 const HARBOUR: &[&str] = &["harbour"];
 
 struct Sample {
@@ -78,11 +79,10 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
     let saves = Sample {
         name: "saves",
         about: "Everyone moves, trades, dies, loots and ports between three zones",
-        zones: &["proving-ground", "marsh", "lair"],
+        zones: TOUR,
         must_happen: &["trades", "loots", "ports"],
         parts: |players| {
-            let board =
-                Arc::new(trading::Board::new(players, &["proving-ground", "marsh", "lair"]));
+            let board = Arc::new(trading::Board::new(players, TOUR));
             each(players, |index| Trader::new(board.clone(), index))
         },
         ..crowd
@@ -168,8 +168,8 @@ impl Scenario for Sample {
         self.must_happen.to_vec()
     }
 
-    fn totals(&self, saved: &[SavedData]) -> Result<BTreeMap<String, u64>, String> {
-        totals(saved.iter().map(|saved| saved.data.as_slice()))
+    fn totals(&self, saved: &[SavedData]) -> Result<Option<BTreeMap<String, u64>>, String> {
+        totals(saved.iter().map(|saved| saved.data.as_slice())).map(Some)
     }
 }
 

@@ -113,7 +113,7 @@ impl Part for Trader {
         {
             player.count("ports");
         }
-        let homes = Area::Disc { centre: Vec3::ZERO, radius: 40.0 - STRAY_METRES };
+        let homes = Area::Disc { centre: Vec3::ZERO, radius: crate::CROWD_RADIUS - STRAY_METRES };
         let mut pair = self.board.pair(self.index);
         pair.bodies[self.index % 2] = Some((player.zone().to_owned(), player.id()));
         self.home = *pair.home.get_or_insert_with(|| homes.random_point(|| player.random()));

@@ -41,6 +41,8 @@ pub(super) struct Brain {
     /// Where the route, or the search for one, leads.
     goal: Option<Vec3>,
     search: Option<u64>,
+    /// The last search that it asked for, wanted or not.
+    asked: u64,
     failures: u32,
     retry_tick: u32,
 }
@@ -69,6 +71,7 @@ impl Brain {
             route,
             goal: None,
             search: None,
+            asked: 0,
             failures: 0,
             retry_tick: 0,
         }
@@ -223,7 +226,8 @@ impl Brain {
                 && mind.searches.len() < SEARCHES_PER_TICK
             {
                 let key = u64::from(mind.id.0) << 32 | u64::from(tick);
-                mind.searches.push(Search { key, from: here, to: goal });
+                let replaces = std::mem::replace(&mut self.asked, key);
+                mind.searches.push(Search { key, replaces, from: here, to: goal });
                 (self.goal, self.search) = (Some(goal), Some(key));
             }
         }

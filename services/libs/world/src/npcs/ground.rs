@@ -3,10 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use glam::Vec3;
-use throng_nav::NavMesh;
-
-/// How far from the mesh something may be and still count as standing on it, in metres.
-const SNAP_METRES: f32 = 2.0;
+use throng_nav::{NavMesh, limits::SNAP_M};
 
 pub(crate) struct Ground {
     pub(super) mesh: Option<Arc<NavMesh>>,
@@ -17,8 +14,7 @@ impl Ground {
     /// The place to stand that a point means: the nearest, or else the floor below or above it.
     pub(crate) fn place(&self, point: Vec3) -> Option<Vec3> {
         let Some(mesh) = &self.mesh else { return Some(point.clamp(self.bounds.0, self.bounds.1)) };
-        let place =
-            mesh.nearest(point, SNAP_METRES).or_else(|| Some(point.with_y(mesh.height(point)?)));
+        let place = mesh.nearest(point, SNAP_M).or_else(|| Some(point.with_y(mesh.height(point)?)));
         place.filter(|place| place.clamp(self.bounds.0, self.bounds.1) == *place)
     }
 

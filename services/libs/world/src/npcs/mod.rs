@@ -9,7 +9,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use throng_nav::{NavMesh, Path};
+use throng_nav::{NavMesh, Path, Planner};
 
 pub(crate) use self::orders::Kind as RoutineKind;
 pub use self::orders::{Chase, Routine};
@@ -30,8 +30,18 @@ const THOUGHTS_PER_TICK: usize = 2000;
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
     pub key: u64,
+    /// The key of the NPC's last search, or 0. If that still waits, it is no longer wanted.
+    pub replaces: u64,
     pub from: Vec3,
     pub to: Vec3,
+}
+
+impl Search {
+    /// False if the planner has no room for it.
+    pub fn join(&self, planner: &mut Planner) -> bool {
+        planner.cancel(self.replaces);
+        planner.request(self.key, self.from, self.to).is_ok()
+    }
 }
 
 pub(crate) enum Happening {

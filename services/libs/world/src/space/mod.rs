@@ -21,9 +21,8 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 use throng_proto::{Motion, v1::TickBatch};
 
-pub(crate) use self::overview::metres;
 use self::{body::Body, grid::Grid, viewers::Link};
-pub use self::{body::Class, effects::Effect};
+pub use self::{body::Class, effects::Effect, overview::metres};
 use crate::{EntityId, ids::LinkId, plan::Rules};
 
 pub(crate) const MAX_ENTITIES: usize = 200_000;
@@ -280,5 +279,32 @@ fn set_member(set: &mut BTreeSet<EntityId>, id: EntityId, member: bool) {
         set.insert(id);
     } else {
         set.remove(&id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn nearly_used_up() -> Space {
+        Space { tick: u32::MAX - 1, last_id: u32::MAX - 1, ..Space::new(Rules::default()) }
+    }
+
+    #[test]
+    #[should_panic = "used up its entity ids"]
+    fn an_entity_id_is_never_used_again() {
+        let mut space = nearly_used_up();
+        let mut spawn = || space.spawn(1, Class::Inert, Motion::default());
+        assert_eq!(spawn(), EntityId(u32::MAX));
+        spawn();
+    }
+
+    #[test]
+    #[should_panic = "used up its tick numbers"]
+    fn a_tick_number_is_never_used_again() {
+        let mut space = nearly_used_up();
+        space.publish(1, 0);
+        assert_eq!(space.tick(), u32::MAX);
+        space.publish(1, 0);
     }
 }

@@ -14,7 +14,7 @@ const MAX_MAP_ENTITIES: usize = 20_000;
 const MAX_SEEN: usize = 5000;
 
 /// Rounded to centimetres.
-pub(crate) fn metres(exact: f32) -> f64 {
+pub fn metres(exact: f32) -> f64 {
     (f64::from(exact) * 100.0).round() / 100.0
 }
 

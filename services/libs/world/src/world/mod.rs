@@ -154,7 +154,7 @@ impl<G: Game> World<G> {
     /// Runs something as if it were one of the game's rules.
     pub fn with_zone<T>(&mut self, rule: impl FnOnce(&mut G, &mut Zone<G>) -> T) -> T {
         let result = rule(&mut self.game, &mut self.zone);
-        while let Some((player, departure)) = self.zone.departures.pop() {
+        while let Some((player, departure)) = self.zone.departures.pop_front() {
             self.depart(player, departure);
         }
         result

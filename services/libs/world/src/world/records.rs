@@ -70,9 +70,6 @@ impl<G: Game> World<G> {
         for player in self.zone.players().collect::<Vec<_>>() {
             self.depart(player, Departure::ZoneClosing);
         }
-        for entity in self.zone.ledger.live_records().collect::<Vec<_>>() {
-            self.release(entity, self.zone.resting_place(entity), String::new());
-        }
         for record in std::mem::take(&mut self.wanted) {
             self.unseat(record, End::Moved(Moved {}));
         }
@@ -90,6 +87,12 @@ impl<G: Game> World<G> {
     }
 
     pub(super) fn collect_saves(&mut self) {
+        // At every tick, since a rule that hears of a last commit may still spawn something.
+        if self.phase == Phase::Closing {
+            for entity in self.zone.ledger.live_records().collect::<Vec<_>>() {
+                self.release(entity, self.zone.resting_place(entity), String::new());
+            }
+        }
         if self.phase == Phase::Open {
             for records in std::mem::take(&mut self.wanted).chunks(MAX_CLAIM) {
                 let request = ClaimRequest {
@@ -212,10 +215,19 @@ impl<G: Game> World<G> {
             seat.stage = Stage::Playing(entity);
             // A random counter, so that moves meant for another zone or body count as stale here.
             let guard = Guard::new(self.zone.rng.u32(..1 << 20), place, self.zone.space.now_ms());
-            let (name, own, mailed) = (record.name, BTreeMap::new(), Default::default());
+            let (name, own, (mailed, steered)) = (record.name, BTreeMap::new(), Default::default());
             self.zone.players.insert(
                 entity,
-                Player { record: id, name, game_master: false, viewer: None, guard, own, mailed },
+                Player {
+                    record: id,
+                    name,
+                    game_master: false,
+                    viewer: None,
+                    guard,
+                    own,
+                    mailed,
+                    steered,
+                },
             );
             self.zone.connect(entity, viewer, seat.join.game_master);
         }

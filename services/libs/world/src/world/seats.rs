@@ -13,6 +13,9 @@ use crate::{
     zone::Departure,
 };
 
+/// A detail may repeat what the player sent, and is both mailed and logged.
+const MAX_DETAIL_BYTES: usize = 512;
+
 pub(super) struct Seat {
     pub viewer: Option<ViewerId>,
     pub join: Join,
@@ -150,6 +153,7 @@ impl<G: Game> World<G> {
         let Some(&character) = self.viewers.get(&viewer) else { return };
         let login = self.seats.get(&character).map_or("", |seat| &seat.join.traceparent);
         let traceparent = if traceparent.is_empty() { login } else { traceparent };
+        refusal.detail.truncate(refusal.detail.floor_char_boundary(MAX_DETAIL_BYTES));
         refusal.trace_id = traceparent.split('-').nth(1).unwrap_or_default().to_owned();
         if enforced {
             self.zone.space.mail(viewer, Kind::Refusal(refusal.clone()));

@@ -10,7 +10,7 @@ mod saving;
 mod sight;
 mod talk;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
@@ -58,8 +58,8 @@ pub struct Zone<G: Game> {
     pub(crate) unix_ms: u64,
     pub(crate) entities: FxHashMap<EntityId, Entity<G::Data>>,
     pub(crate) players: FxHashMap<EntityId, Player>,
-    /// Players who are to leave as soon as the present rule returns.
-    pub(crate) departures: Vec<(EntityId, Departure)>,
+    /// Players who are to leave as soon as the present rule returns. The first way given counts.
+    pub(crate) departures: VecDeque<(EntityId, Departure)>,
     /// Effects, and their targets.
     effects: (Allowance, Allowance),
 }
@@ -123,7 +123,7 @@ impl<G: Game> Zone<G> {
             unix_ms: 0,
             entities: FxHashMap::default(),
             players: FxHashMap::default(),
-            departures: Vec::new(),
+            departures: VecDeque::new(),
             effects: Default::default(),
             world,
             plan,
@@ -214,7 +214,7 @@ impl<G: Game> Zone<G> {
     }
 
     /// Calls [`Game::entered`] and [`Game::exited`] for players that a creature sees come within
-    /// `radius`, about five times a second.
+    /// `radius`, at every fourth tick.
     pub fn watch(&mut self, id: EntityId, radius: f32) -> Outcome {
         self.require_creature(id)?;
         self.watches.set(id, radius);

@@ -12,6 +12,9 @@ use crate::{
     movement::{Verdict, check_sense},
 };
 
+/// Placements and changes of mobility for one player in one tick, since each is mailed.
+const MAX_STEERINGS: usize = 1024;
+
 impl<G: Game> Zone<G> {
     pub fn motion(&self, id: EntityId) -> Option<Motion> {
         self.space.motion(id)
@@ -30,6 +33,7 @@ impl<G: Game> Zone<G> {
         }
         self.require(id)?;
         self.check_motion(&motion)?;
+        self.count_steering(id)?;
         self.space.set_motion(id, motion, self.space.now_ms());
         self.moved_by_server(id, motion);
         Ok(())
@@ -39,6 +43,7 @@ impl<G: Game> Zone<G> {
     pub fn teleport(&mut self, id: EntityId, position: Vec3) -> Outcome {
         let motion = Motion::at(position, self.motion(id).ok_or_else(|| no_such(id))?.heading);
         self.check_motion(&motion)?;
+        self.count_steering(id)?;
         self.space.teleport(id, motion);
         self.moved_by_server(id, motion);
         Ok(())
@@ -67,10 +72,10 @@ impl<G: Game> Zone<G> {
         {
             return Err(Refusal::with_code(Code::OVER_LIMIT, "speeds must be from 0 to 100 m/s"));
         }
-        let now_ms = self.space.now_ms();
-        let guard = &mut self.player_mut(id)?.guard;
-        if guard.mobility != mobility {
-            guard.set_mobility(mobility, now_ms);
+        if self.player_mut(id)?.guard.mobility != mobility {
+            self.count_steering(id)?;
+            let now_ms = self.space.now_ms();
+            self.player_mut(id)?.guard.set_mobility(mobility, now_ms);
             self.mail(id, Kind::Mobility(mobility.to_wire()));
         }
         Ok(())
@@ -134,6 +139,14 @@ impl<G: Game> Zone<G> {
             velocity: motion.floor.map(|_| motion.velocity.into()),
         };
         self.mail(id, Kind::Placement(placement));
+    }
+
+    fn count_steering(&mut self, id: EntityId) -> Outcome {
+        if let Some(player) = self.players.get_mut(&id) {
+            let what = "placements and changes of mobility for one player in one tick";
+            player.steered = player.steered.plus(1, self.space.tick(), what, MAX_STEERINGS)?;
+        }
+        Ok(())
     }
 
     pub(super) fn check_motion(&self, motion: &Motion) -> Outcome {

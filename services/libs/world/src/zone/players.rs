@@ -17,7 +17,7 @@ use crate::{
 
 const MAX_OWN_SLOTS: usize = 16;
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
-/// Messages and own state for one player in one tick. With it, a frame stays within what clients take.
+/// Messages and own state for one player in one tick.
 const MAX_MAIL_BYTES: usize = 512 << 10;
 /// What each item counts for beside its data.
 const ENVELOPE_BYTES: usize = 16;
@@ -31,6 +31,7 @@ pub(crate) struct Player {
     pub guard: Guard,
     pub own: BTreeMap<u32, Bytes>,
     pub mailed: Allowance,
+    pub steered: Allowance,
 }
 
 impl Player {
@@ -99,7 +100,7 @@ impl<G: Game> Zone<G> {
             return self.teleport(id, position.unwrap_or(self.plan.entrance));
         }
         self.require_saves()?;
-        self.departures.push((id, Departure::Port(zone.to_owned(), position)));
+        self.departures.push_back((id, Departure::Port(zone.to_owned(), position)));
         Ok(())
     }
 
@@ -123,7 +124,8 @@ impl<G: Game> Zone<G> {
     /// Saves a player and ends the connection, when the present rule returns.
     pub fn kick(&mut self, id: EntityId, reason: &str) -> Outcome {
         self.player_mut(id)?;
-        self.departures.push((id, Departure::Goodbye(Refusal::with_code(Code::KICKED, reason))));
+        self.departures
+            .push_back((id, Departure::Goodbye(Refusal::with_code(Code::KICKED, reason))));
         Ok(())
     }
 

@@ -31,6 +31,9 @@ impl<G: Game> Zone<G> {
 
     /// Changes two entities so that the database takes both changes or neither. If `change` refuses,
     /// both are left as they were. [`Game::settled`] gets the receipt when the database has answered.
+    ///
+    /// An entity that is not saved stands for the world, like a vendor, and is never rolled back. So
+    /// make anything that holds items on their way between players [persistent](crate::NewEntity::persistent).
     pub fn transfer(
         &mut self,
         from: EntityId,

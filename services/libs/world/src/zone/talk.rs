@@ -39,22 +39,16 @@ impl<G: Game> Zone<G> {
                 format!("a line is 1 to {MAX_CHAT_CHARACTERS} characters, on one line"),
             ));
         }
-        let listeners: Vec<EntityId> = match channel {
-            Channel::Party => {
-                return self.social.request(
-                    character,
-                    Kind::Say(text.to_owned()),
-                    self.space.tick(),
-                );
-            }
-            Channel::Zone => self.players().collect(),
-            _ => self
-                .space
-                .within(self.position(speaker)?, LOCAL_METRES, Class::Player)
-                .filter(|id| self.sees(*id, speaker))
-                .collect(),
-        };
+        if channel == Channel::Party {
+            return self.social.request(character, Kind::Say(text.to_owned()), self.space.tick());
+        }
         self.social.allow_line(character, self.space.tick())?;
+        let listeners: Vec<EntityId> = if channel == Channel::Zone {
+            self.players().collect()
+        } else {
+            let near = self.space.within(self.position(speaker)?, LOCAL_METRES, Class::Player);
+            near.filter(|id| self.sees(*id, speaker)).collect()
+        };
         let line = item::Kind::Chat(Chat {
             channel: chat::Channel::from(channel).into(),
             from,

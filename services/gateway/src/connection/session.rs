@@ -1,0 +1,74 @@
+//! One stay of a connection in one zone. However it ends, the link and the zone are told.
+
+use throng_proto::{
+    Code,
+    v1::{Depart, Refusal, SessionInput, session_input::Kind},
+};
+
+use crate::{
+    link::Command,
+    links::{LinkHandle, Links},
+    outbox::SessionOutlet,
+};
+
+pub(super) struct Session {
+    number: u64,
+    link: LinkHandle,
+}
+
+impl Session {
+    pub(super) fn new(links: &Links, zone: &str, address: &str) -> Self {
+        Self { number: links.new_session(), link: links.get(zone, address) }
+    }
+
+    /// False if the link is gone already.
+    pub(super) async fn attach(&self, outlet: SessionOutlet) -> bool {
+        self.link.actor.send(Command::Attach(self.number, outlet)).await.is_ok()
+    }
+
+    /// For what a client can send again.
+    pub(super) fn offer(&self, kind: Kind) -> Result<(), Refusal> {
+        let busy = |_| Code::BUSY.because("the zone is not taking input now");
+        self.link.uplink.try_send(self.input(kind)).map_err(busy)
+    }
+
+    /// For what must not be dropped. If the link is gone, the session is about to hear of it.
+    pub(super) async fn insist(&self, kind: Kind) {
+        self.link.uplink.send(self.input(kind)).await.ok();
+    }
+
+    fn input(&self, kind: Kind) -> SessionInput {
+        SessionInput { session: self.number, kind: Some(kind) }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.link.actor.do_send(Command::Detach(self.number));
+        let (uplink, depart) =
+            (self.link.uplink.clone(), self.input(Kind::Depart(Depart { logout: false })));
+        tokio::spawn(async move { uplink.send(depart).await.ok() });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+    use throng_platform::{metrics::Metrics, secret::Secret};
+
+    use super::*;
+    use crate::{fanout::Limits, metrics::GatewayMetrics};
+
+    #[actix::test]
+    async fn past_16_384_waiting_inputs_a_move_is_refused_and_a_departure_waits() {
+        let limits = Limits { tick_ms: 50, snapshot_bytes_per_second: 1 };
+        let metrics = GatewayMetrics::new(&Metrics::default());
+        let links = Links::new(limits, Secret::random(), metrics, Default::default());
+        let _held_up = links.hold_up();
+        let session = Session::new(&links, "field", "127.0.0.1:0");
+        let offer = || session.offer(Kind::Move(Default::default()));
+        (0..16_384).for_each(|_| offer().unwrap());
+        assert_eq!(offer().unwrap_err().name, "BUSY");
+        assert!(session.insist(Kind::Depart(Depart { logout: true })).now_or_never().is_none());
+    }
+}

@@ -1,0 +1,167 @@
+//! Waits for PostgreSQL, SQLite and Redis.
+
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use prost::Message;
+use redis::AsyncTypedCommands;
+use sqlx::{Connection, Executor, PgConnection};
+use throng_platform::rpc::PersistenceClient;
+use throng_proto::v1::ExportRequest;
+use throng_tests::{
+    deployment::Layout,
+    servers::{Redis, eventually},
+};
+
+use super::ended_by;
+use crate::{
+    queue::{STREAM, Writer, add, drained},
+    store::{Database, save},
+    support::{REAL, join},
+};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_wait_for_the_database_or_the_queue_ends_at_its_limit_and_loses_nothing() {
+    tokio::join!(
+        stuck_writer(),
+        locks(),
+        full_pool(true, 16),
+        full_pool(false, 1),
+        unread_export(),
+        paused_redis()
+    );
+}
+
+const LOCK_RECORD_2: &str = "BEGIN; SELECT FROM records WHERE id = 2 FOR UPDATE";
+
+/// A connection that holds record 2.
+async fn rival(db: &Database) -> PgConnection {
+    let mut rival = PgConnection::connect(db.url.expose()).await.unwrap();
+    rival.execute(LOCK_RECORD_2).await.unwrap();
+    rival
+}
+
+async fn until_blocked(db: &Database) {
+    let mut observer = PgConnection::connect(db.url.expose()).await.unwrap();
+    eventually("a wait for a lock", async || {
+        sqlx::query("SELECT FROM pg_locks WHERE NOT granted")
+            .fetch_optional(&mut observer)
+            .await
+            .unwrap()
+            .map(drop)
+    })
+    .await;
+}
+
+async fn stuck_writer() {
+    let (db, redis) = (Database::new(true, 2).await, Redis::start().await);
+    let (mut queue, mut rival) = (redis.connect().await, rival(&db).await);
+    add(&mut queue, save(2, 1, 2).encode_to_vec()).await;
+    let store = throng_persistence::store::Store::connect(&db.url).await.unwrap();
+    let writer = Writer::start(&store, Some(&redis)).await;
+    let request = db.claim(&[1]);
+    let reply = ended_by(
+        4,
+        writer.client.call(Duration::from_secs(600), &request, PersistenceClient::claim),
+    )
+    .await;
+    assert_eq!(reply.unwrap().records.len(), 1);
+
+    // A batch that has only just begun to wait, so that it outlasts the deadline.
+    db.sql("SELECT pg_cancel_backend(pid) FROM pg_locks WHERE NOT granted").await;
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    until_blocked(&db).await;
+    ended_by(5, writer.service.stop()).await;
+    assert_eq!(queue.xlen(STREAM).await.unwrap(), 1);
+    rival.execute("COMMIT").await.unwrap();
+    let _next = Writer::start(&db.store, Some(&redis)).await;
+    drained(&mut queue).await;
+    assert_eq!(db.body(2).await.unwrap(), "v2");
+}
+
+async fn locks() {
+    let db = Database::new(true, 2).await;
+    let (mut rival, saves) = (rival(&db).await, [save(2, 1, 2)]);
+    let error = ended_by(10, db.store.write_saves(&saves)).await.unwrap_err();
+    assert!(error.to_string().contains("lock timeout"), "{error}");
+
+    // Nothing polls the write once it has the lock, as if its process were frozen.
+    let mut frozen = Box::pin(db.store.write_saves(&saves));
+    tokio::select! {
+        _ = &mut frozen => panic!("the record is locked"),
+        () = until_blocked(&db) => {}
+    }
+    ended_by(5, async {
+        rival.execute("COMMIT").await.unwrap();
+        let holds = "SELECT FROM pg_stat_activity WHERE state = 'idle in transaction'";
+        eventually("the lock's new holder", async || {
+            sqlx::query(holds).fetch_optional(&mut rival).await.unwrap().map(drop)
+        })
+        .await;
+        rival.execute(LOCK_RECORD_2).await.unwrap();
+    })
+    .await;
+    assert!(frozen.await.is_err());
+    assert_eq!(db.body(2).await.unwrap(), "v1");
+}
+
+async fn full_pool(postgres: bool, connections: usize) {
+    let db = Database::new(postgres, 2).await;
+    let mut exports = Vec::new();
+    for _ in 0..connections {
+        let mut export = Box::pin(db.store.export());
+        export.next().await.unwrap().unwrap();
+        exports.push(export);
+    }
+    let error = ended_by(10, db.store.directory()).await.unwrap_err();
+    assert!(error.to_string().contains("pool timed out"), "{error}");
+    exports.pop();
+    db.store.directory().await.unwrap();
+}
+
+async fn unread_export() {
+    let db = Database::new(false, 600).await;
+    // The buffers between the services hold fewer than 200 of these.
+    db.sql("UPDATE records SET body = zeroblob(65536)").await;
+    let writer = Writer::start(&db.store, None).await;
+    let records = ended_by(2, async {
+        let mut records = writer
+            .client
+            .call(Duration::from_secs(600), &ExportRequest {}, PersistenceClient::export)
+            .await
+            .unwrap();
+        records.message().await.unwrap();
+        // The export has SQLite's only connection until it ends.
+        eventually("the connection", async || db.store.directory().await.ok()).await;
+        records
+    });
+    let mut records: Vec<_> = records.await.collect().await;
+    assert_eq!(records.pop().unwrap().unwrap_err().code(), tonic::Code::DeadlineExceeded);
+    assert!((255..500).contains(&records.len()), "{}", records.len());
+}
+
+async fn paused_redis() {
+    let settings = &[("SAVE_PERIOD_MS", "100"), ("CHECKPOINT_MS", "3600000")];
+    let mut deployment = Layout { settings, ..REAL }.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    let mut queue = deployment.redis.as_ref().unwrap().connect().await;
+    let inspector = deployment.inspector();
+    eventually("her first commit", async || inspector.saved().await.ok()?.pop()).await;
+    ada.teleport(1.0, 1.0).await;
+    eventually("a first save", async || {
+        (crate::support::metric(&deployment.writers[0], "throng_save_lag_seconds_count").await
+            > 0.0)
+            .then_some(())
+    })
+    .await;
+    deployment.writers.remove(0).child.kill().await.unwrap();
+    redis::cmd("CLIENT").arg(("PAUSE", 7000, "WRITE")).exec_async(&mut queue).await.unwrap();
+    ada.teleport(2.0, 2.0).await;
+    // The first try is carried out after the pause, although the zone has counted it as failed.
+    eventually("the same save twice", async || {
+        ada.poll();
+        let entries = queue.xrange_all(STREAM).await.ok()?.ids;
+        entries.windows(2).find(|pair| pair[0].map == pair[1].map).map(drop)
+    })
+    .await;
+}
