@@ -69,15 +69,19 @@ fn every_limit_names_tests_that_exist() {
             walkdir::WalkDir::new(root.join(folder)).into_iter().filter_entry(is_ours)
         })
         .map(|entry| entry.unwrap().into_path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
+        .filter(|path| {
+            path.extension().is_some_and(|extension| extension == "rs" || extension == "ts")
+        })
         .map(|path| std::fs::read_to_string(path).unwrap())
         .collect();
     let rows = include_str!("../../docs/limits.md").lines().filter(|line| line.starts_with("| "));
     let cells = rows.map(|row| row.trim_end_matches(" |").rsplit_once("| ").unwrap().1);
     let names: Vec<&str> =
-        cells.filter(|cell| *cell != "Test").flat_map(|cell| cell.split(", ")).collect();
+        cells.filter(|cell| *cell != "Test").flat_map(|cell| cell.split("`, `")).collect();
     assert!(names.len() > 50);
     for name in names {
-        assert!(sources.contains(&format!("fn {}(", name.trim_matches('`'))), "{name}");
+        let name = name.trim_matches('`');
+        let forms = [format!("fn {name}("), format!("test(\"{name}\"")];
+        assert!(forms.iter().any(|form| sources.contains(form)), "{name}");
     }
 }

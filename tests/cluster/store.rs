@@ -68,7 +68,7 @@ impl Database {
         ClaimRequest {
             lease: Some(self.lease.clone()),
             records: records.to_vec(),
-            entities_after: None,
+            ..Default::default()
         }
     }
 
@@ -141,7 +141,14 @@ async fn a_save_counts_only_under_the_current_claim_with_a_higher_version_and_cr
     postgres: bool,
 ) {
     let db = Database::new(postgres, 2).await;
-    assert_eq!(db.store.claim(&db.claim(&[2])).await.unwrap().records, [record(2, 2, 1)]);
+    // However often it comes, only a claim that is named as spoilt is raised, and only once.
+    let request = ClaimRequest { spoilt: [(2, 1)].into(), ..db.claim(&[1, 2]) };
+    for _ in 0..2 {
+        assert_eq!(
+            db.store.claim(&request).await.unwrap().records,
+            [record(1, 1, 1), record(2, 2, 1)]
+        );
+    }
     let batch = [save(1, 1, 5), save(1, 1, 7), save(1, 1, 4), save(2, 1, 9), save(3, 1, 9)];
     assert_eq!(db.store.write_saves(&batch).await.unwrap(), Written { applied: 1, set_aside: 0 });
     assert_eq!(db.store.write_saves(&[save(1, 1, 6)]).await.unwrap().applied, 0);

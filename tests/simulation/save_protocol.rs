@@ -1,5 +1,5 @@
 //! The save protocol under every fault at once: crashes, stale owners, lost replies, echoes of old
-//! calls, and a queue that loses and reorders. The zones and the SQL are the real ones.
+//! calls, refused commits, and a queue that loses and reorders. The zones and the SQL are the real ones.
 
 use fastrand::Rng;
 use prost::Message;
@@ -87,7 +87,7 @@ fn act(stage: &mut Stage, bot: &Bot, restless: bool, rng: &mut Rng) {
     }
 }
 
-fn simulate(seed: u64, seen: &mut Seen) {
+fn simulate(seed: u64, raised_claim: f32, seen: &mut Seen) {
     let (mut stage, mut rng) = (stage(), Rng::with_seed(seed));
     stage.reseed(seed);
     let bot = |number| {
@@ -111,6 +111,7 @@ fn simulate(seed: u64, seen: &mut Seen) {
         database_jitter_ms: 400,
         lost_reply: 0.2,
         echo: 0.2,
+        raised_claim,
         queue_loss: 0.2,
         queue_jitter_ms: 4000,
         ..Faults::default()
@@ -156,11 +157,18 @@ fn simulate(seed: u64, seen: &mut Seen) {
 fn items_are_conserved_and_play_goes_on_through_every_fault() {
     let mut seen = Seen::default();
     for seed in crate::seeds(6) {
-        simulate(seed, &mut seen);
+        simulate(seed, 0.03, &mut seen);
     }
     let Seen { confirmed, refused, crashes, stale_owners, relogs } = seen;
     assert!(
         confirmed > 1000 && refused > 20 && crashes > 10 && stale_owners > 10 && relogs > 50,
         "{seen:?}"
     );
+}
+
+#[test]
+fn no_repeated_or_delayed_call_has_a_commit_refused() {
+    let mut seen = Seen::default();
+    crate::seeds(2).for_each(|seed| simulate(seed, 0.0, &mut seen));
+    assert!(seen.confirmed > 300 && seen.refused == 0, "{seen:?}");
 }

@@ -399,3 +399,23 @@ fn a_bag_is_shown_only_when_every_transfer_in_it_is_durable() {
         ["settled", "bag", "settled"]
     );
 }
+
+#[test]
+fn a_refused_trade_raises_the_claims_of_both_sides_so_that_their_old_saves_are_shut_out() {
+    let mut stage = stage();
+    let (ada, bob) = (stage.join("Ada"), stage.join("Bob"));
+    stage.run(secs(0.5));
+    let claims = |stage: &Stage| {
+        [ada, bob].map(|player| {
+            let id = stage.record(player).0;
+            stage.with_store(async |store| store.record(id).await.unwrap().unwrap().record.claim)
+        })
+    };
+    let before = claims(&stage);
+    stage.sell(ada, bob, 5);
+    stage.faults().raised_claim = 1.0;
+    assert!(stage.run_until(secs(2.0), |stage| !stage.warnings().is_empty()));
+    stage.faults().raised_claim = 0.0;
+    stage.run(secs(2.0));
+    assert_eq!(claims(&stage), before.map(|claim| claim + 1));
+}

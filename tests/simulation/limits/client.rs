@@ -59,6 +59,24 @@ fn a_view_or_an_effect_that_no_server_sends_is_a_bad_frame() {
 }
 
 #[test]
+fn a_million_changes_wait_to_be_drawn() {
+    for (last, is_bad) in [(249_999, false), (250_000, true)] {
+        // The one entity's enter waits too.
+        let mut session = seeing(enters(1..2));
+        for (number, count) in (2..).zip([250_000, 250_000, 250_000, last]) {
+            let effects = vec![Effect {
+                targets: vec![1; count],
+                amounts: vec![0; count],
+                ..Default::default()
+            }];
+            let block = Block { effects, ..Default::default() };
+            session.receive(Frame::from(Kind::Tick(tick(number, block))).encode_to_vec(), 0.0);
+        }
+        assert_eq!(is_refused(&mut session), is_bad);
+    }
+}
+
+#[test]
 fn a_placement_that_is_not_finite_is_a_bad_frame() {
     let (mut session, placement) =
         (seeing(enters(1..2)), Placement { heading: f32::NAN, ..Default::default() });

@@ -19,6 +19,8 @@ pub struct Faults {
     pub lost_reply: f32,
     /// A copy of the call is held up in the network, and arrives seconds later.
     pub echo: f32,
+    /// Just before a commit, the claim of one of its records is raised, so that its group is refused.
+    pub raised_claim: f32,
     pub writers_paused: bool,
     pub queue_loss: f32,
     /// Each queued save takes up to this long, so they overtake one another.
@@ -204,6 +206,11 @@ impl Storage {
                 self.calls.push(call);
                 continue;
             }
+            if let Request::Commit(commit) = &call.request
+                && rng.f32() < self.faults.raised_claim
+            {
+                self.raise_a_claim(commit, rng);
+            }
             let answer = self.carry_out(&call.request).filter(|_| call.awaited);
             if call.awaited && rng.f32() < self.faults.lost_reply {
                 call.due_ms = now_ms + rng.u64(..500);
@@ -213,6 +220,18 @@ impl Storage {
             }
         }
         answers
+    }
+
+    fn raise_a_claim(&self, commit: &CommitRequest, rng: &mut fastrand::Rng) {
+        let writes = commit.groups.iter().flat_map(|group| &group.writes);
+        let Some(record) = rng.choice(writes.flat_map(|write| &write.record).collect::<Vec<_>>())
+        else {
+            return;
+        };
+        let (records, spoilt) = (vec![record.id], [(record.id, record.claim)].into());
+        let request =
+            ClaimRequest { lease: commit.lease.clone(), records, spoilt, entities_after: None };
+        self.block_on(async |store| store.claim(&request).await).expect(IN_MEMORY);
     }
 
     fn write_queue(&mut self, now_ms: u64) {

@@ -72,6 +72,9 @@ fn root_cause<'a>(
 
 #[cfg(test)]
 mod tests {
+    use futures_util::{Sink, SinkExt};
+    use tokio_tungstenite::tungstenite::Message;
+
     use super::*;
 
     #[tokio::test]
@@ -83,17 +86,28 @@ mod tests {
         assert_eq!(pipe.send(Vec::new()).unwrap_err().code, Code::CONNECTION_LOST);
     }
 
-    #[tokio::test]
-    async fn it_stops_reading_at_1_024_frames_and_loses_none() {
+    async fn connected() -> (Pipe, impl Sink<Message, Error: std::fmt::Debug> + Send + Unpin) {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let login = Login::new(&format!("ws://{}", listener.local_addr().unwrap()), "");
-        let mut pipe = Pipe::open(&login, Duration::ZERO, &Handle::current());
-        let mut server =
-            tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap();
+        let pipe = Pipe::open(&login, Duration::ZERO, &Handle::current());
+        (pipe, tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap())
+    }
+
+    #[tokio::test]
+    async fn a_frame_over_4_mib_ends_the_connection() {
+        let (mut pipe, mut server) = connected().await;
+        server.send(vec![0; 4 << 20].into()).await.unwrap();
+        assert_eq!(pipe.incoming.recv().await.unwrap().unwrap().0.len(), 4 << 20);
+        tokio::spawn(async move { server.send(vec![0; (4 << 20) + 1].into()).await.ok() });
+        let error = pipe.incoming.recv().await.unwrap().unwrap_err();
+        assert!(error.detail.contains("too long"), "{error}");
+    }
+
+    #[tokio::test]
+    async fn it_stops_reading_at_1_024_frames_and_loses_none() {
+        let (mut pipe, mut server) = connected().await;
         for number in 0..1100_u16 {
-            futures_util::SinkExt::send(&mut server, number.to_le_bytes().to_vec().into())
-                .await
-                .unwrap();
+            server.send(number.to_le_bytes().to_vec().into()).await.unwrap();
         }
         while pipe.incoming.len() < 1024 {
             tokio::task::yield_now().await;

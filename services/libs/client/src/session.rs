@@ -220,7 +220,7 @@ impl Session {
         for kind in frame.items.into_iter().filter_map(|item| item.kind) {
             let snapshot = matches!(kind, Kind::Snapshot(_));
             let Some((tick, unix_us)) = self.apply_item(kind, arrived_ms)? else { continue };
-            self.scene.add(tick, self.changes.drain(..));
+            self.scene.add(tick, self.changes.drain(..))?;
             (self.newest, has_ticks) = ((tick, true), true);
             let (zone, epoch) = self.place.as_ref().map_or(("", 0), |(zone, epoch)| (zone, *epoch));
             watch(

@@ -33,6 +33,9 @@ const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 /// A connection that answers none of three pings in a row is given up.
 const PING_EVERY: Duration = Duration::from_secs(5);
 
+/// What tonic takes by default.
+const MAX_FRAME_BYTES: usize = 4 << 20;
+
 pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
 pub(crate) type Frames = BoxStream<'static, Result<Bytes, Failure>>;
 
@@ -70,7 +73,10 @@ impl Login {
         } else {
             Connector::Plain
         };
-        let config = WebSocketConfig::default().read_buffer_size(4 << 10);
+        let config = WebSocketConfig::default()
+            .read_buffer_size(4 << 10)
+            .max_frame_size(Some(MAX_FRAME_BYTES))
+            .max_message_size(Some(MAX_FRAME_BYTES));
         let connecting =
             tokio_tungstenite::connect_async_tls_with_config(url, Some(config), true, Some(tls));
         let (sink, frames) = timeout(CONNECT_WITHIN, connecting).await??.0.split();

@@ -1,4 +1,5 @@
-//! Claims. Each one raises a record's claim number, which shuts out every save made before it.
+//! Claims. A new owner raises a record's claim number, which shuts out every save made before it.
+//! The same request may come any number of times, at any time.
 
 use throng_proto::v1::{ClaimReply, ClaimRequest, Record};
 
@@ -6,6 +7,9 @@ use super::{Result, Statement, Store};
 
 /// Entity records in one page.
 const PAGE: i64 = 500;
+
+/// No record has this id. It keeps a list from being empty.
+const NO_RECORD: u64 = 0;
 
 /// The columns of `RECORD_COLUMNS`.
 pub(super) type RecordRow = (i64, i64, i64, i64, i64, Vec<u8>, String);
@@ -38,18 +42,21 @@ impl Store {
             .locking(" FOR UPDATE OF records")
             .all(&mut *transaction)
             .await?;
-        let records: Vec<Record> = rows
-            .into_iter()
-            .map(record)
-            .map(|old| Record { claim: old.claim + 1, ..old })
-            .collect();
-        if !records.is_empty() {
-            self.sql("claim", "UPDATE records SET claim = claim + 1, held_epoch = ? WHERE id IN (")
-                .number(lease.epoch)
-                .numbers(records.iter().map(|record| &record.id))
-                .sql(")")
-                .run(&mut *transaction)
-                .await?;
+        let mut records: Vec<Record> = rows.into_iter().map(record).collect();
+        let is_spoilt = |record: &&Record| request.spoilt.get(&record.id) >= Some(&record.claim);
+        let spoilt = records.iter().filter(is_spoilt).map(|record| &record.id);
+        let raised: Vec<(i64,)> = self
+            .sql("claim", "UPDATE records SET claim = claim + 1, held_epoch = ? WHERE id IN (")
+            .number(lease.epoch)
+            .numbers(records.iter().map(|record| &record.id).chain([&NO_RECORD]))
+            .sql(") AND (held_epoch <> ? OR id IN (")
+            .number(lease.epoch)
+            .numbers(spoilt.chain([&NO_RECORD]))
+            .sql(")) RETURNING id")
+            .all(&mut *transaction)
+            .await?;
+        for record in &mut records {
+            record.claim += u64::from(raised.contains(&(record.id.cast_signed(),)));
         }
         self.finish(transaction).await?;
         Ok(ClaimReply { lease_lost: false, records })
@@ -64,10 +71,9 @@ fn claimable(select: Statement, request: &ClaimRequest) -> Statement {
         Some(after) => {
             select.sql(" AND kind = 1 AND id > ? ORDER BY id LIMIT ?").number(after).bind(PAGE)
         }
-        // No record has id 0; it keeps the list from being empty.
         None => select
             .sql(" AND id IN (")
-            .numbers(request.records.iter().chain([&0]))
+            .numbers(request.records.iter().chain([&NO_RECORD]))
             .sql(") ORDER BY id"),
     }
 }

@@ -17,9 +17,12 @@ use self::{
     track::{Timing, Track},
 };
 use crate::{
-    Effect, Event,
-    replica::{Change, Known},
+    Effect, Error, Event,
+    replica::{Change, Known, violation},
 };
+
+/// Changes that may wait for the drawn time, which a damaged tick number can put out of reach.
+const MAX_TIMELINE: usize = 1_000_000;
 
 /// An entity that has entered.
 #[derive(Debug)]
@@ -137,7 +140,11 @@ impl Scene {
         self.clock.interval_ms = interval_ms;
     }
 
-    pub(crate) fn add(&mut self, tick: u32, changes: impl Iterator<Item = Change>) {
+    pub(crate) fn add(
+        &mut self,
+        tick: u32,
+        changes: impl Iterator<Item = Change>,
+    ) -> Result<(), Error> {
         let received_ms = f64::from(tick) * self.tick_ms;
         let timing = Timing {
             tick_ms: self.tick_ms,
@@ -160,8 +167,12 @@ impl Scene {
                 }
                 _ => {}
             }
+            if self.timeline.len() == MAX_TIMELINE {
+                return Err(violation(format!("{MAX_TIMELINE} changes wait to be drawn")));
+            }
             self.timeline.push_back((received_ms, change));
         }
+        Ok(())
     }
 
     pub(crate) fn frame_arrived(&mut self, last_tick: u32, interval_ms: u32, local_ms: f64) {

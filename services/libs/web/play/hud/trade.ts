@@ -19,6 +19,8 @@ interface Deal {
 export class Trade {
   #bag: Pick<Bag, "items" | "coins"> = { items: [], coins: 0n };
   #deal: Deal | undefined;
+  /** By serial. They are kept while the bag stays the same, since a button that is replaced loses its click. */
+  #choices = new Map<bigint, HTMLElement>();
   readonly #coins = find("my-coins", HTMLInputElement);
 
   constructor(private readonly act: Act) {
@@ -40,6 +42,8 @@ export class Trade {
 
   setBag(bag: Bag): void {
     this.#bag = bag;
+    this.#choices = new Map(bag.items.map((item) => [item.serial, button("slot item", () => this.#toggle(item.serial), ...itemFace(item))]));
+    byId("my-offer").replaceChildren(...this.#choices.values());
     this.#render();
   }
 
@@ -77,6 +81,12 @@ export class Trade {
     this.#render();
   }
 
+  #toggle(serial: bigint): void {
+    if (!this.#deal) return;
+    if (!this.#deal.items.delete(serial)) this.#deal.items.add(serial);
+    this.#offer(this.#deal);
+  }
+
   #offer(deal: Deal): void {
     deal.confirmed = false;
     this.act({ case: "offer", value: { partner: deal.partner.id, items: [...deal.items], coins: deal.coins } });
@@ -95,16 +105,7 @@ export class Trade {
     show("trade", deal !== undefined);
     if (!deal) return;
     const { partner, theirs, confirmed } = deal;
-    const choices = this.#bag.items.map((item) => {
-      const toggle = (): void => {
-        if (!deal.items.delete(item.serial)) deal.items.add(item.serial);
-        this.#offer(deal);
-      };
-      return Object.assign(button("slot item", toggle, ...itemFace(item)), {
-        ariaPressed: String(deal.items.has(item.serial)),
-      });
-    });
-    byId("my-offer").replaceChildren(...choices);
+    for (const [serial, choice] of this.#choices) choice.ariaPressed = String(deal.items.has(serial));
     byId("their-offer").replaceChildren(
       ...(theirs?.items ?? []).map((item) => make("div", "slot item", ...itemFace(item))),
     );

@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use throng_proto::v1::{
-    self, AuditEntry, CommitGroup, QueuedSave, Record, RecordKind, SaveCause, write::Operation,
+    self, AuditEntry, ClaimRequest, CommitGroup, QueuedSave, Record, RecordKind, SaveCause,
+    write::Operation,
 };
 
 use super::{
@@ -89,6 +90,8 @@ pub(crate) struct Ledger {
     policy: SavePolicy,
     rules: Rules,
     held: FxHashMap<RecordId, Held>,
+    /// The claims of records that were dropped. Saves made under them may still be on their way.
+    spoilt: FxHashMap<RecordId, u64>,
     phases: u32,
     /// Records by the tick at which they are to be queued. An entry is void if `Dirty::due` differs.
     schedule: BTreeMap<u32, Vec<RecordId>>,
@@ -112,6 +115,7 @@ impl Ledger {
             policy,
             rules,
             held: FxHashMap::default(),
+            spoilt: FxHashMap::default(),
             phases: 0,
             schedule: BTreeMap::new(),
             rounds: vec![
@@ -148,6 +152,15 @@ impl Ledger {
         self.round(phase).insert(id);
         if owes_commit {
             self.join(&[id]);
+        }
+    }
+
+    /// A request for records, which shuts out the saves of any copies of them that were dropped.
+    pub(crate) fn claim(&mut self, records: &[RecordId]) -> ClaimRequest {
+        ClaimRequest {
+            records: records.iter().map(|id| id.0).collect(),
+            spoilt: records.iter().filter_map(|id| Some((id.0, self.spoilt.remove(id)?))).collect(),
+            ..Default::default()
         }
     }
 
@@ -337,7 +350,10 @@ impl Ledger {
                     self.waiting_notes -= joined_since.audit.len() + joined_since.receipts.len();
                     failed.push(joined_since);
                 }
-                settlement.dropped.extend(self.forget(id).map(|held| (id, held.kind, held.fate)));
+                if let Some(held) = self.forget(id) {
+                    self.spoilt.insert(id, held.claim);
+                    settlement.dropped.push((id, held.kind, held.fate));
+                }
             }
         }
         settlement.receipts.sort_unstable();

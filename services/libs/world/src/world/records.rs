@@ -95,10 +95,7 @@ impl<G: Game> World<G> {
         }
         if self.phase == Phase::Open {
             for records in std::mem::take(&mut self.wanted).chunks(MAX_CLAIM) {
-                let request = ClaimRequest {
-                    records: records.iter().map(|id| id.0).collect(),
-                    ..Default::default()
-                };
+                let request = self.zone.ledger.claim(records);
                 self.claims_in_flight += 1;
                 self.output.claims.push((request, self.login_traces(records)));
             }
