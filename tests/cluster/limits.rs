@@ -196,6 +196,7 @@ async fn a_replica_works_on_sixteen_questions_and_the_seventeenth_waits() {
     let survey = || persistence.survey(question::Kind::Zone(ZoneOrder::default()));
     eventually("the first question", async || (survey().await.unanswered == 1).then_some(())).await;
     futures_util::future::join_all(std::iter::repeat_with(survey).take(16)).await;
+    eventually("sixteen questions", async || (BEGUN.available_permits() >= 16).then_some(())).await;
     assert_eq!(BEGUN.available_permits(), 16);
     MAY_END.add_permits(1);
     eventually("the last question", async || (BEGUN.available_permits() == 17).then_some(())).await;

@@ -162,6 +162,12 @@ async fn a_save_counts_only_under_the_current_claim_with_a_higher_version_and_cr
     let checkpoint = Write { cause: SaveCause::Checkpoint.into(), ..write(Update, 1, 1, 6) };
     assert_eq!(db.commit(2, vec![vec![checkpoint], vec![write(Update, 2, 2, 2)]]).await, [1]);
     assert_eq!(db.body(1).await.unwrap(), "v7");
+
+    // A database that has fallen behind the zone still goes past the zone's claim.
+    let request = ClaimRequest { spoilt: [(1, 5)].into(), ..db.claim(&[1]) };
+    for _ in 0..2 {
+        assert_eq!(db.store.claim(&request).await.unwrap().records, [record(1, 6, 7)]);
+    }
 }
 
 async fn a_group_is_refused_whole_without_holding_up_others(postgres: bool) {

@@ -168,6 +168,7 @@ async fn a_batch_s_span_has_one_cause_as_its_parent_and_links_to_128_more() {
     })
     .await;
     assert_eq!((span.parent_span_id, span.links.len()), (1_u64.to_be_bytes().into(), 128));
+    assert_eq!(span.dropped_links_count, 0);
 }
 
 #[tokio::test]

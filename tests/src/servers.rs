@@ -145,7 +145,12 @@ impl Redis {
 
     pub async fn connect(&self) -> redis::aio::MultiplexedConnection {
         let client = redis::Client::open(self.url()).expect("the URL is valid");
-        eventually("Redis", async || client.get_multiplexed_async_connection().await.ok()).await
+        let patient =
+            redis::AsyncConnectionConfig::new().set_response_timeout(Some(Duration::from_secs(90)));
+        eventually("Redis", async || {
+            client.get_multiplexed_async_connection_with_config(&patient).await.ok()
+        })
+        .await
     }
 
     pub fn kill(&mut self) {

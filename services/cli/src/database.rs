@@ -1,14 +1,15 @@
 //! Opens the database for a command, and keeps `dev` and `loadtest` out of a running cluster's.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use throng_persistence::store::{DatabaseUrl, Store, ZoneName};
 use throng_platform::settings::Reader;
 use throng_world::engine::WorldPlan;
 
-/// Three times as long as a zone replica takes between renewals.
-const RENEWALS_SHOW_WITHIN: Duration = Duration::from_millis(1500);
+/// A zone replica that is watched for this long without a renewal is dead. It is over a lease's term.
+const WATCH_FOR: Duration = Duration::from_secs(5);
+const WATCH_EVERY: Duration = Duration::from_millis(100);
 
 pub(crate) async fn connect(url: &DatabaseUrl) -> Result<Store> {
     Store::connect(url).await.map_err(|error| {
@@ -32,15 +33,20 @@ pub(crate) async fn connect_unused(url: &DatabaseUrl) -> Result<Store> {
     let store = connect(url).await?;
     // A new database has no directory yet.
     let before = store.directory().await.unwrap_or_default().replicas;
-    if !before.is_empty() {
-        tokio::time::sleep(RENEWALS_SHOW_WITHIN).await;
-        let after = store.directory().await?.replicas;
-        if let Some(live) = after.iter().find(|replica| !before.contains(replica)) {
+    let start = Instant::now();
+    while !before.is_empty() && start.elapsed() < WATCH_FOR {
+        tokio::time::sleep(WATCH_EVERY).await;
+        let now = store.directory().await?.replicas;
+        if let Some(live) = now.iter().find(|replica| !before.contains(replica)) {
             bail!(
                 "a running cluster uses this database, with a zone replica at {}; stop it, or give another with --database",
                 live.address
             );
         }
+    }
+    // Their zones need not wait for another term.
+    for dead in &before {
+        store.expire(dead).await?;
     }
     Ok(store)
 }

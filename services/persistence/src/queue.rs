@@ -146,7 +146,11 @@ impl Reader {
 /// once if Redis is down: a claim is then still safe, but the record may be a little older.
 pub(crate) async fn wait_for_present_entries(address: &QueueAddress) {
     let wait = async {
-        let mut connection = address.client.get_multiplexed_async_connection().await?;
+        // By default, a command that takes 500 ms would end the wait.
+        let config =
+            AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
+        let mut connection =
+            address.client.get_multiplexed_async_connection_with_config(&config).await?;
         let Some(last) = connection.xrevrange_count(&address.stream, "+", "-", 1).await?.ids.pop()
         else {
             return Ok(());

@@ -115,16 +115,17 @@ async fn lookup() {
 
 async fn parties() {
     let (_deployment, tap, mut ada) = tapped(&[]).await;
-    // No exchange that the zone had begun before is to hold this one up.
     let order = || action::Kind::Party(PartyOrder { kind: Some(party_order::Kind::Leave(true)) });
     let code =
         |event: &Event| if let Event::Refused(error) = event { Some(error.code) } else { None };
+    // Exchanges go one at a time, so the one that is muted begins after this one.
+    let start = Instant::now();
     ada.send(order());
     assert_eq!(ada.next("a refusal", code).await, Code::NOT_IN_PARTY);
-    let start = Instant::now();
     tap.mute("ExchangeParties");
     ada.send(order());
     assert_ended_by(15, start, tap.given_up("ExchangeParties", 0).await);
+    // Her request was in that exchange, or is in the next.
     assert_eq!(ada.next("a refusal", code).await, Code::UNAVAILABLE);
 }
 

@@ -8,7 +8,7 @@ mod storage;
 
 use std::time::{Duration, Instant};
 
-/// Far more than a busy machine adds, and less than the next limit that would end the same wait.
+/// Far more than a busy machine adds.
 const SLACK: Duration = Duration::from_secs(10);
 
 /// `start` must be from before the wait began.

@@ -112,14 +112,17 @@ fn command() -> ClientMessage {
 }
 
 async fn unread_goodbye() {
-    let deployment = Layout { settings: &[("MAX_CONNECTIONS", "1")], ..EMBEDDED }.deploy().await;
+    let deployment = Layout { settings: &[("MAX_CONNECTIONS", "2")], ..EMBEDDED }.deploy().await;
     let narrow = deployment.login("Ada").endpoint().unwrap().initial_stream_window_size(1);
+    let mut client = PlayClient::new(narrow.connect_lazy());
+    // Another stream with a token keeps the socket open.
+    let waiting = tokio_stream::once(hello(deployment.token("Cy", false)));
+    let _waiting = client.connect(waiting.chain(tokio_stream::pending())).await.unwrap();
     let logout = ClientMessage { logout: Some(Logout {}), ..Default::default() };
     let messages =
         [vec![hello(deployment.token("Ada", false))], vec![command(); 230], vec![logout]].concat();
     let unread = ended_by(10, async {
-        let unread =
-            PlayClient::new(narrow.connect_lazy()).connect(tokio_stream::iter(messages)).await;
+        let unread = client.connect(tokio_stream::iter(messages)).await;
         let goodbyes = "throng_goodbyes_total{name=\"LOGGED_OUT\"}";
         eventually("the goodbye", async || {
             (metric(&deployment.gateways[0], goodbyes).await == 1.0).then_some(())

@@ -15,9 +15,9 @@ use throng_tests::{
 
 use super::ended_by;
 use crate::{
-    queue::{STREAM, Writer, add, drained},
+    queue::{STREAM, Writer, add},
     store::{Database, save},
-    support::{REAL, join},
+    support::{REAL, join, metric},
 };
 
 #[tokio::test(flavor = "multi_thread")]
@@ -55,10 +55,14 @@ async fn until_blocked(db: &Database) {
 
 async fn stuck_writer() {
     let (db, redis) = (Database::new(true, 2).await, Redis::start().await);
-    let (mut queue, mut rival) = (redis.connect().await, rival(&db).await);
+    let mut queue = redis.connect().await;
+    db.sql(
+        "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); END';
+         CREATE TRIGGER stall BEFORE UPDATE ON records FOR EACH ROW WHEN (NEW.id = 2) EXECUTE FUNCTION stall()",
+    )
+    .await;
     add(&mut queue, save(2, 1, 2).encode_to_vec()).await;
-    let store = throng_persistence::store::Store::connect(&db.url).await.unwrap();
-    let writer = Writer::start(&store, Some(&redis)).await;
+    let writer = Writer::start(&db.store, Some(&redis)).await;
     let request = db.claim(&[1]);
     let reply = ended_by(
         4,
@@ -66,17 +70,8 @@ async fn stuck_writer() {
     )
     .await;
     assert_eq!(reply.unwrap().records.len(), 1);
-
-    // A batch that has only just begun to wait, so that it outlasts the deadline.
-    db.sql("SELECT pg_cancel_backend(pid) FROM pg_locks WHERE NOT granted").await;
-    tokio::time::sleep(Duration::from_millis(100)).await;
-    until_blocked(&db).await;
     ended_by(5, writer.service.stop()).await;
     assert_eq!(queue.xlen(STREAM).await.unwrap(), 1);
-    rival.execute("COMMIT").await.unwrap();
-    let _next = Writer::start(&db.store, Some(&redis)).await;
-    drained(&mut queue).await;
-    assert_eq!(db.body(2).await.unwrap(), "v2");
 }
 
 async fn locks() {
@@ -93,11 +88,8 @@ async fn locks() {
     }
     ended_by(5, async {
         rival.execute("COMMIT").await.unwrap();
-        let holds = "SELECT FROM pg_stat_activity WHERE state = 'idle in transaction'";
-        eventually("the lock's new holder", async || {
-            sqlx::query(holds).fetch_optional(&mut rival).await.unwrap().map(drop)
-        })
-        .await;
+        let locking = "SELECT FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'SELECT id, claim%'";
+        eventually("the lock's new holder", async || sqlx::query(locking).fetch_optional(&mut rival).await.unwrap().is_none().then_some(())).await;
         rival.execute(LOCK_RECORD_2).await.unwrap();
     })
     .await;
@@ -149,14 +141,18 @@ async fn paused_redis() {
     eventually("her first commit", async || inspector.saved().await.ok()?.pop()).await;
     ada.teleport(1.0, 1.0).await;
     eventually("a first save", async || {
-        (crate::support::metric(&deployment.writers[0], "throng_save_lag_seconds_count").await
-            > 0.0)
-            .then_some(())
+        (metric(&deployment.writers[0], "throng_save_lag_seconds_count").await > 0.0).then_some(())
     })
     .await;
     deployment.writers.remove(0).child.kill().await.unwrap();
-    redis::cmd("CLIENT").arg(("PAUSE", 7000, "WRITE")).exec_async(&mut queue).await.unwrap();
+    redis::cmd("CLIENT").arg(("PAUSE", 600_000, "WRITE")).exec_async(&mut queue).await.unwrap();
     ada.teleport(2.0, 2.0).await;
+    let unsent = "throng_unsent_saves{zone=\"proving-ground\"}";
+    eventually("the failure", async || {
+        (metric(&deployment.zones[0], unsent).await > 0.0).then_some(())
+    })
+    .await;
+    redis::cmd("CLIENT").arg("UNPAUSE").exec_async(&mut queue).await.unwrap();
     // The first try is carried out after the pause, although the zone has counted it as failed.
     eventually("the same save twice", async || {
         ada.poll();

@@ -134,6 +134,8 @@ impl Connection {
         // Until the first snapshot the client's input is for some earlier place, and is not passed on.
         let has_arrived = loop {
             tokio::select! {
+                // A client may have answered its placement before this task wakes.
+                biased;
                 arrival = &mut arrival => break arrival.is_ok(),
                 () = sleep_until(stay.homeless_since + JOIN_WITHIN) => return Err(too_long_homeless()),
                 message = self.inbound.next() => self.take(message?, None, stay).await?,

@@ -43,16 +43,25 @@ impl Store {
             .all(&mut *transaction)
             .await?;
         let mut records: Vec<Record> = rows.into_iter().map(record).collect();
-        let is_spoilt = |record: &&Record| request.spoilt.get(&record.id) >= Some(&record.claim);
-        let spoilt = records.iter().filter(is_spoilt).map(|record| &record.id);
+        for record in &mut records {
+            // It counts as released. SQL may be behind the zone, as after a failover to a standby.
+            if let Some(&spoilt) =
+                request.spoilt.get(&record.id).filter(|spoilt| **spoilt >= record.claim)
+            {
+                record.claim = spoilt;
+                self.sql("drop claim", "UPDATE records SET claim = ?, held_epoch = 0 WHERE id = ?")
+                    .number(spoilt)
+                    .number(record.id)
+                    .run(&mut *transaction)
+                    .await?;
+            }
+        }
         let raised: Vec<(i64,)> = self
             .sql("claim", "UPDATE records SET claim = claim + 1, held_epoch = ? WHERE id IN (")
             .number(lease.epoch)
             .numbers(records.iter().map(|record| &record.id).chain([&NO_RECORD]))
-            .sql(") AND (held_epoch <> ? OR id IN (")
+            .sql(") AND held_epoch <> ? RETURNING id")
             .number(lease.epoch)
-            .numbers(spoilt.chain([&NO_RECORD]))
-            .sql(")) RETURNING id")
             .all(&mut *transaction)
             .await?;
         for record in &mut records {
