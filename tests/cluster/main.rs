@@ -1,4 +1,4 @@
-//! Tests on real processes, sockets, PostgreSQL, SQLite and Redis. They assert outcomes, never times.
+//! Tests on real processes, sockets, PostgreSQL, SQLite and Redis. They assert outcomes, never speed.
 
 mod bad_input;
 mod commands;
