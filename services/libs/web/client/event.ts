@@ -9,7 +9,10 @@ import type { Motion } from "./motion.js";
  * are spread over several polls. The rest come as soon as they are received. Ignore unknown types.
  */
 export type ClientEvent =
-  /** The player is in this zone now, or it has restarted. All that was in view has left first. */
+  /**
+   * The player is in this zone now, or it has restarted. All that was in view has left first. The zone may be
+   * a copy of an instanced one, so pick its level by `zoneTemplate`.
+   */
   | { type: "arrived"; zone: string }
   /** The server has put the player here. Go on from it. */
   | { type: "placed"; motion: Motion }
@@ -30,6 +33,11 @@ export type ClientEvent =
   | { type: "invited"; party: bigint; from: string }
   /** The text is a player's, so show it as plain text. */
   | { type: "chat"; channel: Channel; from: string; text: string }
+  /**
+   * Something on a topic that the rules have subscribed the player to. A line of chat has `from` and `text`,
+   * which is a player's, so show it as plain text. What the rules publish has an empty `from`, and `data`.
+   */
+  | { type: "topic"; topic: string; from: string; text: string; data: Uint8Array }
   /** A game master's words to everyone. Show them as plain text. */
   | { type: "announcement"; text: string }
   /** The answer to a command: lines for a fixed-width font, and the same as one JSON object. */

@@ -7,3 +7,4 @@ export { type Character, Lobby, type NewCharacter } from "./lobby.js";
 export { type Motion, type Vector, after, standing } from "./motion.js";
 export type { Login } from "./pipe.js";
 export type { Entity, Scene } from "./scene/scene.js";
+export { zoneTemplate } from "./zone-name.js";

@@ -242,6 +242,8 @@ function eventOf(kind: wire.Item["kind"]): ClientEvent | undefined {
         from: kind.value.from,
         text: kind.value.text,
       };
+    case "topic":
+      return { type: "topic", topic: kind.value.topic, from: kind.value.from, text: kind.value.text, data: kind.value.data };
     case "announcement":
       return { type: "announcement", text: kind.value };
     case "reply":

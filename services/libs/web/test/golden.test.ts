@@ -52,6 +52,8 @@ function details(event: ClientEvent, scene: Scene): unknown[] {
       return [String(event.party), event.from];
     case "chat":
       return [event.channel, event.from, event.text];
+    case "topic":
+      return [event.topic, event.from, event.text, hex(event.data)];
     case "announcement":
       return [event.text];
     case "reply":

@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file client.proto.
  */
 export const file_client: GenFile = /*@__PURE__*/
-  fileDesc("CgxjbGllbnQucHJvdG8SCXRocm9uZy52MSKJAwoNQ2xpZW50TWVzc2FnZRIfCgVoZWxsbxgBIAEoCzIQLnRocm9uZy52MS5IZWxsbxIqCgZjcmVhdGUYAiABKAsyGi50aHJvbmcudjEuQ3JlYXRlQ2hhcmFjdGVyEioKBmRlbGV0ZRgDIAEoCzIaLnRocm9uZy52MS5EZWxldGVDaGFyYWN0ZXISHwoFZW50ZXIYBCABKAsyEC50aHJvbmcudjEuRW50ZXISGwoDYWNrGAUgASgLMg4udGhyb25nLnYxLkFjaxIdCgRtb3ZlGAYgASgLMg8udGhyb25nLnYxLk1vdmUSIQoGYWN0aW9uGAcgASgLMhEudGhyb25nLnYxLkFjdGlvbhIdCgRwYWNlGAggASgLMg8udGhyb25nLnYxLlBhY2USIQoGbG9nb3V0GAkgASgLMhEudGhyb25nLnYxLkxvZ291dBIPCgdjb21tYW5kGAogASgJEgwKBHBvbmcYCyABKA0SDQoFdG9rZW4YDCABKAkSDwoHcmVxdWVzdBgNIAEoDSJNCgVIZWxsbxIQCghwcm90b2NvbBgBIAEoDRINCgV0b2tlbhgCIAEoCRINCgVidWlsZBgDIAEoCRIUCgxjYXBhYmlsaXRpZXMYBCADKAkiPgoPQ3JlYXRlQ2hhcmFjdGVyEgwKBG5hbWUYASABKAkSDAoEem9uZRgCIAEoCRIPCgdvcHRpb25zGAMgASgMIiQKD0RlbGV0ZUNoYXJhY3RlchIRCgljaGFyYWN0ZXIYASABKAQiGgoFRW50ZXISEQoJY2hhcmFjdGVyGAEgASgEIhMKA0FjaxIMCgR0aWNrGAEgASgNIrEBCgRNb3ZlEg8KB3RpbWVfbXMYASABKA0SEQoJcGxhY2VtZW50GAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIjCgh2ZWxvY2l0eRgEIAEoCzIRLnRocm9uZy52MS5WZWN0b3ISDwoHaGVhZGluZxgFIAEoAhIMCgRwb3NlGAYgASgNEhIKBWZsb29yGAcgASgCSACIAQFCCAoGX2Zsb29yIikKBlZlY3RvchIJCgF4GAEgASgCEgkKAXkYAiABKAISCQoBehgDIAEoAiIWCgZBY3Rpb24SDAoEZGF0YRgBIAEoDCIbCgRQYWNlEhMKC2ludGVydmFsX21zGAEgASgNIhoKBkxvZ291dBIQCgh0b19sb2JieRgBIAEoCCI8CgVGcmFtZRIeCgVpdGVtcxgBIAMoCzIPLnRocm9uZy52MS5JdGVtEhMKC2ludGVydmFsX21zGAIgASgNIsYFCgRJdGVtEh8KBHRpY2sYASABKAsyDy50aHJvbmcudjEuVGlja0gAEicKCHNuYXBzaG90GAIgASgLMhMudGhyb25nLnYxLlNuYXBzaG90SAASJQoHd2VsY29tZRgDIAEoCzISLnRocm9uZy52MS5XZWxjb21lSAASKwoKY2hhcmFjdGVycxgEIAEoCzIVLnRocm9uZy52MS5DaGFyYWN0ZXJzSAASKQoJcGxhY2VtZW50GAUgASgLMhQudGhyb25nLnYxLlBsYWNlbWVudEgAEicKCG1vYmlsaXR5GAYgASgLMhMudGhyb25nLnYxLk1vYmlsaXR5SAASEQoHbWVzc2FnZRgHIAEoDEgAEh4KA293bhgIIAEoCzIPLnRocm9uZy52MS5TbG90SAASJQoHcmVmdXNhbBgJIAEoCzISLnRocm9uZy52MS5SZWZ1c2FsSAASJQoHZ29vZGJ5ZRgKIAEoCzISLnRocm9uZy52MS5SZWZ1c2FsSAASIwoGcm9zdGVyGAsgASgLMhEudGhyb25nLnYxLlJvc3RlckgAEisKCmludml0YXRpb24YDCABKAsyFS50aHJvbmcudjEuSW52aXRhdGlvbkgAEh8KBGNoYXQYDSABKAsyDy50aHJvbmcudjEuQ2hhdEgAEhYKDGFubm91bmNlbWVudBgOIAEoCUgAEiEKBXJlcGx5GA8gASgLMhAudGhyb25nLnYxLlJlcGx5SAASDgoEcGluZxgQIAEoDUgAEh8KBHJvbGUYESABKAsyDy50aHJvbmcudjEuUm9sZUgAEiYKBXF1ZXVlGBIgASgLMhUudGhyb25nLnYxLlF1ZXVlUGxhY2VIABIUCgpsZWF2aW5nX21zGBMgASgNSAASJgoFbG9iYnkYFCABKAsyFS50aHJvbmcudjEuQ2hhcmFjdGVyc0gAQgYKBGtpbmQiGwoEUm9sZRITCgtnYW1lX21hc3RlchgBIAEoCCIrCgpRdWV1ZVBsYWNlEg0KBXBsYWNlGAEgASgNEg4KBmxlbmd0aBgCIAEoDSIjCgVSZXBseRIMCgR0ZXh0GAEgASgJEgwKBGpzb24YAiABKAkiuQEKB1dlbGNvbWUSEAoIcHJvdG9jb2wYASABKA0SDwoHYWNjb3VudBgCIAEoCRITCgtnYW1lX21hc3RlchgDIAEoCBIoCgpjaGFyYWN0ZXJzGAQgAygLMhQudGhyb25nLnYxLkNoYXJhY3RlchIPCgd0aWNrX21zGAUgASgNEg8KB2dyYXZpdHkYBiABKAISFAoMc2xvd19sYW5lX21zGAcgASgNEhQKDGNhcGFiaWxpdGllcxgIIAMoCSI2CgpDaGFyYWN0ZXJzEigKCmNoYXJhY3RlcnMYASADKAsyFC50aHJvbmcudjEuQ2hhcmFjdGVyIkQKCUNoYXJhY3RlchIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEgwKBHpvbmUYAyABKAkSDwoHc3VtbWFyeRgEIAEoDCKHAQoJUGxhY2VtZW50Eg4KBmVudGl0eRgBIAEoDRIPCgdjb3VudGVyGAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIPCgdoZWFkaW5nGAQgASgCEiMKCHZlbG9jaXR5GAUgASgLMhEudGhyb25nLnYxLlZlY3RvciI9CghNb2JpbGl0eRINCgVzcGVlZBgBIAEoAhISCgpqdW1wX3NwZWVkGAIgASgCEg4KBmZseWluZxgDIAEoCCJcCgZSb3N0ZXISDQoFcGFydHkYASABKAQSDwoHdmVyc2lvbhgCIAEoBBIOCgZsZWFkZXIYAyABKAQSIgoHbWVtYmVycxgEIAMoCzIRLnRocm9uZy52MS5NZW1iZXIiTwoGTWVtYmVyEhEKCWNoYXJhY3RlchgBIAEoBBIMCgRuYW1lGAIgASgJEgwKBHpvbmUYAyABKAkSFgoOaGVhbHRoX3BlcmNlbnQYBCABKA0iKQoKSW52aXRhdGlvbhINCgVwYXJ0eRgBIAEoBBIMCgRmcm9tGAIgASgJIo8BCgRDaGF0EigKB2NoYW5uZWwYASABKA4yFy50aHJvbmcudjEuQ2hhdC5DaGFubmVsEgwKBGZyb20YAiABKAkSDAoEdGV4dBgDIAEoCSJBCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAIiWAoHUmVmdXNhbBIMCgRjb2RlGAEgASgHEgwKBG5hbWUYAiABKAkSDgoGZGV0YWlsGAMgASgJEhAKCHRyYWNlX2lkGAQgASgJEg8KB3JlcXVlc3QYBSABKA0ibQoEVGljaxIOCgZudW1iZXIYASABKA0SDwoHdW5peF91cxgCIAEoBhIgCgZzaGFyZWQYAyADKAsyEC50aHJvbmcudjEuQmxvY2sSIgoIcGVyc29uYWwYBCADKAsyEC50aHJvbmcudjEuQmxvY2siVAoIU25hcHNob3QSDAoEem9uZRgBIAEoCRINCgVlcG9jaBgCIAEoBBIMCgRsYXN0GAMgASgIEh0KBHRpY2sYBCABKAsyDy50aHJvbmcudjEuVGljayLCAQoFQmxvY2sSIQoGZW50ZXJzGAEgAygLMhEudGhyb25nLnYxLkVudGl0eRIfCgVsaW5lcxgCIAMoCzIQLnRocm9uZy52MS5MaW5lcxIdCgRhcmNzGAMgAygLMg8udGhyb25nLnYxLkFyY3MSIgoHY2hhbmdlcxgEIAMoCzIRLnRocm9uZy52MS5FbnRpdHkSIgoHZWZmZWN0cxgFIAMoCzIRLnRocm9uZy52MS5FZmZlY3QSDgoGbGVhdmVzGAYgAygNInwKBkVudGl0eRIKCgJpZBgBIAEoDRIMCgRraW5kGAIgASgNEg0KBWluZXJ0GAMgASgIEikKCnRyYWplY3RvcnkYBCABKAsyFS50aHJvbmcudjEuVHJhamVjdG9yeRIeCgVzbG90cxgFIAMoCzIPLnRocm9uZy52MS5TbG90IiMKBFNsb3QSDQoFaW5kZXgYASABKA0SDAoEZGF0YRgCIAEoDCKzAQoKVHJhamVjdG9yeRISCgpzdGFydF90aWNrGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREgoKAnZ4GAUgASgREgoKAnZ5GAYgASgREgoKAnZ6GAcgASgREg8KB2hlYWRpbmcYCCABKBESDAoEcG9zZRgJIAEoDRIRCgRmYWxsGAogASgRSACIAQESEQoJdGVsZXBvcnRzGAsgASgNQgcKBV9mYWxsIncKBUxpbmVzEgwKBHBvc2UYASABKA0SCgoCaWQYAiADKA0SCQoBeBgDIAMoERIJCgF5GAQgAygREgkKAXoYBSADKBESCgoCdngYBiADKBESCgoCdnkYByADKBESCgoCdnoYCCADKBESDwoHaGVhZGluZxgJIAMoESI1CgRBcmNzEh8KBWxpbmVzGAEgASgLMhAudGhyb25nLnYxLkxpbmVzEgwKBGZhbGwYAiADKBEidgoGRWZmZWN0Eg4KBm51bWJlchgBIAEoDRIMCgRraW5kGAIgASgNEg4KBnVyZ2VudBgDIAEoCBIMCgRkYXRhGAQgASgMEg4KBnNvdXJjZRgFIAEoDRIPCgd0YXJnZXRzGAYgAygNEg8KB2Ftb3VudHMYByADKBFiBnByb3RvMw");
+  fileDesc("CgxjbGllbnQucHJvdG8SCXRocm9uZy52MSKJAwoNQ2xpZW50TWVzc2FnZRIfCgVoZWxsbxgBIAEoCzIQLnRocm9uZy52MS5IZWxsbxIqCgZjcmVhdGUYAiABKAsyGi50aHJvbmcudjEuQ3JlYXRlQ2hhcmFjdGVyEioKBmRlbGV0ZRgDIAEoCzIaLnRocm9uZy52MS5EZWxldGVDaGFyYWN0ZXISHwoFZW50ZXIYBCABKAsyEC50aHJvbmcudjEuRW50ZXISGwoDYWNrGAUgASgLMg4udGhyb25nLnYxLkFjaxIdCgRtb3ZlGAYgASgLMg8udGhyb25nLnYxLk1vdmUSIQoGYWN0aW9uGAcgASgLMhEudGhyb25nLnYxLkFjdGlvbhIdCgRwYWNlGAggASgLMg8udGhyb25nLnYxLlBhY2USIQoGbG9nb3V0GAkgASgLMhEudGhyb25nLnYxLkxvZ291dBIPCgdjb21tYW5kGAogASgJEgwKBHBvbmcYCyABKA0SDQoFdG9rZW4YDCABKAkSDwoHcmVxdWVzdBgNIAEoDSJNCgVIZWxsbxIQCghwcm90b2NvbBgBIAEoDRINCgV0b2tlbhgCIAEoCRINCgVidWlsZBgDIAEoCRIUCgxjYXBhYmlsaXRpZXMYBCADKAkiPgoPQ3JlYXRlQ2hhcmFjdGVyEgwKBG5hbWUYASABKAkSDAoEem9uZRgCIAEoCRIPCgdvcHRpb25zGAMgASgMIiQKD0RlbGV0ZUNoYXJhY3RlchIRCgljaGFyYWN0ZXIYASABKAQiGgoFRW50ZXISEQoJY2hhcmFjdGVyGAEgASgEIhMKA0FjaxIMCgR0aWNrGAEgASgNIrEBCgRNb3ZlEg8KB3RpbWVfbXMYASABKA0SEQoJcGxhY2VtZW50GAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIjCgh2ZWxvY2l0eRgEIAEoCzIRLnRocm9uZy52MS5WZWN0b3ISDwoHaGVhZGluZxgFIAEoAhIMCgRwb3NlGAYgASgNEhIKBWZsb29yGAcgASgCSACIAQFCCAoGX2Zsb29yIikKBlZlY3RvchIJCgF4GAEgASgCEgkKAXkYAiABKAISCQoBehgDIAEoAiIWCgZBY3Rpb24SDAoEZGF0YRgBIAEoDCIbCgRQYWNlEhMKC2ludGVydmFsX21zGAEgASgNIhoKBkxvZ291dBIQCgh0b19sb2JieRgBIAEoCCI8CgVGcmFtZRIeCgVpdGVtcxgBIAMoCzIPLnRocm9uZy52MS5JdGVtEhMKC2ludGVydmFsX21zGAIgASgNIvAFCgRJdGVtEh8KBHRpY2sYASABKAsyDy50aHJvbmcudjEuVGlja0gAEicKCHNuYXBzaG90GAIgASgLMhMudGhyb25nLnYxLlNuYXBzaG90SAASJQoHd2VsY29tZRgDIAEoCzISLnRocm9uZy52MS5XZWxjb21lSAASKwoKY2hhcmFjdGVycxgEIAEoCzIVLnRocm9uZy52MS5DaGFyYWN0ZXJzSAASKQoJcGxhY2VtZW50GAUgASgLMhQudGhyb25nLnYxLlBsYWNlbWVudEgAEicKCG1vYmlsaXR5GAYgASgLMhMudGhyb25nLnYxLk1vYmlsaXR5SAASEQoHbWVzc2FnZRgHIAEoDEgAEh4KA293bhgIIAEoCzIPLnRocm9uZy52MS5TbG90SAASJQoHcmVmdXNhbBgJIAEoCzISLnRocm9uZy52MS5SZWZ1c2FsSAASJQoHZ29vZGJ5ZRgKIAEoCzISLnRocm9uZy52MS5SZWZ1c2FsSAASIwoGcm9zdGVyGAsgASgLMhEudGhyb25nLnYxLlJvc3RlckgAEisKCmludml0YXRpb24YDCABKAsyFS50aHJvbmcudjEuSW52aXRhdGlvbkgAEh8KBGNoYXQYDSABKAsyDy50aHJvbmcudjEuQ2hhdEgAEhYKDGFubm91bmNlbWVudBgOIAEoCUgAEiEKBXJlcGx5GA8gASgLMhAudGhyb25nLnYxLlJlcGx5SAASDgoEcGluZxgQIAEoDUgAEh8KBHJvbGUYESABKAsyDy50aHJvbmcudjEuUm9sZUgAEiYKBXF1ZXVlGBIgASgLMhUudGhyb25nLnYxLlF1ZXVlUGxhY2VIABIUCgpsZWF2aW5nX21zGBMgASgNSAASJgoFbG9iYnkYFCABKAsyFS50aHJvbmcudjEuQ2hhcmFjdGVyc0gAEigKBXRvcGljGBUgASgLMhcudGhyb25nLnYxLlRvcGljTWVzc2FnZUgAQgYKBGtpbmQiGwoEUm9sZRITCgtnYW1lX21hc3RlchgBIAEoCCIrCgpRdWV1ZVBsYWNlEg0KBXBsYWNlGAEgASgNEg4KBmxlbmd0aBgCIAEoDSIjCgVSZXBseRIMCgR0ZXh0GAEgASgJEgwKBGpzb24YAiABKAkiuQEKB1dlbGNvbWUSEAoIcHJvdG9jb2wYASABKA0SDwoHYWNjb3VudBgCIAEoCRITCgtnYW1lX21hc3RlchgDIAEoCBIoCgpjaGFyYWN0ZXJzGAQgAygLMhQudGhyb25nLnYxLkNoYXJhY3RlchIPCgd0aWNrX21zGAUgASgNEg8KB2dyYXZpdHkYBiABKAISFAoMc2xvd19sYW5lX21zGAcgASgNEhQKDGNhcGFiaWxpdGllcxgIIAMoCSI2CgpDaGFyYWN0ZXJzEigKCmNoYXJhY3RlcnMYASADKAsyFC50aHJvbmcudjEuQ2hhcmFjdGVyIkQKCUNoYXJhY3RlchIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEgwKBHpvbmUYAyABKAkSDwoHc3VtbWFyeRgEIAEoDCKHAQoJUGxhY2VtZW50Eg4KBmVudGl0eRgBIAEoDRIPCgdjb3VudGVyGAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIPCgdoZWFkaW5nGAQgASgCEiMKCHZlbG9jaXR5GAUgASgLMhEudGhyb25nLnYxLlZlY3RvciI9CghNb2JpbGl0eRINCgVzcGVlZBgBIAEoAhISCgpqdW1wX3NwZWVkGAIgASgCEg4KBmZseWluZxgDIAEoCCJcCgZSb3N0ZXISDQoFcGFydHkYASABKAQSDwoHdmVyc2lvbhgCIAEoBBIOCgZsZWFkZXIYAyABKAQSIgoHbWVtYmVycxgEIAMoCzIRLnRocm9uZy52MS5NZW1iZXIiTwoGTWVtYmVyEhEKCWNoYXJhY3RlchgBIAEoBBIMCgRuYW1lGAIgASgJEgwKBHpvbmUYAyABKAkSFgoOaGVhbHRoX3BlcmNlbnQYBCABKA0iKQoKSW52aXRhdGlvbhINCgVwYXJ0eRgBIAEoBBIMCgRmcm9tGAIgASgJIo8BCgRDaGF0EigKB2NoYW5uZWwYASABKA4yFy50aHJvbmcudjEuQ2hhdC5DaGFubmVsEgwKBGZyb20YAiABKAkSDAoEdGV4dBgDIAEoCSJBCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAIiRwoMVG9waWNNZXNzYWdlEg0KBXRvcGljGAEgASgJEgwKBGZyb20YAiABKAkSDAoEdGV4dBgDIAEoCRIMCgRkYXRhGAQgASgMIlgKB1JlZnVzYWwSDAoEY29kZRgBIAEoBxIMCgRuYW1lGAIgASgJEg4KBmRldGFpbBgDIAEoCRIQCgh0cmFjZV9pZBgEIAEoCRIPCgdyZXF1ZXN0GAUgASgNIm0KBFRpY2sSDgoGbnVtYmVyGAEgASgNEg8KB3VuaXhfdXMYAiABKAYSIAoGc2hhcmVkGAMgAygLMhAudGhyb25nLnYxLkJsb2NrEiIKCHBlcnNvbmFsGAQgAygLMhAudGhyb25nLnYxLkJsb2NrIlQKCFNuYXBzaG90EgwKBHpvbmUYASABKAkSDQoFZXBvY2gYAiABKAQSDAoEbGFzdBgDIAEoCBIdCgR0aWNrGAQgASgLMg8udGhyb25nLnYxLlRpY2siwgEKBUJsb2NrEiEKBmVudGVycxgBIAMoCzIRLnRocm9uZy52MS5FbnRpdHkSHwoFbGluZXMYAiADKAsyEC50aHJvbmcudjEuTGluZXMSHQoEYXJjcxgDIAMoCzIPLnRocm9uZy52MS5BcmNzEiIKB2NoYW5nZXMYBCADKAsyES50aHJvbmcudjEuRW50aXR5EiIKB2VmZmVjdHMYBSADKAsyES50aHJvbmcudjEuRWZmZWN0Eg4KBmxlYXZlcxgGIAMoDSJ8CgZFbnRpdHkSCgoCaWQYASABKA0SDAoEa2luZBgCIAEoDRINCgVpbmVydBgDIAEoCBIpCgp0cmFqZWN0b3J5GAQgASgLMhUudGhyb25nLnYxLlRyYWplY3RvcnkSHgoFc2xvdHMYBSADKAsyDy50aHJvbmcudjEuU2xvdCIjCgRTbG90Eg0KBWluZGV4GAEgASgNEgwKBGRhdGEYAiABKAwiswEKClRyYWplY3RvcnkSEgoKc3RhcnRfdGljaxgBIAEoDRIJCgF4GAIgASgREgkKAXkYAyABKBESCQoBehgEIAEoERIKCgJ2eBgFIAEoERIKCgJ2eRgGIAEoERIKCgJ2ehgHIAEoERIPCgdoZWFkaW5nGAggASgREgwKBHBvc2UYCSABKA0SEQoEZmFsbBgKIAEoEUgAiAEBEhEKCXRlbGVwb3J0cxgLIAEoDUIHCgVfZmFsbCJ3CgVMaW5lcxIMCgRwb3NlGAEgASgNEgoKAmlkGAIgAygNEgkKAXgYAyADKBESCQoBeRgEIAMoERIJCgF6GAUgAygREgoKAnZ4GAYgAygREgoKAnZ5GAcgAygREgoKAnZ6GAggAygREg8KB2hlYWRpbmcYCSADKBEiNQoEQXJjcxIfCgVsaW5lcxgBIAEoCzIQLnRocm9uZy52MS5MaW5lcxIMCgRmYWxsGAIgAygRInYKBkVmZmVjdBIOCgZudW1iZXIYASABKA0SDAoEa2luZBgCIAEoDRIOCgZ1cmdlbnQYAyABKAgSDAoEZGF0YRgEIAEoDBIOCgZzb3VyY2UYBSABKA0SDwoHdGFyZ2V0cxgGIAMoDRIPCgdhbW91bnRzGAcgAygRYgZwcm90bzM");
 
 /**
  * One message from a client. Several fields may be set at once; they apply in field order.
@@ -553,6 +553,14 @@ export type Item = Message<"throng.v1.Item"> & {
      */
     value: Characters;
     case: "lobby";
+  } | {
+    /**
+     * With the capability "topics": something published on a topic that the rules have subscribed the player to.
+     *
+     * @generated from field: throng.v1.TopicMessage topic = 21;
+     */
+    value: TopicMessage;
+    case: "topic";
   } | { case: undefined; value?: undefined };
 };
 
@@ -973,6 +981,44 @@ export const Chat_ChannelSchema: GenEnum<Chat_Channel> = /*@__PURE__*/
   enumDesc(file_client, 24, 0);
 
 /**
+ * Either a line of chat or the game's own bytes.
+ *
+ * @generated from message throng.v1.TopicMessage
+ */
+export type TopicMessage = Message<"throng.v1.TopicMessage"> & {
+  /**
+   * @generated from field: string topic = 1;
+   */
+  topic: string;
+
+  /**
+   * The speaker's name. It is empty for what the rules themselves publish.
+   *
+   * @generated from field: string from = 2;
+   */
+  from: string;
+
+  /**
+   * A player wrote it, so show it as plain text.
+   *
+   * @generated from field: string text = 3;
+   */
+  text: string;
+
+  /**
+   * @generated from field: bytes data = 4;
+   */
+  data: Uint8Array;
+};
+
+/**
+ * Describes the message throng.v1.TopicMessage.
+ * Use `create(TopicMessageSchema)` to create a new message.
+ */
+export const TopicMessageSchema: GenMessage<TopicMessage> = /*@__PURE__*/
+  messageDesc(file_client, 25);
+
+/**
  * @generated from message throng.v1.Refusal
  */
 export type Refusal = Message<"throng.v1.Refusal"> & {
@@ -1013,7 +1059,7 @@ export type Refusal = Message<"throng.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_client, 25);
+  messageDesc(file_client, 26);
 
 /**
  * What changed in the player's view in one step of the zone. Its time is number * tick_ms.
@@ -1053,7 +1099,7 @@ export type Tick = Message<"throng.v1.Tick"> & {
  * Use `create(TickSchema)` to create a new message.
  */
 export const TickSchema: GenMessage<Tick> = /*@__PURE__*/
-  messageDesc(file_client, 26);
+  messageDesc(file_client, 27);
 
 /**
  * One part of a whole view. At the last part, the enters of all parts replace what the client held.
@@ -1062,7 +1108,8 @@ export const TickSchema: GenMessage<Tick> = /*@__PURE__*/
  */
 export type Snapshot = Message<"throng.v1.Snapshot"> & {
   /**
-   * If either differs from the last snapshot's, everything held so far has left.
+   * If either differs from the last snapshot's, everything held so far has left. A copy of an instanced
+   * zone is named TEMPLATE#NUMBER.
    *
    * @generated from field: string zone = 1;
    */
@@ -1089,7 +1136,7 @@ export type Snapshot = Message<"throng.v1.Snapshot"> & {
  * Use `create(SnapshotSchema)` to create a new message.
  */
 export const SnapshotSchema: GenMessage<Snapshot> = /*@__PURE__*/
-  messageDesc(file_client, 27);
+  messageDesc(file_client, 28);
 
 /**
  * @generated from message throng.v1.Block
@@ -1137,7 +1184,7 @@ export type Block = Message<"throng.v1.Block"> & {
  * Use `create(BlockSchema)` to create a new message.
  */
 export const BlockSchema: GenMessage<Block> = /*@__PURE__*/
-  messageDesc(file_client, 28);
+  messageDesc(file_client, 29);
 
 /**
  * @generated from message throng.v1.Entity
@@ -1178,7 +1225,7 @@ export type Entity = Message<"throng.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_client, 29);
+  messageDesc(file_client, 30);
 
 /**
  * A separately replaced piece of state, in the game's own encoding. Empty data clears it.
@@ -1202,7 +1249,7 @@ export type Slot = Message<"throng.v1.Slot"> & {
  * Use `create(SlotSchema)` to create a new message.
  */
 export const SlotSchema: GenMessage<Slot> = /*@__PURE__*/
-  messageDesc(file_client, 30);
+  messageDesc(file_client, 31);
 
 /**
  * Motion from `start_tick` on, in centimetres and centimetres per second.
@@ -1277,7 +1324,7 @@ export type Trajectory = Message<"throng.v1.Trajectory"> & {
  * Use `create(TrajectorySchema)` to create a new message.
  */
 export const TrajectorySchema: GenMessage<Trajectory> = /*@__PURE__*/
-  messageDesc(file_client, 31);
+  messageDesc(file_client, 32);
 
 /**
  * Trajectories as columns, one row per entity. All columns have the same length. The id, x, y and
@@ -1337,7 +1384,7 @@ export type Lines = Message<"throng.v1.Lines"> & {
  * Use `create(LinesSchema)` to create a new message.
  */
 export const LinesSchema: GenMessage<Lines> = /*@__PURE__*/
-  messageDesc(file_client, 32);
+  messageDesc(file_client, 33);
 
 /**
  * Trajectories under gravity: the same columns, and one more.
@@ -1361,7 +1408,7 @@ export type Arcs = Message<"throng.v1.Arcs"> & {
  * Use `create(ArcsSchema)` to create a new message.
  */
 export const ArcsSchema: GenMessage<Arcs> = /*@__PURE__*/
-  messageDesc(file_client, 33);
+  messageDesc(file_client, 34);
 
 /**
  * Something that happened, such as a spell. One effect may come as several records with the same
@@ -1417,5 +1464,5 @@ export type Effect = Message<"throng.v1.Effect"> & {
  * Use `create(EffectSchema)` to create a new message.
  */
 export const EffectSchema: GenMessage<Effect> = /*@__PURE__*/
-  messageDesc(file_client, 34);
+  messageDesc(file_client, 35);
 

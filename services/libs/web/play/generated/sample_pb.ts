@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sample.proto.
  */
 export const file_sample: GenFile = /*@__PURE__*/
-  fileDesc("CgxzYW1wbGUucHJvdG8SBnNhbXBsZSL1AwoGQWN0aW9uEiAKBnJldml2ZRgBIAEoCzIOLnNhbXBsZS5SZXZpdmVIABIcCgRsb290GAIgASgLMgwuc2FtcGxlLkxvb3RIABIeCgVvZmZlchgDIAEoCzINLnNhbXBsZS5PZmZlckgAEiIKB2NvbmZpcm0YBCABKAsyDy5zYW1wbGUuQ29uZmlybUgAEiQKCHdpdGhkcmF3GAUgASgLMhAuc2FtcGxlLldpdGhkcmF3SAASHAoEcG9ydBgGIAEoCzIMLnNhbXBsZS5Qb3J0SAASIAoGYXR0YWNrGAcgASgLMg4uc2FtcGxlLkF0dGFja0gAEhoKA3NheRgIIAEoCzILLnNhbXBsZS5TYXlIABIjCgVwYXJ0eRgJIAEoCzISLnNhbXBsZS5QYXJ0eU9yZGVySAASDwoFc25lYWsYCiABKAhIABINCgNwZXQYCyABKAhIABIPCgVtb3VudBgMIAEoCEgAEhIKCGxldml0YXRlGA0gASgISAASIQoIdGVsZXBvcnQYFCABKAsyDS5zYW1wbGUuUG9pbnRIABIeCgVzbWl0ZRgVIAEoCzINLnNhbXBsZS5TbWl0ZUgAEh4KBXN0YWdlGBYgASgLMg0uc2FtcGxlLlN0YWdlSAASEAoGdmFuaXNoGBcgASgISABCBgoEa2luZCIoCgVQb2ludBIJCgF4GAEgASgCEgkKAXkYAiABKAISCQoBehgDIAEoAiIdCgZSZXZpdmUSEwoLYXRfZW50cmFuY2UYASABKAgiJAoETG9vdBIOCgZjb3Jwc2UYASABKA0SDAoEaXRlbRgCIAEoBiI2CgVPZmZlchIPCgdwYXJ0bmVyGAEgASgNEg0KBWl0ZW1zGAIgAygGEg0KBWNvaW5zGAMgASgEIhgKB0NvbmZpcm0SDQoFb2ZmZXIYASABKAQiCgoIV2l0aGRyYXciFAoEUG9ydBIMCgR6b25lGAEgASgJIhgKBkF0dGFjaxIOCgZ0YXJnZXQYASABKA0ifAoDU2F5EiQKB2NoYW5uZWwYASABKA4yEy5zYW1wbGUuU2F5LkNoYW5uZWwSDAoEdGV4dBgCIAEoCSJBCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAIibAoKUGFydHlPcmRlchIQCgZpbnZpdGUYASABKAlIABIQCgZhY2NlcHQYAiABKARIABIPCgVsZWF2ZRgDIAEoCEgAEg4KBGtpY2sYBCABKARIABIRCgdwcm9tb3RlGAUgASgESABCBgoEa2luZCIXCgVTbWl0ZRIOCgZ0YXJnZXQYASABKA0iXgoFU3RhZ2USEAoIZHJpZnRlcnMYASABKA0SDwoHY29ycHNlcxgCIAEoDRIRCglicmVhdGhfbXMYAyABKA0SDgoGaG91bmRzGAQgASgNEg8KB2RyYWdvbnMYBSABKA0ivgEKBk5vdGljZRIiCgdvZmZlcmVkGAEgASgLMg8uc2FtcGxlLk9mZmVyZWRIABITCgl3aXRoZHJhd24YAiABKA1IABIiCgdzZXR0bGVkGAMgASgLMg8uc2FtcGxlLlNldHRsZWRIABIcCgRkaWVkGAQgASgLMgwuc2FtcGxlLkRpZWRIABIfCgZzdGFnZWQYBSABKAsyDS5zYW1wbGUuU3RhZ2VIABIQCgZjYXVnaHQYBiABKA1IAEIGCgRraW5kIlUKB09mZmVyZWQSDwoHcGFydG5lchgBIAEoDRINCgVvZmZlchgCIAEoBBIbCgVpdGVtcxgDIAMoCzIMLnNhbXBsZS5JdGVtEg0KBWNvaW5zGAQgASgEIosBCgdTZXR0bGVkEiIKBGtpbmQYASABKA4yFC5zYW1wbGUuU2V0dGxlZC5LaW5kEg8KB2R1cmFibGUYAiABKAgSEQoJcmVmZXJlbmNlGAMgASgGEhEKCXRyYW5zZmVycxgEIAEoBCIlCgRLaW5kEg4KCktJTkRfVFJBREUQABINCglLSU5EX0xPT1QQASIWCgREaWVkEg4KBmNvcnBzZRgBIAEoDSIaCgpBcHBlYXJhbmNlEgwKBG5hbWUYASABKAkiLAoGVml0YWxzEg4KBmhlYWx0aBgBIAEoDRISCgptYXhfaGVhbHRoGAIgASgNIiQKBUJ1ZmZzEhsKBWJ1ZmZzGAEgAygLMgwuc2FtcGxlLkJ1ZmYi2wEKBEJ1ZmYSHwoEa2luZBgBIAEoDjIRLnNhbXBsZS5CdWZmLktpbmQSFQoNdW50aWxfdW5peF9tcxgCIAEoBCKaAQoES2luZBIQCgxLSU5EX0JVUk5JTkcQABIOCgpLSU5EX0RBWkVEEAESEAoMS0lORF9CTElOREVEEAISDwoLS0lORF9TTE9XRUQQAxIPCgtLSU5EX0FGUkFJRBAEEhUKEUtJTkRfQ09PTElOR19ET1dOEBASEgoOS0lORF9JTl9DT01CQVQQERIRCg1LSU5EX1ZBTklTSEVEEBIiRAoDQmFnEhsKBWl0ZW1zGAEgAygLMgwuc2FtcGxlLkl0ZW0SDQoFY29pbnMYAiABKAQSEQoJdHJhbnNmZXJzGAMgASgEIiQKBEl0ZW0SDgoGc2VyaWFsGAEgASgGEgwKBG5hbWUYAiABKAkiRwoHU3VtbWFyeRIeCgZ2aXRhbHMYASABKAsyDi5zYW1wbGUuVml0YWxzEg0KBWNvaW5zGAIgASgEEg0KBWl0ZW1zGAMgASgNIoQBCgVTYXZlZBIMCgRuYW1lGAEgASgJEg4KBmhlYWx0aBgCIAEoDRIYCgNiYWcYAyABKAsyCy5zYW1wbGUuQmFnEhsKBWJ1ZmZzGAQgAygLMgwuc2FtcGxlLkJ1ZmYSFgoOZGVjYXlzX3VuaXhfbXMYBSABKAQSDgoGc3RhZ2VkGAYgASgIKucBCgpFbnRpdHlLaW5kEhYKEkVOVElUWV9LSU5EX1BMQVlFUhAAEhYKEkVOVElUWV9LSU5EX0NPUlBTRRABEhYKEkVOVElUWV9LSU5EX0RSQUdPThACEhcKE0VOVElUWV9LSU5EX0RSSUZURVIQAxIZChVFTlRJVFlfS0lORF9aT05FX0xJTkUQBBIZChVFTlRJVFlfS0lORF9UT1dOU0ZPTEsQBRIVChFFTlRJVFlfS0lORF9HVUFSRBAGEhQKEEVOVElUWV9LSU5EX1dPTEYQBxIVChFFTlRJVFlfS0lORF9IT1VORBAIKmwKCkVmZmVjdEtpbmQSFgoSRUZGRUNUX0tJTkRfU1RSSUtFEAASFgoSRUZGRUNUX0tJTkRfQlJFQVRIEAESFQoRRUZGRUNUX0tJTkRfREVBVEgQAhIXChNFRkZFQ1RfS0lORF9SRVZJVkFMEAMqbAoKUHVibGljU2xvdBIaChZQVUJMSUNfU0xPVF9BUFBFQVJBTkNFEAASFgoSUFVCTElDX1NMT1RfVklUQUxTEAESFQoRUFVCTElDX1NMT1RfQlVGRlMQAhITCg9QVUJMSUNfU0xPVF9CQUcQA2IGcHJvdG8z");
+  fileDesc("CgxzYW1wbGUucHJvdG8SBnNhbXBsZSLwBQoGQWN0aW9uEiAKBnJldml2ZRgBIAEoCzIOLnNhbXBsZS5SZXZpdmVIABIcCgRsb290GAIgASgLMgwuc2FtcGxlLkxvb3RIABIeCgVvZmZlchgDIAEoCzINLnNhbXBsZS5PZmZlckgAEiIKB2NvbmZpcm0YBCABKAsyDy5zYW1wbGUuQ29uZmlybUgAEiQKCHdpdGhkcmF3GAUgASgLMhAuc2FtcGxlLldpdGhkcmF3SAASHAoEcG9ydBgGIAEoCzIMLnNhbXBsZS5Qb3J0SAASIAoGYXR0YWNrGAcgASgLMg4uc2FtcGxlLkF0dGFja0gAEhoKA3NheRgIIAEoCzILLnNhbXBsZS5TYXlIABIjCgVwYXJ0eRgJIAEoCzISLnNhbXBsZS5QYXJ0eU9yZGVySAASDwoFc25lYWsYCiABKAhIABINCgNwZXQYCyABKAhIABIPCgVtb3VudBgMIAEoCEgAEhIKCGxldml0YXRlGA0gASgISAASIQoEYmFuaxgOIAEoCzIRLnNhbXBsZS5CYW5rT3JkZXJIABIhCgRtYWlsGA8gASgLMhEuc2FtcGxlLk1haWxPcmRlckgAEiMKBWd1aWxkGBAgASgLMhIuc2FtcGxlLkd1aWxkT3JkZXJIABIlCgZtYXJrZXQYESABKAsyEy5zYW1wbGUuTWFya2V0T3JkZXJIABIcCgR0ZWxsGBIgASgLMgwuc2FtcGxlLlRlbGxIABIgCgZpZ25vcmUYEyABKAsyDi5zYW1wbGUuSWdub3JlSAASJwoHZHVuZ2VvbhgYIAEoCzIULnNhbXBsZS5EdW5nZW9uT3JkZXJIABIhCgh0ZWxlcG9ydBgUIAEoCzINLnNhbXBsZS5Qb2ludEgAEh4KBXNtaXRlGBUgASgLMg0uc2FtcGxlLlNtaXRlSAASHgoFc3RhZ2UYFiABKAsyDS5zYW1wbGUuU3RhZ2VIABIQCgZ2YW5pc2gYFyABKAhIAEIGCgRraW5kIigKBVBvaW50EgkKAXgYASABKAISCQoBeRgCIAEoAhIJCgF6GAMgASgCIh0KBlJldml2ZRITCgthdF9lbnRyYW5jZRgBIAEoCCIkCgRMb290Eg4KBmNvcnBzZRgBIAEoDRIMCgRpdGVtGAIgASgGIjYKBU9mZmVyEg8KB3BhcnRuZXIYASABKA0SDQoFaXRlbXMYAiADKAYSDQoFY29pbnMYAyABKAQiGAoHQ29uZmlybRINCgVvZmZlchgBIAEoBCIKCghXaXRoZHJhdyIUCgRQb3J0EgwKBHpvbmUYASABKAkiGAoGQXR0YWNrEg4KBnRhcmdldBgBIAEoDSKiAQoDU2F5EiQKB2NoYW5uZWwYASABKA4yEy5zYW1wbGUuU2F5LkNoYW5uZWwSDAoEdGV4dBgCIAEoCSJnCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAISEQoNQ0hBTk5FTF9HVUlMRBADEhEKDUNIQU5ORUxfV09STEQQBCJsCgpQYXJ0eU9yZGVyEhAKBmludml0ZRgBIAEoCUgAEhAKBmFjY2VwdBgCIAEoBEgAEg8KBWxlYXZlGAMgASgISAASDgoEa2ljaxgEIAEoBEgAEhEKB3Byb21vdGUYBSABKARIAEIGCgRraW5kIiUKBUdvb2RzEg0KBWl0ZW1zGAEgAygGEg0KBWNvaW5zGAIgASgEImgKCUJhbmtPcmRlchIOCgRsb29rGAEgASgISAASIAoHZGVwb3NpdBgCIAEoCzINLnNhbXBsZS5Hb29kc0gAEiEKCHdpdGhkcmF3GAMgASgLMg0uc2FtcGxlLkdvb2RzSABCBgoEa2luZCJUCglNYWlsT3JkZXISDgoEbG9vaxgBIAEoCEgAEhwKBHBvc3QYAiABKAsyDC5zYW1wbGUuUG9zdEgAEhEKB2NvbGxlY3QYAyABKAZIAEIGCgRraW5kIj4KBFBvc3QSCgoCdG8YASABKAkSDAoEdGV4dBgCIAEoCRIcCgVnb29kcxgDIAEoCzINLnNhbXBsZS5Hb29kcyJFCgpHdWlsZE9yZGVyEg4KBGxvb2sYASABKAhIABIOCgRqb2luGAIgASgJSAASDwoFbGVhdmUYAyABKAhIAEIGCgRraW5kInEKC01hcmtldE9yZGVyEiAKBmJyb3dzZRgBIAEoCzIOLnNhbXBsZS5Ccm93c2VIABIcCgRzZWxsGAIgASgLMgwuc2FtcGxlLlNlbGxIABIaCgNiaWQYAyABKAsyCy5zYW1wbGUuQmlkSABCBgoEa2luZCImCgZCcm93c2USDgoGbWFya2V0GAEgASgJEgwKBHBhZ2UYAiABKA0iRQoEU2VsbBIMCgRpdGVtGAEgASgGEg0KBXByaWNlGAIgASgEEg8KB21pbl9iaWQYAyABKAQSDwoHc2Vjb25kcxgEIAEoDSI1CgNCaWQSDgoGbWFya2V0GAEgASgJEg8KB2xpc3RpbmcYAiABKAYSDQoFY29pbnMYAyABKAQiIAoEVGVsbBIKCgJ0bxgBIAEoCRIMCgR0ZXh0GAIgASgJIiIKBklnbm9yZRIMCgRuYW1lGAEgASgJEgoKAm9uGAIgASgIIjkKDER1bmdlb25PcmRlchIPCgVlbnRlchgBIAEoCEgAEhAKBmZpbmlzaBgCIAEoCEgAQgYKBGtpbmQiFwoFU21pdGUSDgoGdGFyZ2V0GAEgASgNIl4KBVN0YWdlEhAKCGRyaWZ0ZXJzGAEgASgNEg8KB2NvcnBzZXMYAiABKA0SEQoJYnJlYXRoX21zGAMgASgNEg4KBmhvdW5kcxgEIAEoDRIPCgdkcmFnb25zGAUgASgNIqUDCgZOb3RpY2USIgoHb2ZmZXJlZBgBIAEoCzIPLnNhbXBsZS5PZmZlcmVkSAASEwoJd2l0aGRyYXduGAIgASgNSAASIgoHc2V0dGxlZBgDIAEoCzIPLnNhbXBsZS5TZXR0bGVkSAASHAoEZGllZBgEIAEoCzIMLnNhbXBsZS5EaWVkSAASHwoGc3RhZ2VkGAUgASgLMg0uc2FtcGxlLlN0YWdlSAASEAoGY2F1Z2h0GAYgASgNSAASGwoEYmFuaxgHIAEoCzILLnNhbXBsZS5CYWdIABIiCgdtYWlsYm94GAggASgLMg8uc2FtcGxlLk1haWxib3hIABIlCgZyb3N0ZXIYCSABKAsyEy5zYW1wbGUuR3VpbGRSb3N0ZXJIABIkCghsaXN0aW5ncxgKIAEoCzIQLnNhbXBsZS5MaXN0aW5nc0gAEhwKBHRvbGQYCyABKAsyDC5zYW1wbGUuVGVsbEgAEiIKCGlnbm9yaW5nGAwgASgLMg4uc2FtcGxlLklnbm9yZUgAEhUKC2xldHRlcl9mcm9tGA0gASgJSABCBgoEa2luZCJVCgdPZmZlcmVkEg8KB3BhcnRuZXIYASABKA0SDQoFb2ZmZXIYAiABKAQSGwoFaXRlbXMYAyADKAsyDC5zYW1wbGUuSXRlbRINCgVjb2lucxgEIAEoBCJCCgtHdWlsZFJvc3RlchINCgVndWlsZBgBIAEoCRIkCgdtZW1iZXJzGAIgAygLMhMuc2FtcGxlLkd1aWxkTWVtYmVyIikKC0d1aWxkTWVtYmVyEgwKBG5hbWUYASABKAkSDAoEem9uZRgCIAEoCSJaCghMaXN0aW5ncxIOCgZtYXJrZXQYASABKAkSDAoEcGFnZRgCIAEoDRINCgVwYWdlcxgDIAEoDRIhCghsaXN0aW5ncxgEIAMoCzIPLnNhbXBsZS5MaXN0aW5nIuABCgdTZXR0bGVkEiIKBGtpbmQYASABKA4yFC5zYW1wbGUuU2V0dGxlZC5LaW5kEg8KB2R1cmFibGUYAiABKAgSEQoJcmVmZXJlbmNlGAMgASgGEhEKCXRyYW5zZmVycxgEIAEoBBIeCgZwYXJjZWwYBSABKAsyDi5zYW1wbGUuUGFyY2VsIloKBEtpbmQSDgoKS0lORF9UUkFERRAAEg0KCUtJTkRfTE9PVBABEg0KCUtJTkRfU0VOVBACEhEKDUtJTkRfUkVDRUlWRUQQAxIRCg1LSU5EX1JFVFVSTkVEEAQiFgoERGllZBIOCgZjb3Jwc2UYASABKA0iGgoKQXBwZWFyYW5jZRIMCgRuYW1lGAEgASgJIiwKBlZpdGFscxIOCgZoZWFsdGgYASABKA0SEgoKbWF4X2hlYWx0aBgCIAEoDSIkCgVCdWZmcxIbCgVidWZmcxgBIAMoCzIMLnNhbXBsZS5CdWZmItsBCgRCdWZmEh8KBGtpbmQYASABKA4yES5zYW1wbGUuQnVmZi5LaW5kEhUKDXVudGlsX3VuaXhfbXMYAiABKAQimgEKBEtpbmQSEAoMS0lORF9CVVJOSU5HEAASDgoKS0lORF9EQVpFRBABEhAKDEtJTkRfQkxJTkRFRBACEg8KC0tJTkRfU0xPV0VEEAMSDwoLS0lORF9BRlJBSUQQBBIVChFLSU5EX0NPT0xJTkdfRE9XThAQEhIKDktJTkRfSU5fQ09NQkFUEBESEQoNS0lORF9WQU5JU0hFRBASIkQKA0JhZxIbCgVpdGVtcxgBIAMoCzIMLnNhbXBsZS5JdGVtEg0KBWNvaW5zGAIgASgEEhEKCXRyYW5zZmVycxgDIAEoBCIkCgRJdGVtEg4KBnNlcmlhbBgBIAEoBhIMCgRuYW1lGAIgASgJIkcKB1N1bW1hcnkSHgoGdml0YWxzGAEgASgLMg4uc2FtcGxlLlZpdGFscxINCgVjb2lucxgCIAEoBBINCgVpdGVtcxgDIAEoDSKzAQoFU2F2ZWQSDAoEbmFtZRgBIAEoCRIOCgZoZWFsdGgYAiABKA0SGAoDYmFnGAMgASgLMgsuc2FtcGxlLkJhZxIbCgVidWZmcxgEIAMoCzIMLnNhbXBsZS5CdWZmEhYKDmRlY2F5c191bml4X21zGAUgASgEEg4KBnN0YWdlZBgGIAEoCBINCgVndWlsZBgHIAEoCRIPCgdpZ25vcmVkGAggAygEEg0KBW93bmVyGAkgASgEIpICCgZQYXJjZWwSGgoFZ29vZHMYASABKAsyCy5zYW1wbGUuQmFnEhEKB2RlcG9zaXQYAiABKAhIABIhCgh3aXRoZHJhdxgDIAEoCzINLnNhbXBsZS5Hb29kc0gAEiAKBmxldHRlchgEIAEoCzIOLnNhbXBsZS5MZXR0ZXJIABIRCgdjb2xsZWN0GAUgASgGSAASDgoEam9pbhgGIAEoCUgAEg8KBWxlYXZlGAcgASgJSAASHAoEc2VsbBgIIAEoCzIMLnNhbXBsZS5TZWxsSAASGgoDYmlkGAkgASgLMgsuc2FtcGxlLkJpZEgAEh4KBWNhdXNlGAogASgOMg0uc2FtcGxlLkNhdXNlSABCBgoEa2luZCIqCgdNYWlsYm94Eh8KB2xldHRlcnMYASADKAsyDi5zYW1wbGUuTGV0dGVyInUKBkxldHRlchIKCgJpZBgBIAEoBhIMCgRmcm9tGAIgASgJEg4KBnNlbmRlchgDIAEoBBIMCgR0ZXh0GAQgASgJEhoKBWdvb2RzGAUgASgLMgsuc2FtcGxlLkJhZxIXCg9leHBpcmVzX3VuaXhfbXMYBiABKAQiGAoFR3VpbGQSDwoHbWVtYmVycxgBIAMoBCIrCgZNYXJrZXQSIQoIbGlzdGluZ3MYASADKAsyDy5zYW1wbGUuTGlzdGluZyKJAQoHTGlzdGluZxIKCgJpZBgBIAEoBhIMCgRpdGVtGAIgASgGEg0KBXByaWNlGAMgASgEEg8KB21pbl9iaWQYBCABKAQSFwoPZXhwaXJlc191bml4X21zGAUgASgEEg4KBnNlbGxlchgGIAEoBBILCgNiaWQYByABKAQSDgoGYmlkZGVyGAggASgEKucBCgpFbnRpdHlLaW5kEhYKEkVOVElUWV9LSU5EX1BMQVlFUhAAEhYKEkVOVElUWV9LSU5EX0NPUlBTRRABEhYKEkVOVElUWV9LSU5EX0RSQUdPThACEhcKE0VOVElUWV9LSU5EX0RSSUZURVIQAxIZChVFTlRJVFlfS0lORF9aT05FX0xJTkUQBBIZChVFTlRJVFlfS0lORF9UT1dOU0ZPTEsQBRIVChFFTlRJVFlfS0lORF9HVUFSRBAGEhQKEEVOVElUWV9LSU5EX1dPTEYQBxIVChFFTlRJVFlfS0lORF9IT1VORBAIKmwKCkVmZmVjdEtpbmQSFgoSRUZGRUNUX0tJTkRfU1RSSUtFEAASFgoSRUZGRUNUX0tJTkRfQlJFQVRIEAESFQoRRUZGRUNUX0tJTkRfREVBVEgQAhIXChNFRkZFQ1RfS0lORF9SRVZJVkFMEAMqbAoKUHVibGljU2xvdBIaChZQVUJMSUNfU0xPVF9BUFBFQVJBTkNFEAASFgoSUFVCTElDX1NMT1RfVklUQUxTEAESFQoRUFVCTElDX1NMT1RfQlVGRlMQAhITCg9QVUJMSUNfU0xPVF9CQUcQAyq8AQoFQ2F1c2USDgoKQ0FVU0VfR0lGVBAAEhMKD0NBVVNFX1dJVEhEUkFXThABEhMKD0NBVVNFX0NPTExFQ1RFRBACEhgKFENBVVNFX0xFVFRFUl9FWFBJUkVEEAMSEAoMQ0FVU0VfQk9VR0hUEAQSDgoKQ0FVU0VfU09MRBAFEhAKDENBVVNFX09VVEJJRBAGEhAKDENBVVNFX1VOU09MRBAHEhkKFUNBVVNFX0xFRlRfSU5fRFVOR0VPThAIYgZwcm90bzM");
 
 /**
  * The data of a client's Action.
@@ -103,6 +103,48 @@ export type Action = Message<"sample.Action"> & {
      */
     value: boolean;
     case: "levitate";
+  } | {
+    /**
+     * @generated from field: sample.BankOrder bank = 14;
+     */
+    value: BankOrder;
+    case: "bank";
+  } | {
+    /**
+     * @generated from field: sample.MailOrder mail = 15;
+     */
+    value: MailOrder;
+    case: "mail";
+  } | {
+    /**
+     * @generated from field: sample.GuildOrder guild = 16;
+     */
+    value: GuildOrder;
+    case: "guild";
+  } | {
+    /**
+     * @generated from field: sample.MarketOrder market = 17;
+     */
+    value: MarketOrder;
+    case: "market";
+  } | {
+    /**
+     * @generated from field: sample.Tell tell = 18;
+     */
+    value: Tell;
+    case: "tell";
+  } | {
+    /**
+     * @generated from field: sample.Ignore ignore = 19;
+     */
+    value: Ignore;
+    case: "ignore";
+  } | {
+    /**
+     * @generated from field: sample.DungeonOrder dungeon = 24;
+     */
+    value: DungeonOrder;
+    case: "dungeon";
   } | {
     /**
      * For game masters.
@@ -346,6 +388,18 @@ export enum Say_Channel {
    * @generated from enum value: CHANNEL_ZONE = 2;
    */
   ZONE = 2,
+
+  /**
+   * These two arrive on the topics "guild:NAME" and "world".
+   *
+   * @generated from enum value: CHANNEL_GUILD = 3;
+   */
+  GUILD = 3,
+
+  /**
+   * @generated from enum value: CHANNEL_WORLD = 4;
+   */
+  WORLD = 4,
 }
 
 /**
@@ -408,6 +462,389 @@ export const PartyOrderSchema: GenMessage<PartyOrder> = /*@__PURE__*/
   messageDesc(file_sample, 10);
 
 /**
+ * Some of what a bag or a bank holds.
+ *
+ * @generated from message sample.Goods
+ */
+export type Goods = Message<"sample.Goods"> & {
+  /**
+   * @generated from field: repeated fixed64 items = 1;
+   */
+  items: bigint[];
+
+  /**
+   * @generated from field: uint64 coins = 2;
+   */
+  coins: bigint;
+};
+
+/**
+ * Describes the message sample.Goods.
+ * Use `create(GoodsSchema)` to create a new message.
+ */
+export const GoodsSchema: GenMessage<Goods> = /*@__PURE__*/
+  messageDesc(file_sample, 11);
+
+/**
+ * All of an account's characters share one bank.
+ *
+ * @generated from message sample.BankOrder
+ */
+export type BankOrder = Message<"sample.BankOrder"> & {
+  /**
+   * @generated from oneof sample.BankOrder.kind
+   */
+  kind: {
+    /**
+     * Answered with the notice `bank`.
+     *
+     * @generated from field: bool look = 1;
+     */
+    value: boolean;
+    case: "look";
+  } | {
+    /**
+     * @generated from field: sample.Goods deposit = 2;
+     */
+    value: Goods;
+    case: "deposit";
+  } | {
+    /**
+     * @generated from field: sample.Goods withdraw = 3;
+     */
+    value: Goods;
+    case: "withdraw";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message sample.BankOrder.
+ * Use `create(BankOrderSchema)` to create a new message.
+ */
+export const BankOrderSchema: GenMessage<BankOrder> = /*@__PURE__*/
+  messageDesc(file_sample, 12);
+
+/**
+ * @generated from message sample.MailOrder
+ */
+export type MailOrder = Message<"sample.MailOrder"> & {
+  /**
+   * @generated from oneof sample.MailOrder.kind
+   */
+  kind: {
+    /**
+     * Answered with the notice `mailbox`.
+     *
+     * @generated from field: bool look = 1;
+     */
+    value: boolean;
+    case: "look";
+  } | {
+    /**
+     * @generated from field: sample.Post post = 2;
+     */
+    value: Post;
+    case: "post";
+  } | {
+    /**
+     * A letter's id. Its goods go to the bag, and the letter is thrown away.
+     *
+     * @generated from field: fixed64 collect = 3;
+     */
+    value: bigint;
+    case: "collect";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message sample.MailOrder.
+ * Use `create(MailOrderSchema)` to create a new message.
+ */
+export const MailOrderSchema: GenMessage<MailOrder> = /*@__PURE__*/
+  messageDesc(file_sample, 13);
+
+/**
+ * @generated from message sample.Post
+ */
+export type Post = Message<"sample.Post"> & {
+  /**
+   * A character's name. It need not be online.
+   *
+   * @generated from field: string to = 1;
+   */
+  to: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * @generated from field: sample.Goods goods = 3;
+   */
+  goods?: Goods | undefined;
+};
+
+/**
+ * Describes the message sample.Post.
+ * Use `create(PostSchema)` to create a new message.
+ */
+export const PostSchema: GenMessage<Post> = /*@__PURE__*/
+  messageDesc(file_sample, 14);
+
+/**
+ * @generated from message sample.GuildOrder
+ */
+export type GuildOrder = Message<"sample.GuildOrder"> & {
+  /**
+   * @generated from oneof sample.GuildOrder.kind
+   */
+  kind: {
+    /**
+     * Answered with the notice `roster`.
+     *
+     * @generated from field: bool look = 1;
+     */
+    value: boolean;
+    case: "look";
+  } | {
+    /**
+     * A guild's name. The first to join founds it.
+     *
+     * @generated from field: string join = 2;
+     */
+    value: string;
+    case: "join";
+  } | {
+    /**
+     * @generated from field: bool leave = 3;
+     */
+    value: boolean;
+    case: "leave";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message sample.GuildOrder.
+ * Use `create(GuildOrderSchema)` to create a new message.
+ */
+export const GuildOrderSchema: GenMessage<GuildOrder> = /*@__PURE__*/
+  messageDesc(file_sample, 15);
+
+/**
+ * There is a market for each name of an item.
+ *
+ * @generated from message sample.MarketOrder
+ */
+export type MarketOrder = Message<"sample.MarketOrder"> & {
+  /**
+   * @generated from oneof sample.MarketOrder.kind
+   */
+  kind: {
+    /**
+     * Answered with the notice `listings`.
+     *
+     * @generated from field: sample.Browse browse = 1;
+     */
+    value: Browse;
+    case: "browse";
+  } | {
+    /**
+     * @generated from field: sample.Sell sell = 2;
+     */
+    value: Sell;
+    case: "sell";
+  } | {
+    /**
+     * @generated from field: sample.Bid bid = 3;
+     */
+    value: Bid;
+    case: "bid";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message sample.MarketOrder.
+ * Use `create(MarketOrderSchema)` to create a new message.
+ */
+export const MarketOrderSchema: GenMessage<MarketOrder> = /*@__PURE__*/
+  messageDesc(file_sample, 16);
+
+/**
+ * @generated from message sample.Browse
+ */
+export type Browse = Message<"sample.Browse"> & {
+  /**
+   * An item's name.
+   *
+   * @generated from field: string market = 1;
+   */
+  market: string;
+
+  /**
+   * Counts from 0. The cheapest listings come first.
+   *
+   * @generated from field: uint32 page = 2;
+   */
+  page: number;
+};
+
+/**
+ * Describes the message sample.Browse.
+ * Use `create(BrowseSchema)` to create a new message.
+ */
+export const BrowseSchema: GenMessage<Browse> = /*@__PURE__*/
+  messageDesc(file_sample, 17);
+
+/**
+ * @generated from message sample.Sell
+ */
+export type Sell = Message<"sample.Sell"> & {
+  /**
+   * @generated from field: fixed64 item = 1;
+   */
+  item: bigint;
+
+  /**
+   * A bid this high buys it at once. Otherwise the highest wins when the time is up.
+   *
+   * @generated from field: uint64 price = 2;
+   */
+  price: bigint;
+
+  /**
+   * @generated from field: uint64 min_bid = 3;
+   */
+  minBid: bigint;
+
+  /**
+   * @generated from field: uint32 seconds = 4;
+   */
+  seconds: number;
+};
+
+/**
+ * Describes the message sample.Sell.
+ * Use `create(SellSchema)` to create a new message.
+ */
+export const SellSchema: GenMessage<Sell> = /*@__PURE__*/
+  messageDesc(file_sample, 18);
+
+/**
+ * The coins leave the bag, and come back if the bid is too low, too late or beaten.
+ *
+ * @generated from message sample.Bid
+ */
+export type Bid = Message<"sample.Bid"> & {
+  /**
+   * @generated from field: string market = 1;
+   */
+  market: string;
+
+  /**
+   * A listing's id.
+   *
+   * @generated from field: fixed64 listing = 2;
+   */
+  listing: bigint;
+
+  /**
+   * @generated from field: uint64 coins = 3;
+   */
+  coins: bigint;
+};
+
+/**
+ * Describes the message sample.Bid.
+ * Use `create(BidSchema)` to create a new message.
+ */
+export const BidSchema: GenMessage<Bid> = /*@__PURE__*/
+  messageDesc(file_sample, 19);
+
+/**
+ * It arrives on the topic "character:ID". The speaker gets the notice `told`.
+ *
+ * @generated from message sample.Tell
+ */
+export type Tell = Message<"sample.Tell"> & {
+  /**
+   * A character's name.
+   *
+   * @generated from field: string to = 1;
+   */
+  to: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message sample.Tell.
+ * Use `create(TellSchema)` to create a new message.
+ */
+export const TellSchema: GenMessage<Tell> = /*@__PURE__*/
+  messageDesc(file_sample, 20);
+
+/**
+ * Shuts out a character's tells and its guild and world chat, or lets them in again.
+ *
+ * @generated from message sample.Ignore
+ */
+export type Ignore = Message<"sample.Ignore"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: bool on = 2;
+   */
+  on: boolean;
+};
+
+/**
+ * Describes the message sample.Ignore.
+ * Use `create(IgnoreSchema)` to create a new message.
+ */
+export const IgnoreSchema: GenMessage<Ignore> = /*@__PURE__*/
+  messageDesc(file_sample, 21);
+
+/**
+ * @generated from message sample.DungeonOrder
+ */
+export type DungeonOrder = Message<"sample.DungeonOrder"> & {
+  /**
+   * @generated from oneof sample.DungeonOrder.kind
+   */
+  kind: {
+    /**
+     * Ports to the copy of the crypt that is the party's, or the player's own without a party.
+     *
+     * @generated from field: bool enter = 1;
+     */
+    value: boolean;
+    case: "enter";
+  } | {
+    /**
+     * For the leader, inside: everyone goes to the exit, and the next visit gets a new copy.
+     *
+     * @generated from field: bool finish = 2;
+     */
+    value: boolean;
+    case: "finish";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message sample.DungeonOrder.
+ * Use `create(DungeonOrderSchema)` to create a new message.
+ */
+export const DungeonOrderSchema: GenMessage<DungeonOrder> = /*@__PURE__*/
+  messageDesc(file_sample, 22);
+
+/**
  * Kills a player or a creature.
  *
  * @generated from message sample.Smite
@@ -424,7 +861,7 @@ export type Smite = Message<"sample.Smite"> & {
  * Use `create(SmiteSchema)` to create a new message.
  */
 export const SmiteSchema: GenMessage<Smite> = /*@__PURE__*/
-  messageDesc(file_sample, 11);
+  messageDesc(file_sample, 23);
 
 /**
  * Sets up a load test around the origin, replacing what the last one set up.
@@ -471,7 +908,7 @@ export type Stage = Message<"sample.Stage"> & {
  * Use `create(StageSchema)` to create a new message.
  */
 export const StageSchema: GenMessage<Stage> = /*@__PURE__*/
-  messageDesc(file_sample, 12);
+  messageDesc(file_sample, 24);
 
 /**
  * A message to one player.
@@ -524,6 +961,50 @@ export type Notice = Message<"sample.Notice"> & {
      */
     value: number;
     case: "caught";
+  } | {
+    /**
+     * @generated from field: sample.Bag bank = 7;
+     */
+    value: Bag;
+    case: "bank";
+  } | {
+    /**
+     * @generated from field: sample.Mailbox mailbox = 8;
+     */
+    value: Mailbox;
+    case: "mailbox";
+  } | {
+    /**
+     * @generated from field: sample.GuildRoster roster = 9;
+     */
+    value: GuildRoster;
+    case: "roster";
+  } | {
+    /**
+     * @generated from field: sample.Listings listings = 10;
+     */
+    value: Listings;
+    case: "listings";
+  } | {
+    /**
+     * @generated from field: sample.Tell told = 11;
+     */
+    value: Tell;
+    case: "told";
+  } | {
+    /**
+     * @generated from field: sample.Ignore ignoring = 12;
+     */
+    value: Ignore;
+    case: "ignoring";
+  } | {
+    /**
+     * A letter has come. This one is the data of a message on the topic "character:ID".
+     *
+     * @generated from field: string letter_from = 13;
+     */
+    value: string;
+    case: "letterFrom";
   } | { case: undefined; value?: undefined };
 };
 
@@ -532,7 +1013,7 @@ export type Notice = Message<"sample.Notice"> & {
  * Use `create(NoticeSchema)` to create a new message.
  */
 export const NoticeSchema: GenMessage<Notice> = /*@__PURE__*/
-  messageDesc(file_sample, 13);
+  messageDesc(file_sample, 25);
 
 /**
  * @generated from message sample.Offered
@@ -564,10 +1045,94 @@ export type Offered = Message<"sample.Offered"> & {
  * Use `create(OfferedSchema)` to create a new message.
  */
 export const OfferedSchema: GenMessage<Offered> = /*@__PURE__*/
-  messageDesc(file_sample, 14);
+  messageDesc(file_sample, 26);
 
 /**
- * The database has answered for a trade or a looting.
+ * @generated from message sample.GuildRoster
+ */
+export type GuildRoster = Message<"sample.GuildRoster"> & {
+  /**
+   * Empty if the player has none.
+   *
+   * @generated from field: string guild = 1;
+   */
+  guild: string;
+
+  /**
+   * The first 100, in the order of their joining.
+   *
+   * @generated from field: repeated sample.GuildMember members = 2;
+   */
+  members: GuildMember[];
+};
+
+/**
+ * Describes the message sample.GuildRoster.
+ * Use `create(GuildRosterSchema)` to create a new message.
+ */
+export const GuildRosterSchema: GenMessage<GuildRoster> = /*@__PURE__*/
+  messageDesc(file_sample, 27);
+
+/**
+ * @generated from message sample.GuildMember
+ */
+export type GuildMember = Message<"sample.GuildMember"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Empty if offline.
+   *
+   * @generated from field: string zone = 2;
+   */
+  zone: string;
+};
+
+/**
+ * Describes the message sample.GuildMember.
+ * Use `create(GuildMemberSchema)` to create a new message.
+ */
+export const GuildMemberSchema: GenMessage<GuildMember> = /*@__PURE__*/
+  messageDesc(file_sample, 28);
+
+/**
+ * @generated from message sample.Listings
+ */
+export type Listings = Message<"sample.Listings"> & {
+  /**
+   * @generated from field: string market = 1;
+   */
+  market: string;
+
+  /**
+   * @generated from field: uint32 page = 2;
+   */
+  page: number;
+
+  /**
+   * @generated from field: uint32 pages = 3;
+   */
+  pages: number;
+
+  /**
+   * Without their sellers and bidders.
+   *
+   * @generated from field: repeated sample.Listing listings = 4;
+   */
+  listings: Listing[];
+};
+
+/**
+ * Describes the message sample.Listings.
+ * Use `create(ListingsSchema)` to create a new message.
+ */
+export const ListingsSchema: GenMessage<Listings> = /*@__PURE__*/
+  messageDesc(file_sample, 29);
+
+/**
+ * The database has answered for a trade, a looting or a parcel.
  *
  * @generated from message sample.Settled
  */
@@ -597,6 +1162,13 @@ export type Settled = Message<"sample.Settled"> & {
    * @generated from field: uint64 transfers = 4;
    */
   transfers: bigint;
+
+  /**
+   * For a parcel.
+   *
+   * @generated from field: sample.Parcel parcel = 5;
+   */
+  parcel?: Parcel | undefined;
 };
 
 /**
@@ -604,7 +1176,7 @@ export type Settled = Message<"sample.Settled"> & {
  * Use `create(SettledSchema)` to create a new message.
  */
 export const SettledSchema: GenMessage<Settled> = /*@__PURE__*/
-  messageDesc(file_sample, 15);
+  messageDesc(file_sample, 30);
 
 /**
  * @generated from enum sample.Settled.Kind
@@ -619,13 +1191,30 @@ export enum Settled_Kind {
    * @generated from enum value: KIND_LOOT = 1;
    */
   LOOT = 1,
+
+  /**
+   * The player has sent a parcel, has got one, or has got its own back.
+   *
+   * @generated from enum value: KIND_SENT = 2;
+   */
+  SENT = 2,
+
+  /**
+   * @generated from enum value: KIND_RECEIVED = 3;
+   */
+  RECEIVED = 3,
+
+  /**
+   * @generated from enum value: KIND_RETURNED = 4;
+   */
+  RETURNED = 4,
 }
 
 /**
  * Describes the enum sample.Settled.Kind.
  */
 export const Settled_KindSchema: GenEnum<Settled_Kind> = /*@__PURE__*/
-  enumDesc(file_sample, 15, 0);
+  enumDesc(file_sample, 30, 0);
 
 /**
  * @generated from message sample.Died
@@ -642,7 +1231,7 @@ export type Died = Message<"sample.Died"> & {
  * Use `create(DiedSchema)` to create a new message.
  */
 export const DiedSchema: GenMessage<Died> = /*@__PURE__*/
-  messageDesc(file_sample, 16);
+  messageDesc(file_sample, 31);
 
 /**
  * @generated from message sample.Appearance
@@ -659,7 +1248,7 @@ export type Appearance = Message<"sample.Appearance"> & {
  * Use `create(AppearanceSchema)` to create a new message.
  */
 export const AppearanceSchema: GenMessage<Appearance> = /*@__PURE__*/
-  messageDesc(file_sample, 17);
+  messageDesc(file_sample, 32);
 
 /**
  * @generated from message sample.Vitals
@@ -681,7 +1270,7 @@ export type Vitals = Message<"sample.Vitals"> & {
  * Use `create(VitalsSchema)` to create a new message.
  */
 export const VitalsSchema: GenMessage<Vitals> = /*@__PURE__*/
-  messageDesc(file_sample, 18);
+  messageDesc(file_sample, 33);
 
 /**
  * @generated from message sample.Buffs
@@ -698,7 +1287,7 @@ export type Buffs = Message<"sample.Buffs"> & {
  * Use `create(BuffsSchema)` to create a new message.
  */
 export const BuffsSchema: GenMessage<Buffs> = /*@__PURE__*/
-  messageDesc(file_sample, 19);
+  messageDesc(file_sample, 34);
 
 /**
  * @generated from message sample.Buff
@@ -720,7 +1309,7 @@ export type Buff = Message<"sample.Buff"> & {
  * Use `create(BuffSchema)` to create a new message.
  */
 export const BuffSchema: GenMessage<Buff> = /*@__PURE__*/
-  messageDesc(file_sample, 20);
+  messageDesc(file_sample, 35);
 
 /**
  * @generated from enum sample.Buff.Kind
@@ -773,7 +1362,7 @@ export enum Buff_Kind {
  * Describes the enum sample.Buff.Kind.
  */
 export const Buff_KindSchema: GenEnum<Buff_Kind> = /*@__PURE__*/
-  enumDesc(file_sample, 20, 0);
+  enumDesc(file_sample, 35, 0);
 
 /**
  * @generated from message sample.Bag
@@ -790,7 +1379,7 @@ export type Bag = Message<"sample.Bag"> & {
   coins: bigint;
 
   /**
-   * How many trades and lootings it has been through.
+   * How many trades, lootings and parcels it has been through.
    *
    * @generated from field: uint64 transfers = 3;
    */
@@ -802,7 +1391,7 @@ export type Bag = Message<"sample.Bag"> & {
  * Use `create(BagSchema)` to create a new message.
  */
 export const BagSchema: GenMessage<Bag> = /*@__PURE__*/
-  messageDesc(file_sample, 21);
+  messageDesc(file_sample, 36);
 
 /**
  * @generated from message sample.Item
@@ -826,7 +1415,7 @@ export type Item = Message<"sample.Item"> & {
  * Use `create(ItemSchema)` to create a new message.
  */
 export const ItemSchema: GenMessage<Item> = /*@__PURE__*/
-  messageDesc(file_sample, 22);
+  messageDesc(file_sample, 37);
 
 /**
  * What the character screen shows. It is empty for a character that has never entered the world.
@@ -857,7 +1446,7 @@ export type Summary = Message<"sample.Summary"> & {
  * Use `create(SummarySchema)` to create a new message.
  */
 export const SummarySchema: GenMessage<Summary> = /*@__PURE__*/
-  messageDesc(file_sample, 23);
+  messageDesc(file_sample, 38);
 
 /**
  * What is saved of a character or a corpse.
@@ -898,6 +1487,26 @@ export type Saved = Message<"sample.Saved"> & {
    * @generated from field: bool staged = 6;
    */
   staged: boolean;
+
+  /**
+   * The rest is of schema 2.
+   * For a character: its guild's name, and those whom it ignores.
+   *
+   * @generated from field: string guild = 7;
+   */
+  guild: string;
+
+  /**
+   * @generated from field: repeated uint64 ignored = 8;
+   */
+  ignored: bigint[];
+
+  /**
+   * For a corpse in a dungeon: the character that its gear is sent to when the dungeon ends.
+   *
+   * @generated from field: uint64 owner = 9;
+   */
+  owner: bigint;
 };
 
 /**
@@ -905,7 +1514,256 @@ export type Saved = Message<"sample.Saved"> & {
  * Use `create(SavedSchema)` to create a new message.
  */
 export const SavedSchema: GenMessage<Saved> = /*@__PURE__*/
-  messageDesc(file_sample, 24);
+  messageDesc(file_sample, 39);
+
+/**
+ * The data of every parcel. A web shop sends one with only `goods`.
+ *
+ * @generated from message sample.Parcel
+ */
+export type Parcel = Message<"sample.Parcel"> & {
+  /**
+   * @generated from field: sample.Bag goods = 1;
+   */
+  goods?: Bag | undefined;
+
+  /**
+   * @generated from oneof sample.Parcel.kind
+   */
+  kind: {
+    /**
+     * To a bank.
+     *
+     * @generated from field: bool deposit = 2;
+     */
+    value: boolean;
+    case: "deposit";
+  } | {
+    /**
+     * @generated from field: sample.Goods withdraw = 3;
+     */
+    value: Goods;
+    case: "withdraw";
+  } | {
+    /**
+     * To a mailbox, with its `from` and `text`.
+     *
+     * @generated from field: sample.Letter letter = 4;
+     */
+    value: Letter;
+    case: "letter";
+  } | {
+    /**
+     * @generated from field: fixed64 collect = 5;
+     */
+    value: bigint;
+    case: "collect";
+  } | {
+    /**
+     * To a guild, which sends the same back once it has done it. Both are its name.
+     *
+     * @generated from field: string join = 6;
+     */
+    value: string;
+    case: "join";
+  } | {
+    /**
+     * @generated from field: string leave = 7;
+     */
+    value: string;
+    case: "leave";
+  } | {
+    /**
+     * To a market.
+     *
+     * @generated from field: sample.Sell sell = 8;
+     */
+    value: Sell;
+    case: "sell";
+  } | {
+    /**
+     * @generated from field: sample.Bid bid = 9;
+     */
+    value: Bid;
+    case: "bid";
+  } | {
+    /**
+     * To a character.
+     *
+     * @generated from field: sample.Cause cause = 10;
+     */
+    value: Cause;
+    case: "cause";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message sample.Parcel.
+ * Use `create(ParcelSchema)` to create a new message.
+ */
+export const ParcelSchema: GenMessage<Parcel> = /*@__PURE__*/
+  messageDesc(file_sample, 40);
+
+/**
+ * What is saved under "mail:ID". A Bag is saved under "bank:ACCOUNT".
+ *
+ * @generated from message sample.Mailbox
+ */
+export type Mailbox = Message<"sample.Mailbox"> & {
+  /**
+   * @generated from field: repeated sample.Letter letters = 1;
+   */
+  letters: Letter[];
+};
+
+/**
+ * Describes the message sample.Mailbox.
+ * Use `create(MailboxSchema)` to create a new message.
+ */
+export const MailboxSchema: GenMessage<Mailbox> = /*@__PURE__*/
+  messageDesc(file_sample, 41);
+
+/**
+ * @generated from message sample.Letter
+ */
+export type Letter = Message<"sample.Letter"> & {
+  /**
+   * @generated from field: fixed64 id = 1;
+   */
+  id: bigint;
+
+  /**
+   * The sender's name and record.
+   *
+   * @generated from field: string from = 2;
+   */
+  from: string;
+
+  /**
+   * @generated from field: uint64 sender = 3;
+   */
+  sender: bigint;
+
+  /**
+   * A player wrote it, so show it as plain text.
+   *
+   * @generated from field: string text = 4;
+   */
+  text: string;
+
+  /**
+   * @generated from field: sample.Bag goods = 5;
+   */
+  goods?: Bag | undefined;
+
+  /**
+   * @generated from field: uint64 expires_unix_ms = 6;
+   */
+  expiresUnixMs: bigint;
+};
+
+/**
+ * Describes the message sample.Letter.
+ * Use `create(LetterSchema)` to create a new message.
+ */
+export const LetterSchema: GenMessage<Letter> = /*@__PURE__*/
+  messageDesc(file_sample, 42);
+
+/**
+ * What is saved under "guild:NAME".
+ *
+ * @generated from message sample.Guild
+ */
+export type Guild = Message<"sample.Guild"> & {
+  /**
+   * @generated from field: repeated uint64 members = 1;
+   */
+  members: bigint[];
+};
+
+/**
+ * Describes the message sample.Guild.
+ * Use `create(GuildSchema)` to create a new message.
+ */
+export const GuildSchema: GenMessage<Guild> = /*@__PURE__*/
+  messageDesc(file_sample, 43);
+
+/**
+ * What is saved under "market:ITEM".
+ *
+ * @generated from message sample.Market
+ */
+export type Market = Message<"sample.Market"> & {
+  /**
+   * The cheapest first.
+   *
+   * @generated from field: repeated sample.Listing listings = 1;
+   */
+  listings: Listing[];
+};
+
+/**
+ * Describes the message sample.Market.
+ * Use `create(MarketSchema)` to create a new message.
+ */
+export const MarketSchema: GenMessage<Market> = /*@__PURE__*/
+  messageDesc(file_sample, 44);
+
+/**
+ * @generated from message sample.Listing
+ */
+export type Listing = Message<"sample.Listing"> & {
+  /**
+   * @generated from field: fixed64 id = 1;
+   */
+  id: bigint;
+
+  /**
+   * The item's serial. Its name is the market's.
+   *
+   * @generated from field: fixed64 item = 2;
+   */
+  item: bigint;
+
+  /**
+   * @generated from field: uint64 price = 3;
+   */
+  price: bigint;
+
+  /**
+   * @generated from field: uint64 min_bid = 4;
+   */
+  minBid: bigint;
+
+  /**
+   * @generated from field: uint64 expires_unix_ms = 5;
+   */
+  expiresUnixMs: bigint;
+
+  /**
+   * @generated from field: uint64 seller = 6;
+   */
+  seller: bigint;
+
+  /**
+   * The highest bid, or 0, and whose it is.
+   *
+   * @generated from field: uint64 bid = 7;
+   */
+  bid: bigint;
+
+  /**
+   * @generated from field: uint64 bidder = 8;
+   */
+  bidder: bigint;
+};
+
+/**
+ * Describes the message sample.Listing.
+ * Use `create(ListingSchema)` to create a new message.
+ */
+export const ListingSchema: GenMessage<Listing> = /*@__PURE__*/
+  messageDesc(file_sample, 45);
 
 /**
  * @generated from enum sample.EntityKind
@@ -1028,4 +1886,60 @@ export enum PublicSlot {
  */
 export const PublicSlotSchema: GenEnum<PublicSlot> = /*@__PURE__*/
   enumDesc(file_sample, 2);
+
+/**
+ * @generated from enum sample.Cause
+ */
+export enum Cause {
+  /**
+   * @generated from enum value: CAUSE_GIFT = 0;
+   */
+  GIFT = 0,
+
+  /**
+   * @generated from enum value: CAUSE_WITHDRAWN = 1;
+   */
+  WITHDRAWN = 1,
+
+  /**
+   * @generated from enum value: CAUSE_COLLECTED = 2;
+   */
+  COLLECTED = 2,
+
+  /**
+   * @generated from enum value: CAUSE_LETTER_EXPIRED = 3;
+   */
+  LETTER_EXPIRED = 3,
+
+  /**
+   * @generated from enum value: CAUSE_BOUGHT = 4;
+   */
+  BOUGHT = 4,
+
+  /**
+   * @generated from enum value: CAUSE_SOLD = 5;
+   */
+  SOLD = 5,
+
+  /**
+   * @generated from enum value: CAUSE_OUTBID = 6;
+   */
+  OUTBID = 6,
+
+  /**
+   * @generated from enum value: CAUSE_UNSOLD = 7;
+   */
+  UNSOLD = 7,
+
+  /**
+   * @generated from enum value: CAUSE_LEFT_IN_DUNGEON = 8;
+   */
+  LEFT_IN_DUNGEON = 8,
+}
+
+/**
+ * Describes the enum sample.Cause.
+ */
+export const CauseSchema: GenEnum<Cause> = /*@__PURE__*/
+  enumDesc(file_sample, 3);
 
