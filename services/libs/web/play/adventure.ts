@@ -1,40 +1,27 @@
-// What only the sample game has: chat, parties, fighting, death, loot, trade and travel.
+// What only the sample game has: chat, parties, fighting, death, loot, trade, parcels and travel.
 
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import type { Channel, Client, ClientEvent } from "../client/index.js";
+import type { Client, ClientEvent } from "../client/index.js";
 import { type Actor, type Cast, isDead } from "./cast.js";
-import {
-  ActionSchema,
-  BagSchema,
-  type Notice,
-  NoticeSchema,
-  Say_Channel,
-  Settled_Kind,
-} from "./generated/sample_pb.js";
+import { ActionSchema, BagSchema, NoticeSchema, type Settled, Settled_Kind } from "./generated/sample_pb.js";
 import { showBag } from "./hud/bag.js";
 import type { Chat } from "./hud/chat.js";
-import { button, byId, isolate, make, show } from "./hud/dom.js";
+import { type Phrase, byId, isolate, show } from "./hud/dom.js";
 import { openDrawer } from "./hud/drawers.js";
 import { toast } from "./hud/notices.js";
 import { PartyPanel } from "./hud/party.js";
 import { Trade } from "./hud/trade.js";
-import { type Act, type Errand, Targeting } from "./targeting.js";
+import { setUpTravel, showTravelFrom } from "./hud/travel.js";
+import { type News, parcelNews } from "./parcel-news.js";
+import { Request } from "./requests.js";
+import { Talk } from "./talk.js";
+import { type Act, type Action, type Errand, Targeting } from "./targeting.js";
 import type { Walker } from "./walker.js";
-import { type Zone, title } from "./world.js";
+import { Windows } from "./windows/windows.js";
+import type { Zone } from "./world.js";
 
 const BAG_SLOT = 0;
 const RUN_SPEED = 7;
-/** The request number of every action that is no part of a trade. */
-const NOT_TRADING = 1;
-const CHANNELS = { local: Say_Channel.LOCAL, party: Say_Channel.PARTY, zone: Say_Channel.ZONE };
-const SPOKEN = new Map<string, Channel>([
-  ["s", "local"],
-  ["say", "local"],
-  ["p", "party"],
-  ["party", "party"],
-  ["z", "zone"],
-  ["zone", "zone"],
-]);
 const NOTHING_NEAR = {
   attack: "Click on something to attack",
   loot: "There is nothing to loot near by",
@@ -44,8 +31,9 @@ const NOTHING_NEAR = {
 export class Adventure {
   readonly targeting: Targeting;
   readonly party: PartyPanel;
+  readonly talk: Talk;
   readonly #trade: Trade;
-  readonly #act: Act;
+  readonly #windows: Windows;
   #mounted = false;
 
   constructor(
@@ -55,10 +43,13 @@ export class Adventure {
     private readonly chat: Chat,
     zones: Zone[],
   ) {
-    const encode = (kind: Parameters<Act>[0]): Uint8Array => toBinary(ActionSchema, create(ActionSchema, { kind }));
-    const act = (this.#act = (kind) => client.act(encode(kind), NOT_TRADING));
-    this.#trade = new Trade((kind) => client.act(encode(kind)));
+    const send = (kind: Action, request: number): void => client.act(toBinary(ActionSchema, create(ActionSchema, { kind })), request);
+    const act: Act = (action) => send(action, Request.OTHER);
+    const targetName = (): string => this.targeting.target?.name ?? "";
+    this.#trade = new Trade((action) => send(action, Request.TRADE));
+    this.#windows = new Windows(send);
     this.party = new PartyPanel(act, client.character);
+    this.talk = new Talk(act, chat, this.party, targetName);
     this.targeting = new Targeting(cast, walker, {
       me: () => client.me,
       act,
@@ -69,34 +60,10 @@ export class Adventure {
     }
     byId("do-target").onclick = () => this.targeting.selectNext();
     byId("do-mount").onclick = () => act({ case: "mount", value: (this.#mounted = !this.#mounted) });
-    byId("target-invite").onclick = () => this.#invite(this.targeting.target?.name ?? "");
+    byId("target-invite").onclick = () => this.talk.invite(targetName());
     byId("revive-here").onclick = () => act({ case: "revive", value: { atEntrance: false } });
     byId("revive-entrance").onclick = () => act({ case: "revive", value: { atEntrance: true } });
-    const port = (zone: string): void => {
-      act({ case: "port", value: { zone } });
-      openDrawer(undefined);
-    };
-    byId("zones").replaceChildren(
-      ...zones.map(({ name }) =>
-        make(
-          "li",
-          "",
-          button("", () => port(name), title(name)),
-        ),
-      ),
-    );
-  }
-
-  /** Returns false if the line is a command for the server. */
-  say(line: string, channel: Channel): boolean {
-    const [, word = "", rest = ""] = /^\/(\S*)\s*(.*)$/s.exec(line) ?? [];
-    const spoken = line.startsWith("/") ? SPOKEN.get(word) : channel;
-    if (spoken) this.#act({ case: "say", value: { channel: CHANNELS[spoken], text: word ? rest : line } });
-    else if (word === "invite") this.#invite(rest || (this.targeting.target?.name ?? ""));
-    else if (word === "accept") this.party.accept();
-    else if (word === "leave") this.party.leave();
-    else return false;
-    return true;
+    setUpTravel(act, zones);
   }
 
   hear(event: ClientEvent): void {
@@ -105,6 +72,8 @@ export class Adventure {
         this.#mounted = false;
         this.#trade.close();
         this.targeting.select(undefined);
+        this.#windows.stopWaiting();
+        showTravelFrom(event.zone);
         break;
       case "mobility":
         // A body that waited in the world for this login may be mounted still.
@@ -116,12 +85,17 @@ export class Adventure {
       case "reconnecting":
         // Offers that come meanwhile are lost.
         this.#trade.cancel();
+        this.#windows.stopWaiting();
         break;
       case "ownState":
         if (event.slot === BAG_SLOT) this.#setBag(event.data);
         break;
       case "message":
-        this.#notice(fromBinary(NoticeSchema, event.data));
+        this.#notice(event.data);
+        break;
+      case "topic":
+        if (event.from) this.talk.heard(event.topic, event.from, event.text);
+        else if (event.topic.startsWith("character:")) this.#notice(event.data);
         break;
       case "party":
         this.party.update(event.party);
@@ -130,8 +104,8 @@ export class Adventure {
         this.party.invited(event.party, event.from);
         break;
       case "refused":
-        // A zone of release 0.1 repeats no number, so a refusal without one may be the trade's.
-        if (event.error.request !== NOT_TRADING && event.error.name !== "LOGOUT_INTERRUPTED") this.#trade.refused(event.error);
+        if (event.error.request === Request.TRADE && event.error.name !== "LOGOUT_INTERRUPTED") this.#trade.refused(event.error);
+        this.#windows.refused(event.error);
         break;
       case "lobby":
         this.party.dismiss();
@@ -144,6 +118,7 @@ export class Adventure {
     const dead = me !== undefined && isDead(me);
     if (dead) this.targeting.errand = undefined;
     this.targeting.pursue(nowMs);
+    this.#windows.frame(nowMs);
     show("death", dead);
     byId("do-attack").classList.toggle("on", this.targeting.errand === "attack");
     byId("do-mount").classList.toggle("on", this.#mounted);
@@ -154,18 +129,18 @@ export class Adventure {
     else if (!this.targeting.begin(errand)) toast(NOTHING_NEAR[errand], "bad");
   }
 
-  #invite(name: string): void {
-    if (name) this.party.invite(name);
-    this.chat.note(name ? ["You invite ", isolate(name), "."] : "Say whom to invite: /invite NAME");
-  }
-
   #setBag(data: Uint8Array): void {
     const bag = fromBinary(BagSchema, data);
     showBag(bag);
     this.#trade.setBag(bag);
+    this.#windows.setBag(bag);
   }
 
-  #notice({ kind }: Notice): void {
+  #notice(data: Uint8Array): void {
+    const notice = fromBinary(NoticeSchema, data);
+    this.talk.notice(notice);
+    this.#windows.notice(notice);
+    const { kind } = notice;
     if (kind.case === "offered") {
       const partner = this.cast.actors.get(kind.value.partner);
       if (partner && !this.#trade.offered(partner, kind.value))
@@ -174,16 +149,33 @@ export class Adventure {
       this.#trade.cancel();
       toast("The trade was called off", "bad");
     } else if (kind.case === "settled") {
-      const what = kind.value.kind === Settled_Kind.TRADE ? "trade" : "looting";
-      if (what === "trade") this.#trade.close();
-      toast(
-        kind.value.durable ? `The ${what} is done and saved` : `The ${what} could not be saved, and did not happen`,
-        kind.value.durable ? "good" : "bad",
-      );
-      if (kind.value.durable) openDrawer("bag");
+      this.#settled(kind.value);
+    } else if (kind.case === "letterFrom") {
+      this.#report({ text: "A letter has come from", name: kind.value, tone: "good" });
     } else if (kind.case === "died") {
       this.#trade.cancel();
       this.chat.note("You have died. Your items lie on your corpse, for anyone to take.");
     }
+  }
+
+  #settled(settled: Settled): void {
+    const { kind, durable } = settled;
+    if (kind !== Settled_Kind.TRADE && kind !== Settled_Kind.LOOT) {
+      if (kind === Settled_Kind.SENT) this.#trade.parcelSent();
+      this.#windows.parcelSettled(settled);
+      this.#report(parcelNews(settled));
+      return;
+    }
+    const what = kind === Settled_Kind.TRADE ? "trade" : "looting";
+    if (what === "trade") this.#trade.close();
+    toast(durable ? `The ${what} is done and saved` : `The ${what} could not be saved, and did not happen`, durable ? "good" : "bad");
+    if (durable) openDrawer("bag");
+  }
+
+  #report({ text, name, tone }: News): void {
+    // Made twice, since an element can be in only one place.
+    const phrase = (): Phrase => (name === undefined ? [text] : [text, " ", isolate(name)]);
+    if (tone !== "note") toast(phrase(), tone);
+    this.chat.note(phrase(), tone === "bad" ? "bad" : "note");
   }
 }

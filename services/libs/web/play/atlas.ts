@@ -1,5 +1,6 @@
 // Each zone's scenery, made when the zone is first visited.
 
+import { zoneTemplate } from "../client/index.js";
 import { Terrain } from "./terrain.js";
 import { Scenery } from "./view/scenery.js";
 import type { World } from "./world.js";
@@ -14,7 +15,9 @@ export class Atlas {
     return this.scenery(this.world.zones.find(({ start }) => start)?.name ?? "");
   }
 
-  scenery(name: string): Scenery {
+  /** All copies of an instanced zone share one. */
+  scenery(zoneOrCopy: string): Scenery {
+    const name = zoneTemplate(zoneOrCopy);
     const zone = this.world.zones.find((zone) => zone.name === name);
     if (!zone)
       throw new Error(`world.json has no zone "${name}", so the server has changed since this page was loaded`);

@@ -6,6 +6,7 @@ import { SummarySchema } from "./generated/sample_pb.js";
 import { accountOf } from "./guest.js";
 import { button, byId, fill, find, isolate, make, show } from "./hud/dom.js";
 import { explain } from "./hud/notices.js";
+import { describeCoins } from "./words.js";
 import { title } from "./world.js";
 
 interface Choices {
@@ -120,7 +121,7 @@ function summaryOf({ summary }: Character): string[] {
   const { vitals, coins, items } = fromBinary(SummarySchema, summary);
   return [
     `${vitals?.health ?? 0} / ${vitals?.maxHealth ?? 0} health`,
-    `${coins.toLocaleString("en")} ${coins === 1n ? "coin" : "coins"}`,
+    describeCoins(coins),
     `${items} ${items === 1 ? "item" : "items"}`,
   ];
 }

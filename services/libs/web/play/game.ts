@@ -1,9 +1,10 @@
 // The loop of a player in the world: events in, the player's own step, and a frame out.
 
-import type { Channel, Client, ClientEvent, Lobby, ThrongError } from "../client/index.js";
+import type { Client, ClientEvent, Lobby, ThrongError } from "../client/index.js";
 import { Adventure } from "./adventure.js";
 import type { Atlas } from "./atlas.js";
 import { type Actor, Cast } from "./cast.js";
+import type { ChatChannel } from "./chat-line.js";
 import { Camping } from "./hud/camping.js";
 import { Chat } from "./hud/chat.js";
 import { type Phrase, byId, find, isolate, show, write } from "./hud/dom.js";
@@ -18,6 +19,7 @@ import { Minimap } from "./view/minimap.js";
 import { type Renderer, groundUnder } from "./view/renderer.js";
 import type { Scenery } from "./view/scenery.js";
 import { Walker } from "./walker.js";
+import { isRefusedLook } from "./windows/windows.js";
 import { title } from "./world.js";
 
 /** Panels change less often than frames are drawn, since each change costs a layout. */
@@ -201,7 +203,7 @@ export class Game {
         this.#camping.begin(event.ms);
         break;
       case "refused":
-        this.#refused(event.error);
+        if (!isRefusedLook(event.error)) this.#refused(event.error);
         break;
       case "reconnecting":
         this.#state = "waiting";
@@ -256,11 +258,11 @@ export class Game {
     showEnding(error);
   }
 
-  #say(line: string, channel: Channel): void {
+  #say(line: string, channel: ChatChannel): void {
     try {
       if (line === "/camp") {
         this.#camp();
-      } else if (!this.#adventure?.say(line, channel)) {
+      } else if (!this.#adventure?.talk.say(line, channel)) {
         this.client.command(line);
         this.#chat.note(line);
       }

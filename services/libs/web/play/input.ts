@@ -75,7 +75,7 @@ export class Input {
 
   #press(event: KeyboardEvent): void {
     const { code, target } = event;
-    const isTyping = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+    const isTyping = [HTMLInputElement, HTMLSelectElement, HTMLTextAreaElement].some((field) => target instanceof field);
     const pressesButton = target instanceof HTMLButtonElement && (code === "Space" || code === "Enter");
     if (isTyping || pressesButton || event.ctrlKey || event.metaKey || event.altKey) return;
     const action = this.#bound.get(code);

@@ -6,8 +6,9 @@ import { type Actor, type Cast, isDead, metres } from "./cast.js";
 import { type ActionSchema, EntityKind } from "./generated/sample_pb.js";
 import type { Walker } from "./walker.js";
 
-/** Sends one of the sample game's actions. */
-export type Act = (kind: MessageInitShape<typeof ActionSchema>["kind"]) => void;
+/** One of the sample game's actions. */
+export type Action = MessageInitShape<typeof ActionSchema>["kind"];
+export type Act = (action: Action) => void;
 
 /** Short of the rules' 5, 10 and 15 m, since others are drawn a little in the past. */
 const REACH_METRES = { attack: 3, loot: 8, trade: 10 };

@@ -1,5 +1,7 @@
 // What `throng dev` says of its world at /world.json.
 
+import { zoneTemplate } from "../client/index.js";
+
 type Triple = [x: number, y: number, z: number];
 
 export interface Zone {
@@ -25,7 +27,8 @@ export async function loadWorld(): Promise<World> {
   return (await response.json()) as World;
 }
 
-/** "proving-ground" as "Proving ground". */
+/** "proving-ground" as "Proving ground", and any copy of "crypt" as "Crypt". */
 export function title(zone: string): string {
-  return zone.charAt(0).toUpperCase() + zone.slice(1).replaceAll("-", " ");
+  const name = zoneTemplate(zone);
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("-", " ");
 }

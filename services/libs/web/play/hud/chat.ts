@@ -1,6 +1,6 @@
 // The chat log and its input line.
 
-import type { Channel } from "../../client/index.js";
+import type { ChatChannel } from "../chat-line.js";
 import { type Phrase, byId, find, isolate, make } from "./dom.js";
 
 const MAX_LINES = 200;
@@ -13,7 +13,7 @@ export class Chat {
   readonly #log = byId("log");
   readonly #input = find("line", HTMLInputElement);
 
-  constructor(send: (line: string, channel: Channel) => void) {
+  constructor(send: (line: string, channel: ChatChannel) => void) {
     const channel = find("channel", HTMLSelectElement);
     channel.onchange = () => this.#input.focus();
     byId("say").onsubmit = (event) => {
@@ -21,7 +21,7 @@ export class Chat {
       const line = this.#input.value.trim();
       this.#input.value = "";
       this.#input.blur();
-      if (line) send(line, channel.value as Channel);
+      if (line) send(line, channel.value as ChatChannel);
     };
     this.#input.onkeydown = ({ code }) => {
       if (code === "Escape") this.#input.blur();
@@ -33,7 +33,7 @@ export class Chat {
     this.#input.focus();
   }
 
-  heard(channel: Channel, from: string, text: string): void {
+  heard(channel: ChatChannel, from: string, text: string): void {
     const tag = channel === "local" ? [] : [make("span", "tag", channel), " "];
     this.#add(make("p", channel, ...tag, make("b", "", isolate(from)), " ", isolate(text)));
     if (channel !== "local") return;
@@ -41,6 +41,10 @@ export class Chat {
     this.speech.set(from, text);
     for (const oldest of [...this.speech.keys()].slice(0, -MAX_SPEAKERS)) this.speech.delete(oldest);
     setTimeout(() => this.speech.get(from) === text && this.speech.delete(from), SPEECH_MS);
+  }
+
+  tell(direction: "from" | "to", name: string, text: string): void {
+    this.#add(make("p", "tell", make("span", "tag", direction), " ", make("b", "", isolate(name)), " ", isolate(text)));
   }
 
   note(text: string | Phrase, tone: "note" | "bad" | "loud" = "note"): void {

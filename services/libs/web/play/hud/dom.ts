@@ -31,10 +31,13 @@ export function button(className: string, action: () => void, ...children: (Node
   return element;
 }
 
-/** Leaves the element alone if it has this text, since most are set in every frame. */
 export function write(id: string, text: string): void {
-  const element = byId(id);
-  if (element.textContent !== text) element.textContent = text;
+  setText(byId(id), text);
+}
+
+/** Leaves the element alone if it has this text, since most are set in every frame. */
+export function setText(element: Element | null, text: string): void {
+  if (element && element.textContent !== text) element.textContent = text;
 }
 
 export function fill(id: string, phrase: Phrase): void {

@@ -2,7 +2,7 @@
 
 import { byId, show } from "./dom.js";
 
-export const DRAWERS = ["bag", "travel", "help"] as const;
+export const DRAWERS = ["bag", "bank", "mail", "market", "guild", "travel", "help"] as const;
 type Drawer = (typeof DRAWERS)[number];
 
 export function openDrawer(wanted: Drawer | undefined): void {

@@ -3,10 +3,11 @@
 
 import type { ThrongError } from "../../client/index.js";
 import type { Actor } from "../cast.js";
-import type { Bag, Offered } from "../generated/sample_pb.js";
+import type { Bag, Item, Offered } from "../generated/sample_pb.js";
 import type { Act } from "../targeting.js";
 import { itemFace } from "./bag.js";
 import { button, byId, find, make, show, write } from "./dom.js";
+import { KeyedList } from "./keyed-list.js";
 
 interface Deal {
   partner: Actor;
@@ -19,8 +20,11 @@ interface Deal {
 export class Trade {
   #bag: Pick<Bag, "items" | "coins"> = { items: [], coins: 0n };
   #deal: Deal | undefined;
-  /** By serial. They are kept while the bag stays the same, since a button that is replaced loses its click. */
-  #choices = new Map<bigint, HTMLElement>();
+  readonly #choices = new KeyedList<Item>(
+    byId("my-offer"),
+    ({ serial }) => String(serial),
+    (item) => button("slot item", () => this.#toggle(item.serial), ...itemFace(item)),
+  );
   readonly #coins = find("my-coins", HTMLInputElement);
 
   constructor(private readonly act: Act) {
@@ -42,9 +46,20 @@ export class Trade {
 
   setBag(bag: Bag): void {
     this.#bag = bag;
-    this.#choices = new Map(bag.items.map((item) => [item.serial, button("slot item", () => this.#toggle(item.serial), ...itemFace(item))]));
-    byId("my-offer").replaceChildren(...this.#choices.values());
     this.#render();
+  }
+
+  /** Takes out of the offer what a parcel has taken out of the bag. */
+  parcelSent(): void {
+    const deal = this.#deal;
+    // After a confirmation it may be the trade itself that has taken it, and an offer would begin another.
+    if (!deal || deal.confirmed) return;
+    const kept = this.#bag.items.map(({ serial }) => serial).filter((serial) => deal.items.has(serial));
+    if (kept.length === deal.items.size && deal.coins <= this.#bag.coins) return;
+    deal.items = new Set(kept);
+    if (deal.coins > this.#bag.coins) deal.coins = this.#bag.coins;
+    this.#coins.value = String(deal.coins);
+    this.#offer(deal);
   }
 
   open(partner: Actor): void {
@@ -105,7 +120,7 @@ export class Trade {
     show("trade", deal !== undefined);
     if (!deal) return;
     const { partner, theirs, confirmed } = deal;
-    for (const [serial, choice] of this.#choices) choice.ariaPressed = String(deal.items.has(serial));
+    this.#choices.show(this.#bag.items, (choice, { serial }) => (choice.ariaPressed = String(deal.items.has(serial))));
     byId("their-offer").replaceChildren(
       ...(theirs?.items ?? []).map((item) => make("div", "slot item", ...itemFace(item))),
     );

@@ -1,4 +1,4 @@
-// The art for what stands still: houses, walls, trees and lamps. Each is anchored at the middle of its base.
+// The art for what stands still: houses, walls, trees, tombs and lamps. Each is anchored at the middle of its base.
 
 import { type Art, type Context, flatten, hsl, oval, shape, stroke } from "./brush.js";
 import { SHADOW } from "./figures.js";
@@ -107,6 +107,20 @@ function rock(variant: number, hue: number): Art {
   return { reach: 1.8, above: 3.8, below: 0.8, paint };
 }
 
+function tomb(variant: number): Art {
+  const stone = (lightness: number): string => hsl(228, 9, 44 + lightness);
+  const height = variant % 2 === 0 ? 0.7 : 2 + variant * 0.5;
+  const paint = (context: Context): void => {
+    oval(context, SHADOW, 0.2, 0, 1.9, 1);
+    block(context, stone, [0, 0, 0], 1, 0.4);
+    block(context, (lightness) => stone(lightness + 6), [0, 0.4, 0], variant % 2 === 0 ? 0.8 : 0.5, height);
+    const flame = -height - 0.7;
+    for (const size of [0.7, 0.4]) oval(context, "rgb(143 230 210 / 0.2)", 0, flame, size);
+    oval(context, "#c9fff2", 0, flame, 0.13, 0.22);
+  };
+  return { reach: 2.2, above: 5.2, below: 1.1, paint };
+}
+
 function lamp(variant: number): Art {
   const paint = (context: Context): void => {
     oval(context, SHADOW, 0, 0, 0.6, 0.32);
@@ -128,6 +142,7 @@ export const PROPS = {
   house,
   wall,
   lamp,
+  tomb,
   tree: (variant: number): Art => tree(variant, 104, 42),
   willow: (variant: number): Art => tree(variant & 2, 140, 22),
   rock: (variant: number): Art => rock(variant, 350),

@@ -30,6 +30,7 @@ const THEMES: Record<string, Theme | undefined> = {
   },
   marsh: { ground: [128, 20, 33], beyond: "#16241f", flowers: "#c5a8f0", growth: "willow", plazaMetres: 6 },
   lair: { ground: [350, 13, 23], beyond: "#8f2c12", flowers: "#ff8a3c", growth: "rock", plazaMetres: 6 },
+  crypt: { ground: [232, 12, 21], beyond: "#07080d", flowers: "#8fe6d2", growth: "tomb", plazaMetres: 6 },
   "proving-ground": { ground: [42, 38, 62], beyond: "#3a3226", flowers: "#8c7a52", plazaMetres: 30 },
 };
 

@@ -1,0 +1,116 @@
+// The windows onto keyed records. The server pushes no change of a record, so the one that is open keeps asking.
+
+import type { ThrongError } from "../../client/index.js";
+import { type Bag, type Notice, type Settled, Settled_Kind } from "../generated/sample_pb.js";
+import { byId, fill, write } from "../hud/dom.js";
+import { openDrawer } from "../hud/drawers.js";
+import { explain } from "../hud/notices.js";
+import { Request } from "../requests.js";
+import type { Action } from "../targeting.js";
+import { Bank } from "./bank.js";
+import { Guild } from "./guild.js";
+import { Mail } from "./mail.js";
+import { Market } from "./market.js";
+import { Refresh } from "./refresh.js";
+
+const NAMES = ["bank", "mail", "market", "guild"] as const;
+type Name = (typeof NAMES)[number];
+
+/** A look is refused in its window and not in the log, since the next one follows by itself. */
+export function isRefusedLook({ request }: ThrongError): boolean {
+  return NAMES.some((name) => Request[name] === request);
+}
+
+export class Windows {
+  readonly #windows: { bank: Bank; mail: Mail; market: Market; guild: Guild };
+  readonly #refresh = { bank: new Refresh(), mail: new Refresh(), market: new Refresh(), guild: new Refresh() };
+
+  constructor(private readonly send: (action: Action, request: number) => void) {
+    const act = (action: Action): void => send(action, Request.OTHER);
+    this.#windows = {
+      bank: new Bank(act),
+      mail: new Mail(act),
+      market: new Market(act, () => this.#refresh.market.now()),
+      guild: new Guild(act),
+    };
+    for (const name of NAMES) {
+      byId(`close-${name}`).onclick = () => openDrawer(undefined);
+      // The game's own keys are off while a field has the focus.
+      byId(name).onkeydown = ({ code, target }) => {
+        if (code !== "Escape") return;
+        if (target instanceof HTMLElement) target.blur();
+        openDrawer(undefined);
+      };
+    }
+  }
+
+  frame(nowMs: number): void {
+    for (const name of NAMES) {
+      if (byId(name).hidden) this.#refresh[name].now();
+      else if (this.#refresh[name].poll(nowMs)) this.send(this.#windows[name].look, Request[name]);
+    }
+  }
+
+  setBag(bag: Bag): void {
+    const { bank, mail, market } = this.#windows;
+    for (const window of [bank, mail, market]) window.setBag(bag);
+    for (const name of ["bank", "mail", "market"]) write(`${name}-own-coins`, String(bag.coins));
+  }
+
+  notice({ kind }: Notice): void {
+    switch (kind.case) {
+      case "bank":
+        this.#answered("bank");
+        this.#windows.bank.show(kind.value);
+        break;
+      case "mailbox":
+        this.#answered("mail");
+        this.#windows.mail.show(kind.value);
+        byId("do-mail").classList.remove("on");
+        break;
+      case "listings":
+        this.#answered("market");
+        this.#windows.market.show(kind.value);
+        break;
+      case "roster":
+        this.#answered("guild");
+        this.#windows.guild.show(kind.value);
+        break;
+      case "letterFrom":
+        this.#refresh.mail.now();
+        byId("do-mail").classList.add("on");
+        break;
+      default:
+    }
+  }
+
+  parcelSettled({ kind, durable, parcel }: Settled): void {
+    const isSent = kind === Settled_Kind.SENT;
+    if (isSent && parcel?.kind.case === "letter") this.#windows.mail.posted(durable);
+    for (const refresh of Object.values(this.#refresh)) {
+      if (isSent) refresh.afterParcel(performance.now());
+      else refresh.now();
+    }
+  }
+
+  refused(error: ThrongError): void {
+    const name = NAMES.find((name) => Request[name] === error.request);
+    if (name) {
+      this.#refresh[name].answered();
+      fill(`${name}-problem`, explain(error));
+    } else {
+      this.#windows.mail.posted(false);
+    }
+  }
+
+  /** What was asked of another zone, or on another connection, gets no answer. */
+  stopWaiting(): void {
+    for (const refresh of Object.values(this.#refresh)) refresh.answered();
+    this.#windows.mail.posted(false);
+  }
+
+  #answered(name: Name): void {
+    this.#refresh[name].answered();
+    fill(`${name}-problem`, []);
+  }
+}
