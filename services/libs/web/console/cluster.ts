@@ -1,8 +1,9 @@
-// The tables of zones and replicas.
+// The tables of zones and replicas. A template's copies share a row, which opens a table of their own.
 
 import { moveZone } from "./actions.js";
 import { type Replica, SERVICES, type Status, type Zone, type ZoneNowhere } from "./api.js";
-import { find } from "./dom.js";
+import { type Copies, groupCopies } from "./copies.js";
+import { find, setText } from "./dom.js";
 import { byteRate, count, duration, number } from "./format.js";
 import { hasAnswered, judgeReplica } from "./health.js";
 import type { Rates } from "./rates.js";
@@ -13,15 +14,18 @@ export class Cluster {
     { title: "Zone", value: (zone) => zone.name },
     { title: "Why", value: (zone) => zone.why },
   ]);
-  private readonly zones: Table<Zone>;
+  private readonly zones: Table<Zone | Copies>;
+  private readonly copies: Table<Zone | Copies>;
   private readonly replicas: Table<Replica>;
   private status?: Status;
+  /** The template whose copies are listed. */
+  private template?: string;
 
   constructor(
     private readonly rates: Rates,
     showZone: (name: string) => void,
   ) {
-    const tick = (title: string, value: (zone: Zone) => number): Column<Zone> => ({
+    const tick = (title: string, value: (zone: Zone | Copies) => number): Column<Zone | Copies> => ({
       title,
       value,
       text: (zone) => `${value(zone).toFixed(2)} ms`,
@@ -30,17 +34,27 @@ export class Cluster {
         return share > 1 ? "bad" : share > 0.5 ? "warn" : "";
       },
     });
-    this.zones = new Table<Zone>([
-      { title: "Zone", value: (zone) => zone.name, press: (zone) => showZone(zone.name) },
-      { title: "Replica", value: (zone) => zone.replica },
-      { title: "Epoch", value: (zone) => zone.epoch },
+    const columns: Column<Zone | Copies>[] = [
+      {
+        title: "Zone",
+        value: (zone) => ("copies" in zone ? `${zone.name} (${count(zone.copies.length, "copy", "copies")})` : zone.name),
+        press: (zone) => ("copies" in zone ? this.listCopies(zone.name) : showZone(zone.name)),
+      },
+      { title: "Replica", value: (zone) => ("copies" in zone ? replicasOf(zone) : zone.replica) },
+      { title: "Epoch", value: (zone) => ("copies" in zone ? null : zone.epoch) },
       { title: "Players", value: (zone) => zone.players },
       { title: "Entities", value: (zone) => zone.entities },
       { title: "Awake NPCs", value: (zone) => zone.awake_npcs },
       tick("Mean tick", (zone) => zone.tick_ms_mean),
       tick("Longest tick", (zone) => zone.tick_ms_max),
-      { title: "Action", value: () => "Move", press: (zone) => moveZone(zone, this.status?.replicas ?? []) },
-    ]);
+      {
+        title: "Action",
+        value: (zone) => ("copies" in zone ? "List" : "Move"),
+        press: (zone) => ("copies" in zone ? this.listCopies(zone.name) : moveZone(zone, this.status?.replicas ?? [])),
+      },
+    ];
+    this.zones = new Table(columns);
+    this.copies = new Table(columns);
     this.replicas = new Table<Replica>([
       { title: "Service", value: (replica) => replica.service },
       { title: "Replica", value: (replica) => replica.id },
@@ -53,6 +67,8 @@ export class Cluster {
     ]);
     find("#nowhere").append(this.nowhere.element);
     find("#zones").append(this.zones.element);
+    find("#copies").append(this.copies.element);
+    find("#copies-close").onclick = () => this.listCopies(undefined);
     find("#replicas").append(this.replicas.element);
   }
 
@@ -62,8 +78,17 @@ export class Cluster {
     const nowhere = status.zones_nowhere ?? [];
     find("#nowhere").hidden = nowhere.length === 0;
     this.nowhere.show(nowhere.toSorted((a, b) => a.name.localeCompare(b.name)), "");
-    this.zones.show(status.zones.toSorted((a, b) => a.name.localeCompare(b.name)), "No zone is running.");
+    const rows = groupCopies(status.zones);
+    this.zones.show(rows, "No zone is running.");
+    this.copies.show(rows.flatMap((row) => ("copies" in row && row.name === this.template ? row.copies : [])), "None is running.");
     this.replicas.show(status.replicas.toSorted((a, b) => rank(a) - rank(b) || a.id.localeCompare(b.id)), "No replica has answered.");
+  }
+
+  private listCopies(template: string | undefined): void {
+    this.template = template;
+    find("#copies").hidden = template === undefined;
+    setText(find("#copies h2"), `Copies of ${template ?? ""}`);
+    if (this.status) this.update(this.status);
   }
 
   private load(replica: Replica): string {
@@ -81,4 +106,9 @@ export class Cluster {
     };
     return parts[replica.service].flat().join(" · ");
   }
+}
+
+function replicasOf({ copies }: Copies): string {
+  const replicas = [...new Set(copies.map((copy) => copy.replica))];
+  return replicas.length > 1 ? count(replicas.length, "replica") : replicas.join();
 }

@@ -1,5 +1,6 @@
 // The cluster's four live graphs.
 
+import { zoneTemplate } from "../client/zone-name.js";
 import type { Status } from "./api.js";
 import { find } from "./dom.js";
 import { byteRate, count, milliseconds, number } from "./format.js";
@@ -38,7 +39,7 @@ export class Graphs {
 
     const busiest = zones.toSorted((a, b) => b.tick_ms_mean - a.tick_ms_mean)[0];
     const longest = busiest && Math.max(...zones.map((zone) => zone.tick_ms_max));
-    this.ticks.add(atMs, [busiest?.tick_ms_mean, longest], busiest ? `busiest: ${busiest.name}` : "no zone runs", tick_ms);
+    this.ticks.add(atMs, [busiest?.tick_ms_mean, longest], busiest ? `busiest: ${zoneTemplate(busiest.name)}` : "no zone runs", tick_ms);
 
     const frames = rates.total("frames");
     const frameNote = frames === undefined ? "" : `${number(Math.round(frames))} frames/s`;

@@ -1,6 +1,7 @@
 // Judges the cluster's health from its status. A gateway of release 0.1 lists only replicas that answer.
 
 import { type Replica, type ReplicaState, SERVICES, type Status } from "./api.js";
+import { isCopy } from "./copies.js";
 import { count } from "./format.js";
 
 export type Tone = "good" | "warn" | "bad";
@@ -37,7 +38,10 @@ export function judgeCluster(status: Status): Verdict {
   const alarms = findAlarms(status);
   const findings = [...alarms, ...findWarnings(status)];
   if (findings.length > 0) return { tone: alarms.length > 0 ? "bad" : "warn", text: findings.join(", ") };
-  return { tone: "good", text: `${count(status.replicas.length, "replica")}, ${count(status.zones.length, "zone")}` };
+  const copies = status.zones.filter((zone) => isCopy(zone.name)).length;
+  const parts = [count(status.replicas.length, "replica"), count(status.zones.length - copies, "zone")];
+  if (copies > 0) parts.push(count(copies, "copy", "copies"));
+  return { tone: "good", text: parts.join(", ") };
 }
 
 function findAlarms({ replicas, zones, zones_nowhere = [] }: Status): string[] {

@@ -3,6 +3,7 @@
 import { kick, teleport } from "./actions.js";
 import type { Inspection, Zone } from "./api.js";
 import { banOwner } from "./bans.js";
+import { zoneChoices } from "./copies.js";
 import { find } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { LiveMap } from "./map.js";
@@ -29,7 +30,7 @@ export class Live {
     };
     find("#teleport").onclick = () => {
       const { player } = this.inspector;
-      if (player) teleport(player, this.zones, this.players.all.map(({ name }) => name));
+      if (player) teleport(player, zoneChoices(this.zones, player.zone), this.players.all.map(({ name }) => name));
     };
   }
 

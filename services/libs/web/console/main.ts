@@ -8,14 +8,17 @@ import { setUpCodeLookup, setUpCommandLine } from "./commands.js";
 import { find, setText } from "./dom.js";
 import { Graphs } from "./graphs.js";
 import { type Tone, judgeCluster } from "./health.js";
+import { Instances } from "./instances.js";
 import { Live } from "./live.js";
+import { Parcels } from "./parcels/view.js";
 import { Poll } from "./poll.js";
 import { Profilers } from "./profilers.js";
 import { Rates } from "./rates.js";
+import { Records } from "./records.js";
 import { SignIn } from "./sign-in.js";
 import { Support } from "./support/view.js";
 
-const VIEWS = ["live", "cluster", "profilers", "support", "commands"];
+const VIEWS = ["live", "cluster", "instances", "records", "parcels", "profilers", "support", "commands"];
 
 /** Whether the last status came. Nothing else is polled without it. */
 let connected = false;
@@ -27,12 +30,27 @@ const live = new Live(() => connected && view() === "live");
 const profilers = new Profilers(() => connected && view() === "profilers");
 const bans = new Bans();
 const support = new Support(() => bans.refresh());
-const cluster = new Cluster(rates, (zone) => {
-  live.showZone(zone);
-  location.hash = "live";
-});
+const cluster = new Cluster(rates, showZone);
+const instances = new Instances(showZone);
+const parcels = new Parcels();
+const records = new Records({ showSupport, showParcels });
 const signIn = new SignIn(() => poll.now());
 const poll: Poll = new Poll(1000, () => !signIn.waiting, () => readStatus().then(showStatus, showFailure));
+
+function showZone(zone: string): void {
+  live.showZone(zone);
+  location.hash = "live";
+}
+
+function showSupport(record: string): void {
+  support.open(record);
+  location.hash = "support";
+}
+
+function showParcels(receiver: string): void {
+  parcels.setReceiver(receiver);
+  location.hash = "parcels";
+}
 
 function showView(): void {
   for (const name of VIEWS) {
@@ -41,7 +59,9 @@ function showView(): void {
   }
   live.wake();
   profilers.wake();
-  if (connected && view() === "support") bans.refresh();
+  // Their commands are logged, so these lists are read when they are opened, and not polled.
+  const lists: Partial<Record<string, { refresh(): void }>> = { instances, records, parcels, support: bans };
+  if (connected) lists[view()]?.refresh();
 }
 
 function showLink(tone: Tone, text: string, trouble = ""): void {

@@ -2,6 +2,7 @@
 
 import { type Entity, type Inspection, type Zone, describe, readMap } from "./api.js";
 import { Camera } from "./camera.js";
+import { zoneChoices } from "./copies.js";
 import { find, isolate, make, setText, swatch } from "./dom.js";
 import { count, number } from "./format.js";
 import { paint } from "./paint.js";
@@ -24,6 +25,7 @@ export class LiveMap {
   private readonly busiest = make("span");
   private readonly camera: Camera;
   private scene?: Scene;
+  private running: string[] = [];
   private zone?: string;
   private player?: string;
   private needsFit = true;
@@ -54,12 +56,9 @@ export class LiveMap {
     );
   }
 
-  /** The zone on show stays on offer while it runs nowhere, as it does during a move. */
   offer(zones: Zone[]): void {
-    const names = [...new Set([...zones.map((zone) => zone.name), ...(this.zone === undefined ? [] : [this.zone])])].sort();
-    if (names.join("\n") !== [...this.choice.options].map((option) => option.value).join("\n")) {
-      this.choice.replaceChildren(...names.map((name) => new Option(name, name, false, name === this.zone)));
-    }
+    this.running = zones.map((zone) => zone.name);
+    this.listChoices();
     if (this.zone !== undefined) return;
     const fullest = zones.toSorted((a, b) => b.players - a.players)[0];
     if (fullest) this.show(fullest.name);
@@ -68,7 +67,9 @@ export class LiveMap {
 
   show(zone: string): void {
     if (zone === this.zone) return;
-    [this.zone, this.choice.value, this.scene, this.needsFit] = [zone, zone, undefined, true];
+    [this.zone, this.scene, this.needsFit] = [zone, undefined, true];
+    this.listChoices();
+    this.choice.value = zone;
     setText(find("#map-summary"), "");
     this.repaint();
     this.poll.now();
@@ -79,6 +80,14 @@ export class LiveMap {
     this.player = player;
     this.needsFit ||= fit;
     this.poll.now();
+  }
+
+  /** The zone on show stays on offer while it runs nowhere, as it does during a move. */
+  private listChoices(): void {
+    const names = zoneChoices(this.running, this.zone);
+    if (names.join("\n") !== [...this.choice.options].map((option) => option.value).join("\n")) {
+      this.choice.replaceChildren(...names.map((name) => new Option(name, name, false, name === this.zone)));
+    }
   }
 
   private async read(): Promise<void> {

@@ -3,7 +3,7 @@
 import { command, quote } from "../api.js";
 import { ask, field, note, textInput } from "../dialog.js";
 import { make } from "../dom.js";
-import { type Changed, type Character, byId } from "./character.js";
+import { type Changed, type Character, asWord } from "./character.js";
 
 export function move(character: Character, zones: string[], onDone: (changed: Changed) => void): void {
   const zone = make("select", {}, ...zones.map((name) => new Option(name)));
@@ -12,7 +12,7 @@ export function move(character: Character, zones: string[], onDone: (changed: Ch
     subject: character.name,
     verb: "Move",
     fields: [field("Zone", zone), note("The character is at the zone's entrance at its next login.")],
-    send: () => command<Changed>(`character move ${byId(character)} ${quote(zone.value)}`),
+    send: () => command<Changed>(`character move ${asWord(character)} ${quote(zone.value)}`),
     onDone,
   });
 }
@@ -24,7 +24,7 @@ export function rename(character: Character, onDone: (changed: Changed) => void)
     subject: character.name,
     verb: "Rename",
     fields: [field("New name", name)],
-    send: () => command<Changed>(`character rename ${byId(character)} ${quote(name.value.trim())}`),
+    send: () => command<Changed>(`character rename ${asWord(character)} ${quote(name.value.trim())}`),
     onDone,
   });
 }

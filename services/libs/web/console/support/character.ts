@@ -1,6 +1,6 @@
-// What the support commands say of a character.
+// What the support commands say of a character, or of a keyed record.
 
-import type { Done } from "../api.js";
+import { type Done, quote } from "../api.js";
 
 export interface Character {
   id: number;
@@ -21,7 +21,17 @@ export interface History extends Character {
 /** The answer to a change, with the character as it is after it. */
 export type Changed = Done & Character;
 
-/** A character as a word of a command. Unlike a name, it never comes to mean another. */
-export function byId({ id }: Character): string {
-  return `id:${id}`;
+/** Its name is key:KEY. It cannot be moved, renamed or banned. */
+export function isKeyed({ name, account }: Pick<Character, "name" | "account">): boolean {
+  return account === "" && name.startsWith("key:");
+}
+
+/** Unlike a character's name, it never comes to mean another. */
+export function lastingName(character: Character): string {
+  return isKeyed(character) ? character.name : `id:${character.id}`;
+}
+
+/** The same as a word of a command, since a key may hold spaces. */
+export function asWord(character: Character): string {
+  return quote(lastingName(character));
 }

@@ -4,11 +4,11 @@ import { call, command, describe } from "../api.js";
 import { ask, field, note, textInput } from "../dialog.js";
 import { download, isolate, make } from "../dom.js";
 import { timestamp } from "../format.js";
-import { type Changed, type Character, byId } from "./character.js";
+import { type Changed, type Character, asWord, isKeyed, lastingName } from "./character.js";
 import { type ExportFile, parseExportFile } from "./export-file.js";
 
 export async function exportCharacter(character: Character): Promise<void> {
-  const answer = await command<Character>(`character export ${byId(character)}`);
+  const answer = await command<Character>(`character export ${asWord(character)}`);
   download(`throng-${answer.name}-${timestamp()}.json`, answer);
 }
 
@@ -19,8 +19,8 @@ export function importOver(character: Character, onDone: (changed: Changed) => v
     subject: character.name,
     verb: "Overwrite",
     danger: true,
-    fields: [...fields, warning("The file replaces all that the character has. What it has given away since the export comes back.")],
-    send: async () => sendImport(byId(character), await read(), ""),
+    fields: [...fields, warning("The file replaces all that it has. What it has given away since the export comes back.")],
+    send: async () => sendImport(lastingName(character), await read(), ""),
     onDone,
   });
 }
@@ -58,7 +58,8 @@ function filePicker(picked?: (file: ExportFile) => void): { fields: HTMLElement[
   input.onchange = async () => {
     try {
       const file = await read();
-      contents.replaceChildren("It holds ", isolate(file.name || "a character"), " of the account ", isolate(file.account || "?"), ".");
+      const owner = isKeyed(file) ? [] : [" of the account ", isolate(file.account || "?")];
+      contents.replaceChildren("It holds ", isolate(file.name || "a character"), ...owner, ".");
       picked?.(file);
     } catch (error) {
       contents.replaceChildren(describe(error));

@@ -6,11 +6,11 @@ import { ask, note } from "../dialog.js";
 import { find, make } from "../dom.js";
 import { count, moment } from "../format.js";
 import { Table } from "../table.js";
-import { type Changed, type Character, type History, type RestorePoint, byId } from "./character.js";
+import { type Changed, type Character, type History, type RestorePoint, asWord } from "./character.js";
 
 interface Dealing {
   time: string;
-  kind: "transfer" | "gave" | "took";
+  kind: "transfer" | "gave" | "took" | "sent parcel" | "took parcel";
   /** A record's id, or 0 for the world. */
   other: number;
   other_name: string;
@@ -26,7 +26,7 @@ interface Review extends Character {
   dealings: Dealing[];
 }
 
-const WARNING = "What the character has given away since then comes back, and those who got it keep theirs. What it has taken since then is lost.";
+const WARNING = "What it has given away since then comes back, and those who got it keep theirs. What it has taken since then is lost.";
 
 export class Restore {
   private readonly panel = find("#review");
@@ -60,7 +60,7 @@ export class Restore {
 
   private async review(time: string): Promise<void> {
     if (!this.history) return;
-    const line = `character restore ${byId(this.history)} ${time}`;
+    const line = `character restore ${asWord(this.history)} ${time}`;
     const chosen = { time };
     this.choose(chosen, "Looking…");
     const review = await command<Review>(line).catch(describe);
@@ -95,7 +95,7 @@ export class Restore {
 function dealingsCard(dealings: Dealing[]): HTMLElement {
   const table = new Table<Dealing>([
     { title: "Time", value: (dealing) => dealing.time, text: (dealing) => moment(dealing.time) },
-    { title: "Kind", value: (dealing) => dealing.kind, tone: ({ kind }) => (kind === "took" ? "" : "warn") },
+    { title: "Kind", value: (dealing) => dealing.kind, tone: ({ kind }) => (kind === "took" || kind === "took parcel" ? "" : "warn") },
     { title: "With", value: ({ other, other_name }) => other_name || (other === 0 ? "the world" : `record ${other}`) },
     { title: "What", value: (dealing) => dealing.what },
   ]);

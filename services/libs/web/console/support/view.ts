@@ -1,10 +1,11 @@
-// The support view: it finds a character, and from then on names it by its id.
+// The support view: it finds a character, and from then on names it by its id. It also takes a keyed record.
 
 import { command, describe, quote } from "../api.js";
 import { banOwner } from "../bans.js";
+import { zoneChoices } from "../copies.js";
 import { find, onSubmit, setText } from "../dom.js";
 import { move, rename, undelete } from "./changes.js";
-import { type Character, type History, byId } from "./character.js";
+import { type Character, type History, asWord, isKeyed, lastingName } from "./character.js";
 import { exportCharacter, importAsNew, importOver } from "./files.js";
 import { Restore } from "./restore.js";
 
@@ -16,16 +17,21 @@ export class Support {
 
   constructor(onBan: () => void) {
     const input = find("#character-form input", HTMLInputElement);
-    const reload = (character: Character): void => void this.lookUp(byId(character));
+    const reload = (character: Character): void => void this.lookUp(lastingName(character));
     this.restore = new Restore(reload);
     onSubmit(find("#character-form"), () => this.lookUp(input.value.trim()));
     find("#undelete").onclick = () => undelete(input.value.trim(), reload);
     find("#import-new").onclick = () => importAsNew(reload);
     this.bind("#export", (found) => void exportCharacter(found).catch((error: unknown) => showError(describe(error))));
     this.bind("#import-over", (found) => importOver(found, reload));
-    this.bind("#move-character", (found) => move(found, this.zones.toSorted(), reload));
+    this.bind("#move-character", (found) => move(found, zoneChoices(this.zones), reload));
     this.bind("#rename", (found) => rename(found, reload));
-    this.bind("#ban-owner", (found) => banOwner(found.name, byId(found), onBan));
+    this.bind("#ban-owner", (found) => banOwner(found.name, asWord(found), onBan));
+  }
+
+  open(character: string): void {
+    find("#character-form input", HTMLInputElement).value = character;
+    void this.lookUp(character);
   }
 
   private bind(button: string, action: (found: Character) => void): void {
@@ -45,6 +51,8 @@ export class Support {
     find("#character-found").hidden = !this.found;
     if (!this.found) return;
     for (const key of ["id", "name", "account"] as const) setText(find(`#character-${key}`), String(this.found[key]));
+    for (const part of ["#character-owner", "#move-character", "#rename", "#ban-owner"]) find(part).hidden = isKeyed(this.found);
+    find("#character-keyed").hidden = !isKeyed(this.found);
     this.restore.show(this.found);
   }
 }
