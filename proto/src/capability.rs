@@ -8,8 +8,10 @@ pub const SUMMARIES: &str = "summaries";
 pub const LEAVING: &str = "leaving";
 /// A game master is told when the role has ended with its token.
 pub const ROLES: &str = "roles";
+/// Messages on the topics that the rules subscribe the player to.
+pub const TOPICS: &str = "topics";
 
-pub const OF_CLIENTS: [&str; 4] = [QUEUE, SUMMARIES, LEAVING, ROLES];
+pub const OF_CLIENTS: [&str; 5] = [QUEUE, SUMMARIES, LEAVING, ROLES, TOPICS];
 
 /// What a client may send, if the welcome names it.
 pub const OF_SERVER: [&str; 7] =

@@ -47,6 +47,7 @@ codes! {
     0x0004_0002 ZONE_FULL "The zone is at its player limit."
     0x0004_0003 UNAVAILABLE "A part of the cluster did not answer in time. Try again."
     0x0004_0004 BUSY "The zone has more input than it can take, and this was dropped."
+    0x0004_0005 UPGRADING "Parcels, keyed records and instances are refused while a replica of release 0.1 runs."
     0x0005_0001 MOVE_NOT_FINITE "A move held NaN or infinity."
     0x0005_0002 MOVE_OUT_OF_BOUNDS "A move left the zone's bounds."
     0x0005_0003 MOVE_TOO_FAST "A move was faster than the player may go."
@@ -69,6 +70,9 @@ codes! {
     0x0008_0007 BAD_CHAT "The line is empty or too long, or holds control characters."
     0x0008_0008 TOO_TALKATIVE "The player, or the whole zone, is over its rate of chat and party requests."
     0x0009_0001 OFF_THE_MESH "A rule gave an NPC a place that is not on the zone's navmesh."
+    0x000A_0001 BAD_KEY "A key or a topic's name breaks the rules, or the game has no keyed record of that kind."
+    0x000A_0002 INBOX_FULL "The receiver has as many parcels as it may."
+    0x000A_0003 IDEMPOTENCY_KEY_USED "The idempotency key has been used for another parcel."
 }
 
 impl Code {

@@ -3,17 +3,21 @@
 //! The `.proto` files change only compatibly. This crate's Rust items serve Throng's own crates
 //! and may change with any release.
 
+mod address;
 pub mod capability;
 mod channel;
 mod claims;
 mod code;
 mod columns;
+mod extended;
 mod grid;
 mod motion;
 pub mod raw;
 pub mod splice;
 mod vector;
+pub mod zone_name;
 
+pub use address::{check_key, kind_of_key};
 pub use channel::Channel;
 pub use claims::Claims;
 pub use code::Code;
@@ -45,6 +49,11 @@ pub fn first_transfer(claim: u64) -> u64 {
 /// Record ids are drawn from here at random, so that nobody waits for one. They fit a JSON number.
 pub const RECORD_IDS: std::ops::Range<u64> = 1..1 << 53;
 
+/// The largest body of a character or an entity, which keeps a page of claims under the limit on messages.
+pub const MAX_RECORD_BYTES: usize = 256 << 10;
+pub const MAX_KEYED_RECORD_BYTES: usize = 1 << 20;
+pub const MAX_PARCEL_BYTES: usize = 16 << 10;
+
 /// The largest message that a client may send.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 4096;
 
@@ -68,6 +77,9 @@ pub const CONSTANTS_METADATA: &str = "throng-constants";
 pub fn describe_constants(tick_ms: u32, gravity: f32) -> String {
     format!("tick_ms = {tick_ms}, gravity = {gravity}")
 }
+
+/// The metadata key by which a replica that attends persistence shows that it is later than release 0.1.
+pub const UPGRADED_METADATA: &str = "throng-upgraded";
 
 /// The field of a save queue entry that holds its `QueuedSave`.
 pub const SAVE_FIELD: &str = "save";

@@ -191,7 +191,7 @@ async fn a_plain_player_can_neither_inspect_the_cluster_nor_call_inside_it() {
 
     let persistence = channel(format!("http://{}", deployment.writers[0].addresses.listen)).await;
     let export = v1::persistence_client::PersistenceClient::new(persistence)
-        .export(v1::ExportRequest {})
+        .export(v1::ExportRequest::default())
         .await;
     assert_eq!(export.unwrap_err().code(), tonic::Code::Unauthenticated);
     let zone = channel(format!("http://{}", deployment.zones[0].addresses.listen)).await;

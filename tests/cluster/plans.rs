@@ -151,7 +151,12 @@ async fn use_history(db: &Database, id: u64, round: u64) {
     release.record.as_mut().unwrap().body =
         RecordBody { format: 1, last_transfer: 1, ..Default::default() }.encode_to_vec().into();
     let mut request = db.request(4, vec![vec![release]]);
-    request.groups[0].transfers.push(TransferEntry { record: id, number: 1, unix_ms: 1, other: 0 });
+    request.groups[0].transfers.push(TransferEntry {
+        record: id,
+        number: 1,
+        unix_ms: 1,
+        ..Default::default()
+    });
     store.commit(&request).await.unwrap();
     let unix_ms =
         ask(support_request::Kind::ListRestorePoints(true)).await.restore_points[0].unix_ms;
@@ -177,6 +182,7 @@ async fn use_history(db: &Database, id: u64, round: u64) {
         restore_point_every: keeping,
         history: keeping,
         deleted: keeping,
+        grants: keeping,
         audit: Some(keeping),
     };
     store.clone().with_retention(retention).prune(1000 + 10 * round).await.unwrap();

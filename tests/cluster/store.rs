@@ -113,8 +113,8 @@ pub(crate) fn write(operation: Operation, id: u64, claim: u64, version: u64) -> 
     Write {
         operation: operation.into(),
         record: Some(record(id, claim, version)),
-        zone: String::new(),
         cause: SaveCause::Now.into(),
+        ..Default::default()
     }
 }
 

@@ -70,6 +70,7 @@ async fn commit_transfers(
         number: first_transfer(1) + number,
         unix_ms: unix_ms(),
         other: 1,
+        ..Default::default()
     };
     request.groups[0].transfers = transfers.map(entry).collect();
     assert_eq!(db.store.commit(&request).await.unwrap().refused, [0; 0]);

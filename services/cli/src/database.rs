@@ -3,18 +3,22 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use throng_persistence::store::{DatabaseUrl, Retention, Store, ZoneName};
+use throng_persistence::store::{DatabaseUrl, Retention, Store, Template, ZoneName};
 use throng_platform::settings::{Reader, Setting};
-use throng_world::engine::WorldPlan;
+use throng_proto::v1::Destination;
+use throng_world::{
+    Game,
+    engine::{WorldPlan, ZonePlan},
+};
 
-use crate::settings::{KEEP_AUDIT, KEEP_DELETED, KEEP_HISTORY, RESTORE_POINT_EVERY};
+use crate::settings::{KEEP_AUDIT, KEEP_DELETED, KEEP_GRANTS, KEEP_HISTORY, RESTORE_POINT_EVERY};
 
 /// A zone replica that is watched for this long without a renewal is dead. It is over a lease's term.
 const WATCH_FOR: Duration = Duration::from_secs(5);
 const WATCH_EVERY: Duration = Duration::from_millis(100);
 
-pub(crate) const RETENTION_SETTINGS: [&Setting; 4] =
-    [&RESTORE_POINT_EVERY, &KEEP_HISTORY, &KEEP_DELETED, &KEEP_AUDIT];
+pub(crate) const RETENTION_SETTINGS: [&Setting; 5] =
+    [&RESTORE_POINT_EVERY, &KEEP_HISTORY, &KEEP_DELETED, &KEEP_GRANTS, &KEEP_AUDIT];
 
 /// With a problem, it is only a stand-in.
 pub(crate) fn read_retention(reader: &mut Reader) -> Retention {
@@ -22,6 +26,7 @@ pub(crate) fn read_retention(reader: &mut Reader) -> Retention {
         restore_point_every: reader.duration(&RESTORE_POINT_EVERY).unwrap_or_default(),
         history: reader.duration(&KEEP_HISTORY).unwrap_or_default(),
         deleted: reader.duration(&KEEP_DELETED).unwrap_or_default(),
+        grants: reader.duration(&KEEP_GRANTS).unwrap_or_default(),
         audit: reader.duration(&KEEP_AUDIT),
     }
 }
@@ -67,10 +72,24 @@ pub(crate) async fn connect_unused(url: &DatabaseUrl) -> Result<Store> {
     Ok(store)
 }
 
-/// Migrates, and makes the world's zones known.
-pub(crate) async fn prepare(store: Store, world: &WorldPlan) -> Result<Store> {
+/// Migrates, and makes the world's zones and the game's shards known.
+pub(crate) async fn prepare(store: Store, world: &WorldPlan, game: &impl Game) -> Result<Store> {
     store.migrate().await.context("cannot bring the database's tables up to date")?;
     let zones =
-        world.zones.iter().map(|zone| ZoneName { name: zone.name.clone(), start: zone.start });
-    Ok(store.with_zones(zones.collect()).await?)
+        world.fixed_zones().map(|zone| ZoneName { name: zone.name.clone(), start: zone.start });
+    let template = |zone: &ZonePlan| {
+        let instancing = zone.instancing.as_ref()?;
+        let exit = Destination {
+            zone: instancing.exit_zone.clone(),
+            position: instancing.exit_position.map(Into::into),
+        };
+        Some(Template { name: zone.name.clone(), exit })
+    };
+    if !game.keyed_records().is_empty() {
+        store.add_shards().await?;
+    }
+    Ok(store
+        .with_templates(world.zones.iter().filter_map(template).collect())
+        .with_zones(zones.collect())
+        .await?)
 }

@@ -46,15 +46,16 @@ pub use glam::{self, Vec3};
 pub use throng_client as client;
 use throng_loadtest::engine::Stroll;
 pub use throng_world::{
-    Account, Channel, Chase, Class, Code, CommandCall, DataError, Effect, EntityId, Game,
-    GameCommand, Geometry, LeaveCause, LobbyCharacter, Mobility, Motion, NewEntity, Outcome, Party,
-    PartyAction, PartyMember, Receipt, RecordId, Refusal, RequestId, Routine, Save, Spawn, Zone,
-    names_look_alike,
+    Account, Address, Channel, Chase, Class, Code, CommandCall, DataError, Delivery, Effect,
+    EntityId, FoundCharacter, Game, GameCommand, Geometry, KeyedKind, KeyedRecord, KeyedRules,
+    LeaveCause, LobbyCharacter, Mobility, Motion, NewEntity, Outcome, Parcel, Party, PartyAction,
+    PartyMember, Receipt, Receiver, RecordId, Refusal, RequestId, Routine, Save, Spawn,
+    TopicMessage, Zone, checked_name, names_look_alike,
 };
 
 /// For load-testing a game with bots of its own.
 pub mod loadtest {
-    pub use throng_loadtest::{Area, Bot, Player, SavedData, Scenario, Walk};
+    pub use throng_loadtest::{Area, Bot, Player, SavedData, SavedKind, Scenario, Walk};
 }
 
 /// Runs the command that the process's arguments name, with this game.

@@ -8,6 +8,7 @@ use throng_platform::{
     Platform, process,
     queue::QueueAddress,
     rpc::Persistence,
+    secret::Secret,
     settings::{Reader, Setting},
 };
 use throng_proto::{capability, v1::Welcome};
@@ -19,8 +20,9 @@ use tokio::net::TcpListener;
 
 use crate::{
     settings::{
-        CHECKPOINT, GRACE, MAX_ACCOUNT_CONNECTIONS, MAX_CONNECTIONS, ONE_CHARACTER, PUBLIC_EXPORT,
-        SAVE_PERIOD, SEARCH_BUDGET, SNAPSHOT_BUDGET, STOP_DEADLINE, TLS_CERT, TLS_KEY,
+        CHECKPOINT, GRACE, MAX_ACCOUNT_CONNECTIONS, MAX_CONNECTIONS, ONE_CHARACTER, PARCEL_SECRET,
+        PUBLIC_EXPORT, SAVE_PERIOD, SEARCH_BUDGET, SNAPSHOT_BUDGET, STOP_DEADLINE, TLS_CERT,
+        TLS_KEY, ZONE_THREADS,
     },
     token_settings::TokenSettings,
 };
@@ -39,11 +41,19 @@ pub(crate) struct ZoneSettings {
     stop_deadline: Duration,
     search_budget: u32,
     one_character_per_account: bool,
+    threads: usize,
 }
 
 impl ZoneSettings {
-    pub(crate) const SETTINGS: [&Setting; 6] =
-        [&SAVE_PERIOD, &CHECKPOINT, &GRACE, &ONE_CHARACTER, &STOP_DEADLINE, &SEARCH_BUDGET];
+    pub(crate) const SETTINGS: [&Setting; 7] = [
+        &SAVE_PERIOD,
+        &CHECKPOINT,
+        &GRACE,
+        &ONE_CHARACTER,
+        &STOP_DEADLINE,
+        &SEARCH_BUDGET,
+        &ZONE_THREADS,
+    ];
 
     pub(crate) fn read(reader: &mut Reader, matches: &ArgMatches) -> Self {
         Self {
@@ -56,6 +66,10 @@ impl ZoneSettings {
             },
             search_budget: reader.number(&SEARCH_BUDGET) as u32,
             one_character_per_account: reader.optional(&ONE_CHARACTER).unwrap_or_default(),
+            threads: match reader.number(&ZONE_THREADS) {
+                0 => 2 * std::thread::available_parallelism().map_or(1, usize::from),
+                threads => threads as usize,
+            },
             grace: Duration::from_millis(reader.number(&GRACE)),
             stop_deadline: Duration::from_millis(reader.number(&STOP_DEADLINE)),
         }
@@ -68,7 +82,8 @@ impl ZoneSettings {
         persistence: Persistence,
         queue: Option<QueueAddress>,
     ) -> throng_zone::Config {
-        let Self { saves, grace, stop_deadline, search_budget, one_character_per_account } = self;
+        let Self { saves, grace, stop_deadline, search_budget, one_character_per_account, threads } =
+            self;
         throng_zone::Config {
             world,
             meshes,
@@ -80,6 +95,7 @@ impl ZoneSettings {
             grace,
             one_character_per_account,
             stop_deadline,
+            threads,
         }
     }
 }
@@ -87,6 +103,7 @@ impl ZoneSettings {
 pub(crate) struct GatewaySettings {
     pub tokens: TokenSettings,
     public_export: bool,
+    parcel_secret: Option<Secret>,
     /// TLS settings were given, good or bad.
     pub wants_tls: bool,
     tls: Option<Tls>,
@@ -110,7 +127,8 @@ pub(crate) fn console(gateway: &GatewayService) -> axum::Router {
 }
 
 impl GatewaySettings {
-    pub(crate) const SETTINGS: [&Setting; 6] = [
+    pub(crate) const SETTINGS: [&Setting; 7] = [
+        &PARCEL_SECRET,
         &TLS_CERT,
         &TLS_KEY,
         &PUBLIC_EXPORT,
@@ -128,6 +146,7 @@ impl GatewaySettings {
         Self {
             tokens: TokenSettings::read(reader),
             public_export: reader.optional(&PUBLIC_EXPORT).unwrap_or_default(),
+            parcel_secret: reader.optional(&PARCEL_SECRET),
             wants_tls: tls.is_some(),
             tls: tls.and_then(|loaded| loaded.map_err(|problem| reader.problem(problem)).ok()),
             dev: None,
@@ -165,6 +184,7 @@ impl GatewaySettings {
             token_secret: tokens.secret,
             provider: tokens.provider,
             public_export: self.public_export,
+            parcel_secret: self.parcel_secret,
             lobby: Arc::new(game.clone()),
             commands: game.commands(),
             guests,
@@ -174,7 +194,7 @@ impl GatewaySettings {
             delay,
             build,
             welcome,
-            zones: world.zones.iter().map(|zone| zone.name.clone()).collect(),
+            zones: world.fixed_zones().map(|zone| zone.name.clone()).collect(),
             max_connections,
             max_account_connections: self.max_account_connections,
             snapshot_bytes_per_second,

@@ -107,7 +107,7 @@ impl Inspect for Gateway {
         let records = self
             .config
             .persistence
-            .call(CALL_TIMEOUT, &ExportRequest {}, PersistenceClient::export)
+            .call(CALL_TIMEOUT, request.get_ref(), PersistenceClient::export)
             .await?;
         Ok(access.pass_on(records))
     }

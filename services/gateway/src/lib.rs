@@ -8,6 +8,7 @@ mod bans;
 mod connection;
 pub mod fanout;
 pub mod gm;
+mod grants;
 mod inspect;
 mod link;
 mod link_profile;
@@ -56,6 +57,8 @@ pub struct Config {
     pub open_admin: bool,
     /// A game master may export every record over the player port.
     pub public_export: bool,
+    /// What a web shop shows to send parcels. It opens nothing else.
+    pub parcel_secret: Option<Secret>,
     pub tls: Option<Tls>,
     /// What else the player port serves.
     pub pages: axum::Router,
@@ -64,7 +67,7 @@ pub struct Config {
     pub build: String,
     /// The world's part of every welcome: tick length, gravity and the slow lane's rate.
     pub welcome: Welcome,
-    /// The names of the world's zones.
+    /// The names of the world's zones that always run.
     pub zones: Vec<String>,
     pub lobby: Arc<dyn LobbyRules>,
     pub commands: Vec<GameCommand>,
@@ -90,6 +93,7 @@ struct Gateway {
     stopping: CancellationToken,
     profiler: Profiler,
     commands: Semaphore,
+    grants: Semaphore,
     /// When each game master's account was last found not to be banned.
     ban_checks: Mutex<HashMap<String, Instant>>,
     /// When it was last logged that a game master watches a player on the map.
@@ -136,6 +140,7 @@ impl GatewayService {
             stopping: CancellationToken::new(),
             writers: TaskTracker::new(),
             commands: Semaphore::new(gm::AT_ONCE),
+            grants: Semaphore::new(grants::AT_ONCE),
             watched: Mutex::default(),
             ban_checks: Mutex::default(),
             profiler,
@@ -156,9 +161,9 @@ impl GatewayService {
         Self { port: Port::open(&gateway, listener, platform.health.clone()), gateway }
     }
 
-    /// The API for game masters, to be served on the admin port.
+    /// The API for game masters and web shops, to be served on the admin port.
     pub fn admin_routes(&self) -> axum::Router {
-        gm::api::routes(self.gateway.clone())
+        gm::api::routes(self.gateway.clone()).merge(grants::routes(self.gateway.clone()))
     }
 
     /// Tells every client to connect again. Their bodies stay in their zones for the grace period.

@@ -12,7 +12,10 @@ use std::{
 use actix::{Actor, ActorContext, AsyncContext, Context, Handler, Message, StreamHandler};
 use throng_cluster::LINK_QUIET_MS;
 use throng_platform::profiler::Profiler;
-use throng_proto::v1::{Resync, SessionInput, TickBatch, session_input::Kind};
+use throng_proto::{
+    v1::{Resync, SessionInput, TickBatch, session_input::Kind},
+    zone_name,
+};
 use tokio::{runtime::Handle, sync::mpsc};
 use tonic::Status;
 
@@ -86,7 +89,7 @@ impl Actor for LinkActor {
     }
 
     fn stopped(&mut self, _: &mut Context<Self>) {
-        self.metrics.ticks_per_write.remove(&self.zone);
+        self.metrics.ticks_per_write.remove(zone_name::template(&self.zone));
     }
 }
 
@@ -145,9 +148,9 @@ impl StreamHandler<Result<TickBatch, Status>> for LinkActor {
             fanout_us.store(arrived.elapsed().as_micros() as u32, Relaxed);
             fanout_seconds.observe(arrived.elapsed().as_secs_f64());
         });
-        let zone = (self.zone.as_str(), self.tick.as_millis() as u32);
+        let zone = (zone_name::template(&self.zone), self.tick.as_millis() as u32);
         profile_tick(&self.profiler, zone, batch.number, &counts, &self.table);
-        self.metrics.ticks_per_write.with(&self.zone).set(ticks_per_write.into());
+        self.metrics.ticks_per_write.with(zone.0).set(ticks_per_write.into());
         self.metrics.frames.inc_by(counts.frames as u64);
         self.metrics.sent_bytes.inc_by(counts.bytes as u64);
         self.metrics.snapshots.inc_by(counts.snapshots as u64);

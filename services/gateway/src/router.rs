@@ -39,6 +39,8 @@ pub(crate) struct Overview {
 pub(crate) struct Router {
     pub table: watch::Receiver<RouteTable>,
     pub subscription: Subscription,
+    /// A replica of release 0.1 runs, or may.
+    pub is_upgrading: watch::Receiver<bool>,
     overviews: mpsc::Sender<oneshot::Sender<Overview>>,
 }
 
@@ -55,7 +57,9 @@ impl Router {
             .subscribe(me.report(address), health.check("persistence", Impact::Degraded));
         let (overviews, input) = mpsc::channel(WAITING_INPUTS);
         let (table, receiver) = watch::channel(RouteTable::new());
+        let (upgrading, is_upgrading) = watch::channel(true);
         let actor = RouterActor {
+            upgrading,
             routes: Routes::new(me.id),
             subscription: subscription.clone(),
             persistence,
@@ -70,7 +74,7 @@ impl Router {
             context.add_stream(ReceiverStream::new(pushes));
             actor
         });
-        Self { table: receiver, subscription, overviews }
+        Self { table: receiver, subscription, is_upgrading, overviews }
     }
 
     pub(crate) async fn overview(&self) -> Overview {
@@ -86,6 +90,7 @@ struct RouterActor {
     persistence: Persistence,
     links: Arc<Links>,
     table: watch::Sender<RouteTable>,
+    upgrading: watch::Sender<bool>,
     /// By replica. One is dropped when a probe fails, since its connection may be silent for good.
     probers: HashMap<u64, ZoneClient<Authorized>>,
     zones: Check,
@@ -132,8 +137,9 @@ impl StreamHandler<oneshot::Sender<Overview>> for RouterActor {
 
 impl RouterActor {
     fn tick(&mut self, context: &mut Context<Self>) {
-        let has_pushes =
-            self.subscription.has_pushes() && !self.subscription.has_replica_without_pushes();
+        let is_mixed = self.subscription.has_replica_without_pushes();
+        let has_pushes = self.subscription.has_pushes() && !is_mixed;
+        self.upgrading.send_replace(is_mixed || self.routes.members().has_old_replica(uptime_ms()));
         self.routes.set_contact(has_pushes, self.subscription.is_isolated());
         self.read_if_due(context);
         for (replica, address) in self.routes.poll_probes(uptime_ms()) {

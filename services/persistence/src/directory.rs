@@ -39,6 +39,8 @@ pub(crate) enum Input {
     Report(ReplicaReport),
     /// Another persistence replica's.
     Fingerprint(u64),
+    /// A commit may have made or retired a copy.
+    Changed,
 }
 
 #[derive(Clone)]
@@ -126,6 +128,7 @@ impl StreamHandler<Input> for DirectoryActor {
                 self.call(call, span, context, |_, outcome| drop(reply.send(outcome)));
             }
             Input::Report(report) => self.deaths.hear(&report, uptime_ms()),
+            Input::Changed => self.is_outdated = true,
             Input::Fingerprint(theirs) => {
                 self.is_outdated |= theirs != fingerprint(&self.directory)
             }

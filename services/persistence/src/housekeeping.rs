@@ -1,11 +1,14 @@
-//! Work that no request asks for: pruning history, and looking at names that release 0.1 has stored.
+//! Work that no request asks for: pruning history, returning parcels, and looking at names that release 0.1 has stored.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use throng_platform::process::unix_ms;
-use tokio::time::sleep;
+use tokio::{sync::Notify, time::sleep};
 
-use crate::store::{Store, StoreError};
+use crate::{
+    hub::Hub,
+    store::{Store, StoreError},
+};
 
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
 const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(50);
@@ -23,6 +26,20 @@ pub(crate) async fn run(store: Store) {
             tracing::warn!(%error, "some stored names are not yet guarded against lookalikes");
         }
         sleep(PRUNE_EVERY).await;
+    }
+}
+
+/// Sends back the parcels of deleted receivers, whenever the monitor has `found` some.
+pub(crate) async fn return_orphans(store: Store, hub: Hub, found: Arc<Notify>) {
+    loop {
+        match store.return_orphans().await {
+            Ok(Some(news)) => drop(hub.publish(news).await),
+            Ok(None) => found.notified().await,
+            Err(error) => {
+                tracing::warn!(%error, "the parcels of deleted receivers could not be returned");
+                found.notified().await;
+            }
+        }
     }
 }
 

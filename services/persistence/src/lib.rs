@@ -12,8 +12,9 @@ pub mod party_lines;
 mod service;
 pub mod store;
 mod writer;
+pub mod zone_calls;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use throng_platform::{
     Platform,
@@ -30,7 +31,7 @@ use throng_proto::{
 };
 use tokio::{
     net::TcpListener,
-    sync::{mpsc, watch},
+    sync::{Notify, mpsc, watch},
     task::JoinSet,
 };
 use tonic::service::{Routes, interceptor::InterceptedService};
@@ -102,7 +103,8 @@ impl PersistenceService {
             DirectoryActor::new(store.clone(), store.zone_names(), outputs),
         );
         let reports = directory.clone();
-        let hub = Hub::start(thread.arbiter(), move |report| {
+        let (has_old_listener, old_listeners) = watch::channel(false);
+        let hub = Hub::start(thread.arbiter(), has_old_listener, move |report| {
             reports.tell(directory::Input::Report(report.clone()))
         });
 
@@ -114,7 +116,9 @@ impl PersistenceService {
             replica_info.report(listening.map(|address| address.to_string()).unwrap_or_default());
         let (subscription, pushes) =
             peers.subscribe(report, health.check("persistence", Impact::Degraded));
+        let orphans = Arc::new(Notify::new());
         let monitor = Monitor {
+            orphans: orphans.clone(),
             id: replica_info.id,
             address: address.subscribe(),
             store: store.clone(),
@@ -129,6 +133,8 @@ impl PersistenceService {
         tasks.spawn(relay_pushes(pushes, hub.clone(), directory.clone()));
         tasks.spawn(relay_fingerprints(fingerprints, hub.clone()));
         tasks.spawn(housekeeping::run(store.clone()));
+        tasks.spawn(housekeeping::return_orphans(store.clone(), hub.clone(), orphans));
+        tasks.spawn(report_old_listeners(old_listeners, subscription.clone()));
         let watched = store.clone();
         tasks.spawn(async move { watched.watch_connections().await });
 
@@ -171,6 +177,13 @@ async fn relay_pushes(mut pushes: mpsc::Receiver<push::Kind>, hub: Hub, director
             push::Kind::Report(report) => hub.relay(report).await,
             push::Kind::News(news) => drop(hub.publish(vec![news]).await),
         }
+    }
+}
+
+async fn report_old_listeners(mut has_any: watch::Receiver<bool>, subscription: Subscription) {
+    while has_any.changed().await.is_ok() {
+        let has_old_listener = *has_any.borrow_and_update();
+        subscription.update_report(|report| report.has_old_listener = has_old_listener);
     }
 }
 

@@ -6,9 +6,14 @@ use throng_platform::{
     metrics::{Counter, Gauge, Histogram, Labelled, Metrics},
     profiler::Profiler,
 };
-use throng_proto::v1::{Record, RecordKind, SaveCause};
+use throng_proto::v1::{
+    CommitReply, CommitRequest, Record, RecordKind, SaveCause, parcel_outcome::Kind,
+};
 
-const BY_URGENCY: [(SaveCause, &str); 4] = [
+const BY_URGENCY: [(SaveCause, &str); 7] = [
+    (SaveCause::Instance, "instance"),
+    (SaveCause::Parcel, "parcel"),
+    (SaveCause::Timer, "timer"),
     (SaveCause::Now, "now"),
     (SaveCause::Soon, "soon"),
     (SaveCause::Later, "later"),
@@ -28,6 +33,8 @@ pub(crate) struct PersistenceMetrics {
     profiler: Profiler,
     pub queue_depth: Gauge,
     pub set_aside: Gauge,
+    parcels: Labelled<Counter>,
+    pub parcels_set_aside: Gauge,
     pub unplaced_zones: Gauge,
     pub dead_replicas: Counter,
 }
@@ -61,6 +68,13 @@ impl PersistenceMetrics {
                 .plain("unplaced_zones", "Zones of the world that no replica holds"),
             dead_replicas: metrics
                 .plain("dead_replicas", "Zone replicas found dead, whose zones were freed at once"),
+            parcels: metrics.counters(
+                "parcels",
+                "event",
+                "Parcels that commits have sent, taken, left waiting, returned or failed",
+            ),
+            parcels_set_aside: metrics
+                .plain("parcels_set_aside", "Parcels that wait for an operator"),
             set_aside: metrics.plain(
                 "saves_set_aside",
                 "Saves that could not be written and wait for an operator",
@@ -82,14 +96,37 @@ impl PersistenceMetrics {
             self.transactions.with(label).inc_by(u64::from(count > 0 && !counted));
             counted |= count > 0;
             self.profiler.record(|tables| {
-                let names = [format!("{label}: characters"), format!("{label}: other entities")];
+                let names = ["characters", "other entities", "keyed records"]
+                    .map(|kind| format!("{label}: {kind}"));
                 for record in records {
-                    let name = &names[usize::from(record.kind() != RecordKind::Character)];
+                    let name = match record.kind() {
+                        RecordKind::Character => &names[0],
+                        RecordKind::Keyed => &names[2],
+                        _ => &names[1],
+                    };
                     tables.row("saves", name).add(record.body.len());
                 }
             });
         }
         self.count_batch(batch, saves.count());
+    }
+
+    pub(crate) fn count_parcels(&self, request: &CommitRequest, reply: &CommitReply) {
+        let accepted = (0..)
+            .zip(&request.groups)
+            .filter(|(index, _)| !reply.lease_lost && !reply.refused.contains(index));
+        for (_, group) in accepted.filter(|(_, group)| group.is_extended()) {
+            self.parcels.with("sent").inc_by(group.sent.len() as u64);
+            for outcome in &group.outcomes {
+                let event = match outcome.kind() {
+                    Kind::Taken => "taken",
+                    Kind::Waiting => "waiting",
+                    Kind::Returned => "returned",
+                    Kind::Failed => "failed",
+                };
+                self.parcels.with(event).inc();
+            }
+        }
     }
 
     pub(crate) fn count_batch(&self, batch: &str, records: usize) {

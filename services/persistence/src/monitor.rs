@@ -1,11 +1,14 @@
 //! Once a second: proves that the database takes writes, and finds the other persistence replicas and
 //! the zones for which something waits in SQL.
 
-use std::{collections::BTreeMap, net::SocketAddr, pin::pin, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use throng_platform::{health::Check, rpc::Persistence};
 use throng_proto::v1::ZoneNews;
-use tokio::{sync::watch, time::timeout};
+use tokio::{
+    sync::{Notify, watch},
+    time::timeout,
+};
 
 use crate::{
     hub::Hub,
@@ -36,6 +39,8 @@ pub(crate) struct Monitor {
     pub hub: Hub,
     pub metrics: PersistenceMetrics,
     pub database: Check,
+    /// Told when some parcel's receiver has been deleted.
+    pub orphans: Arc<Notify>,
     /// The other replicas: a client that subscribes to them, and their ids.
     pub peers: Persistence,
     pub peer_ids: watch::Sender<Vec<u64>>,
@@ -72,6 +77,10 @@ impl Monitor {
         self.store.announce(self.id, &address.unwrap_or_default()).await?;
         let overview = self.store.overview().await?;
         self.metrics.set_aside.set(overview.set_aside);
+        self.metrics.parcels_set_aside.set(overview.parcels_set_aside);
+        if overview.has_orphans {
+            self.orphans.notify_one();
+        }
         let reminder = |zone| ZoneNews { zone, letters_wait: true, ..ZoneNews::default() };
         self.hub.publish(overview.zones_with_messages.into_iter().map(reminder).collect()).await;
 

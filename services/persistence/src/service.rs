@@ -10,8 +10,9 @@ use futures_util::StreamExt;
 use throng_cluster::{DirectoryCall, DirectoryReply};
 use throng_platform::{process::unix_ms, replica::ReplicaInfo, rpc, telemetry};
 use throng_proto::{
-    Code, RECORD_IDS,
+    Code, RECORD_IDS, UPGRADED_METADATA,
     v1::{self, QueueWait, persistence_server::Persistence},
+    zone_name,
 };
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::ReceiverStream;
@@ -19,12 +20,13 @@ use tonic::{Request, Response, Status, Streaming};
 use tracing::{Instrument, Span, info_span};
 
 use crate::{
-    directory::Directory,
+    directory::{self, Directory},
     hub::Hub,
     metrics::PersistenceMetrics,
     party_lines,
     store::{Exchanged, Store, StoreError},
     writer::Writer,
+    zone_calls,
 };
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -142,6 +144,10 @@ impl Service {
     }
 }
 
+fn concerns_a_copy(group: &v1::CommitGroup) -> bool {
+    !group.retire_to.is_empty() || group.writes.iter().any(|write| zone_name::is_copy(&write.zone))
+}
+
 #[tonic::async_trait]
 impl Persistence for Service {
     type ExportStream = ReceiverStream<Result<v1::Record, Status>>;
@@ -159,7 +165,8 @@ impl Persistence for Service {
     }
 
     async fn attend(&self, request: Request<Streaming<v1::Answer>>) -> Reply<Self::AttendStream> {
-        Ok(Response::new(self.hub.listen(request.into_inner()).await))
+        let is_old = !request.metadata().contains_key(UPGRADED_METADATA);
+        Ok(Response::new(self.hub.listen(request.into_inner(), is_old).await))
     }
 
     async fn survey(&self, request: Request<v1::Question>) -> Reply<v1::Answers> {
@@ -246,7 +253,18 @@ impl Persistence for Service {
 
     async fn support(&self, request: Request<v1::SupportRequest>) -> Reply<v1::SupportReply> {
         self.answer(request, info_span!("support"), async |service, request| {
-            service.support_after_queue(&request).await
+            let reply = service.support_after_queue(&request).await?;
+            if let Some(saved) = reply.saved.as_ref().filter(|saved| !saved.key.is_empty()) {
+                let changed_keys = vec![saved.key.clone()];
+                let news = v1::ZoneNews {
+                    zone: saved.zone.clone(),
+                    changed_keys,
+                    must_fetch: true,
+                    ..Default::default()
+                };
+                service.hub.publish(vec![news]).await;
+            }
+            Ok(reply)
         })
         .await
     }
@@ -302,9 +320,14 @@ impl Persistence for Service {
         let groups = &request.get_ref().groups;
         let audit = groups.iter().find_map(|group| group.audit.first()).map(|entry| &entry.what);
         let span = info_span!("commit records", groups = groups.len(), audit);
-        self.answer(request, span, async |Self { store, metrics, .. }, request| {
+        self.answer(request, span, async |Self { store, metrics, hub, directory, .. }, request| {
             let start = Instant::now();
-            let reply = store.commit(&request).await?;
+            let (reply, news) = store.commit_with_news(&request).await?;
+            hub.publish(news).await;
+            if request.groups.iter().any(concerns_a_copy) {
+                directory.tell(directory::Input::Changed);
+            }
+            metrics.count_parcels(&request, &reply);
             metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
             metrics.refused_groups.inc_by(reply.refused.len() as u64);
             let writes = request.groups.iter().flat_map(|group| &group.writes);
@@ -312,6 +335,41 @@ impl Persistence for Service {
                 "commits",
                 writes.map(|write| (write.cause(), write.record.as_ref())),
             );
+            Ok(reply)
+        })
+        .await
+    }
+
+    async fn commit_extended(&self, request: Request<v1::CommitRequest>) -> Reply<v1::CommitReply> {
+        self.commit(request).await
+    }
+
+    async fn serve(&self, request: Request<v1::ZoneCall>) -> Reply<v1::ZoneReply> {
+        self.answer(request, Span::none(), async |service, call| {
+            let (reply, news) = zone_calls::carry_out(&service.store, call).await?;
+            service.hub.publish(news).await;
+            Ok(reply)
+        })
+        .await
+    }
+
+    async fn grant(&self, request: Request<v1::GrantRequest>) -> Reply<v1::GrantReply> {
+        self.answer(request, info_span!("grant parcel"), async |service, request| {
+            let refused = |refusal| {
+                (v1::GrantReply { refusal: Some(refusal), ..Default::default() }, Vec::new())
+            };
+            let (reply, news) =
+                service.store.grant(&request, unix_ms()).await?.unwrap_or_else(refused);
+            service.hub.publish(news).await;
+            Ok(reply)
+        })
+        .await
+    }
+
+    async fn operate(&self, request: Request<v1::OperatorRequest>) -> Reply<v1::OperatorReply> {
+        self.answer(request, info_span!("operate"), async |service, request| {
+            let (reply, news) = service.store.operate(&request, unix_ms()).await?;
+            service.hub.publish(news).await;
             Ok(reply)
         })
         .await
@@ -349,12 +407,12 @@ impl Persistence for Service {
         .await
     }
 
-    async fn export(&self, _: Request<v1::ExportRequest>) -> Reply<Self::ExportStream> {
+    async fn export(&self, request: Request<v1::ExportRequest>) -> Reply<Self::ExportStream> {
         let (sender, receiver) = mpsc::channel(256);
         let store = self.store.clone();
         let last_word = sender.clone().try_reserve_owned().expect("the channel is empty");
         tokio::spawn(async move {
-            let mut records = pin!(store.export());
+            let mut records = pin!(store.export_with(request.get_ref().everything));
             while let Some(record) = records.next().await {
                 let record =
                     record.map_err(|error| Status::unavailable(format!("the database: {error}")));

@@ -2,13 +2,15 @@
 //! output goes to channels and mailboxes that others drain.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     time::Instant,
 };
 
-use actix::{Actor, ActorContext, Addr, AsyncContext, Context, Handler, Message};
+use actix::{
+    Actor, ActorContext, ActorFutureExt, Addr, AsyncContext, Context, StreamHandler, WrapFuture,
+};
 use parking_lot::Mutex;
 use prost::Message as _;
 use throng_cluster::Ending;
@@ -17,7 +19,9 @@ use throng_platform::{
     process::{unix_us, uptime_ms},
     telemetry,
 };
-use throng_proto::v1::{SessionInput, ZoneFigures, ZoneOrder, ZoneReport, session_input::Kind};
+use throng_proto::v1::{
+    SessionInput, ZoneFigures, ZoneNews, ZoneOrder, ZoneReport, session_input::Kind,
+};
 use throng_world::{
     Game,
     engine::{Commit, Contact, FreePlaces, LinkId, Output, Simulation, TickPhase},
@@ -38,12 +42,15 @@ use crate::{
     watchers::Watchers,
 };
 
-/// What placement and ports go by. The zone sets it at each tick.
-#[derive(Clone, Copy, Default)]
+/// What placement, ports and pushes go by. The zone sets it at each tick.
+#[derive(Default)]
 pub(crate) struct Load {
     pub players: u32,
     pub busy_permille: u32,
     pub free_places: Option<u32>,
+    pub instance_key: String,
+    /// Those that have a listener.
+    pub topics: HashSet<String>,
 }
 
 pub(crate) struct ZoneActor<G: Game> {
@@ -52,7 +59,8 @@ pub(crate) struct ZoneActor<G: Game> {
     /// Boxed, since an actor must be `Unpin` and a game need not be.
     pub simulation: Box<Simulation<G>>,
     pub schedule: Schedule,
-    pub inbox: Events,
+    /// `None` while the zone is idle, and waits for it.
+    pub inbox: Option<Events>,
     pub saver: Addr<Saver>,
     pub caller: Addr<Caller>,
     pub requests: RequestRunner,
@@ -74,26 +82,17 @@ impl<G: Game> Actor for ZoneActor<G> {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        context.run_later(
-            self.schedule.planned.saturating_duration_since(Instant::now()),
-            Self::run_tick,
-        );
+        self.plan_tick(context);
     }
 }
 
-/// Asks the zone to save and release everything, and then to end.
-#[derive(Message)]
-#[rtype(result = "()")]
-pub(crate) struct Close;
-
-impl<G: Game> Handler<Close> for ZoneActor<G> {
-    type Result = ();
-
-    fn handle(&mut self, _: Close, context: &mut Context<Self>) {
-        self.guarded(context, |zone| {
-            zone.simulation.close();
-            None
-        });
+/// News of parcels is not left for the tick, so that the tick finds them fetched.
+impl<G: Game> StreamHandler<ZoneNews> for ZoneActor<G> {
+    fn handle(&mut self, news: ZoneNews, _: &mut Context<Self>) {
+        self.simulation.hear_of_parcels(&news);
+        if let Some(fetch) = self.simulation.take_fetch() {
+            self.caller.do_send(Calls { calls: vec![fetch], ..Calls::default() });
+        }
     }
 }
 
@@ -106,10 +105,41 @@ impl<G: Game> ZoneActor<G> {
         }
         self.guarded(context, Self::tick);
         self.schedule.advance();
-        let now = Instant::now();
-        if self.ended.is_some() {
-            context.run_later(self.schedule.planned.saturating_duration_since(now), Self::run_tick);
+        let is_watched = !self.links.is_empty() || !self.watchers.is_empty();
+        match self.simulation.idle_ticks() {
+            _ if self.ended.is_none() => {}
+            ticks if ticks > 0 && !is_watched => self.idle(ticks, context),
+            _ => self.plan_tick(context),
         }
+    }
+
+    fn plan_tick(&self, context: &mut Context<Self>) {
+        context.run_later(
+            self.schedule.planned.saturating_duration_since(Instant::now()),
+            Self::run_tick,
+        );
+    }
+
+    /// Puts ticks off until the last of them is due or something arrives. Waking a thread costs an empty
+    /// zone far more than its tick does.
+    fn idle(&mut self, ticks: u32, context: &mut Context<Self>) {
+        let (Some(mut inbox), until) = (self.inbox.take(), self.schedule.after(ticks)) else {
+            return;
+        };
+        let waiting = async move {
+            tokio::time::timeout_at(until.into(), inbox.wait()).await.ok();
+            inbox
+        };
+        context.spawn(waiting.into_actor(self).map(move |inbox, zone, context| {
+            // What has arrived belongs to the present, so the ticks of the past run without it.
+            let now = Instant::now().min(until);
+            while zone.schedule.after(1) <= now {
+                zone.guarded(context, Self::tick);
+                zone.schedule.advance();
+            }
+            zone.inbox = Some(inbox);
+            zone.plan_tick(context);
+        }));
     }
 
     /// After a panic the world may be half changed, so nothing more of it is used.
@@ -139,13 +169,14 @@ impl<G: Game> ZoneActor<G> {
         if self.free_places.has_changed().unwrap_or(false) {
             self.simulation.set_free_places(&self.free_places.borrow_and_update());
         }
-        while let Some(event) = self.inbox.next_in_tick() {
+        while let Some(event) = self.inbox.as_mut().and_then(Events::next_in_tick) {
             let phase = match event {
                 Event::Claimed(..) | Event::Committed { .. } => TickPhase::Saving,
                 Event::Found(_) => TickPhase::Navigation,
                 Event::Exchanged(_)
                 | Event::LinesRelayed(_)
                 | Event::Pushed(_)
+                | Event::Replied(..)
                 | Event::Answered(..) => TickPhase::Rules,
                 _ => TickPhase::Input,
             };
@@ -165,7 +196,9 @@ impl<G: Game> ZoneActor<G> {
                 Event::Committed { refused } => self.simulation.committed(&refused),
                 Event::Exchanged(news) => self.simulation.exchanged(news),
                 Event::LinesRelayed(news) => self.simulation.lines_relayed(news),
-                Event::Pushed(news) => self.simulation.pushed(news),
+                Event::Pushed(news) => self.simulation.pushed(*news),
+                Event::Replied(call, reply) => self.simulation.replied(&call, reply),
+                Event::Close => self.simulation.close(),
                 Event::Found(answers) => answers
                     .into_iter()
                     .for_each(|(search, path)| self.simulation.found(search, path)),
@@ -183,16 +216,19 @@ impl<G: Game> ZoneActor<G> {
         self.timer.lap(TickPhase::Handover);
         let took = self.timer.finish(number, self.simulation.player_count());
         self.heartbeat.beat();
-        let load = Load {
-            players: self.simulation.player_count() as u32,
-            busy_permille: self.timer.busy_permille(),
-            free_places: self.simulation.free_places(),
-        };
-        *self.load.lock() = load;
+        self.update_load();
         self.series.record_tick(took, &self.simulation);
         self.watchers.send(self.epoch, number, took, self.simulation.space());
         stalled_links.into_iter().for_each(|link| self.close_link(link));
         self.simulation.is_closed().then_some(Ending::Closed)
+    }
+
+    fn update_load(&self) {
+        let mut load = self.load.lock();
+        load.players = self.simulation.player_count() as u32;
+        load.busy_permille = self.timer.busy_permille();
+        load.free_places = self.simulation.free_places();
+        self.simulation.instance_key().clone_into(&mut load.instance_key);
     }
 
     fn execute_order(&mut self, order: &ZoneOrder) -> ZoneReport {
@@ -246,6 +282,8 @@ impl<G: Game> ZoneActor<G> {
             party_lines,
             searches,
             requests,
+            calls,
+            topic_changes,
             notices,
         }: Output,
     ) -> Vec<LinkId> {
@@ -261,8 +299,21 @@ impl<G: Game> ZoneActor<G> {
         if !queued.is_empty() || !closing.is_empty() {
             self.saver.do_send(Saves { queued, closing });
         }
-        if commit.is_some() || !claims.is_empty() || parties.is_some() || party_lines.is_some() {
-            self.caller.do_send(Calls { commit, claims, parties, party_lines });
+        if commit.is_some()
+            || !claims.is_empty()
+            || parties.is_some()
+            || party_lines.is_some()
+            || !calls.is_empty()
+        {
+            self.caller.do_send(Calls { commit, claims, parties, party_lines, calls });
+        }
+        for (topic, has_listener) in topic_changes {
+            let topics = &mut self.load.lock().topics;
+            if has_listener {
+                topics.insert(topic);
+            } else {
+                topics.remove(&topic);
+            }
         }
         for (request, work) in requests {
             self.requests.start(request, work);

@@ -1,4 +1,4 @@
-//! The actor that makes one zone's calls to the persistence service, and puts each answer in the zone's
+//! The actor that makes one zone's or shard's calls to the persistence service, and puts each answer in the zone's
 //! inbox. A claim or a commit is never given up: it is sent again, unchanged, until it is answered or
 //! the zone ends.
 
@@ -10,14 +10,17 @@ use throng_platform::{
     rpc::{Call, Persistence, PersistenceClient},
     telemetry,
 };
-use throng_proto::v1::{ClaimRequest, CommitRequest, Lease, PartyNews, PartyRequests};
+use throng_proto::v1::{
+    ClaimRequest, CommitReply, CommitRequest, Lease, PartyNews, PartyRequests, ZoneCall,
+};
 use throng_world::engine::Commit;
-use tonic::Status;
+use tonic::{Code, Response, Status};
 use tracing::{Instrument, Span, info_span};
 
 use crate::inbox::{Event, Inbox};
 
 pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+const SERVE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Caller {
     pub lease: Lease,
@@ -27,13 +30,14 @@ pub(crate) struct Caller {
 
 /// One tick's worth. The zone bounds them: it has one call of each kind under way, but one claim
 /// for each record.
-#[derive(Message)]
+#[derive(Default, Message)]
 #[rtype(result = "()")]
 pub(crate) struct Calls {
     pub commit: Option<Commit>,
     pub claims: Vec<(ClaimRequest, Vec<String>)>,
     pub parties: Option<PartyRequests>,
     pub party_lines: Option<PartyRequests>,
+    pub calls: Vec<ZoneCall>,
 }
 
 /// Gives up the calls under way.
@@ -61,6 +65,9 @@ impl Handler<Calls> for Caller {
         if let Some(lines) = calls.party_lines {
             context.spawn(self.exchange(lines, Event::LinesRelayed).into_actor(self));
         }
+        for call in calls.calls {
+            context.spawn(self.serve(call).into_actor(self));
+        }
     }
 }
 
@@ -79,7 +86,7 @@ impl Caller {
         self.retry_forever(
             telemetry::caused_by(span, traceparents.iter().map(String::as_str)),
             CommitRequest { lease: Some(self.lease.clone()), number, groups },
-            PersistenceClient::commit,
+            send_commit,
             |_, reply| {
                 if reply.lease_lost {
                     Event::LeaseLost
@@ -101,7 +108,11 @@ impl Caller {
             ClaimRequest { lease: Some(self.lease.clone()), ..request },
             PersistenceClient::claim,
             |request, reply| {
-                if reply.lease_lost { Event::LeaseLost } else { Event::Claimed(request, reply) }
+                if reply.lease_lost {
+                    Event::LeaseLost
+                } else {
+                    Event::Claimed(Box::new(request), reply)
+                }
             },
         )
     }
@@ -117,6 +128,15 @@ impl Caller {
                 .call(CALL_TIMEOUT, &requests, PersistenceClient::exchange_parties)
                 .await;
             inbox.send(event(news.ok())).await.ok();
+        }
+    }
+
+    fn serve(&self, call: ZoneCall) -> impl Future<Output = ()> + use<> {
+        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
+        let call = ZoneCall { lease: Some(self.lease.clone()), ..call };
+        async move {
+            let reply = persistence.call(SERVE_TIMEOUT, &call, PersistenceClient::serve).await;
+            inbox.send(Event::Replied(Box::new(call), reply.ok())).await.ok();
         }
     }
 
@@ -151,5 +171,21 @@ impl Caller {
             }
         }
         .instrument(span)
+    }
+}
+
+/// A persistence replica of release 0.1 may have come since the zone last looked. It is made to refuse the
+/// groups that it cannot carry out, since a commit without an answer would stall the zone.
+async fn send_commit(
+    client: &mut PersistenceClient,
+    request: CommitRequest,
+) -> Result<Response<CommitReply>, Status> {
+    if !request.is_extended() {
+        return client.commit(request).await;
+    }
+    let for_old_release = request.for_old_release();
+    match client.commit_extended(request).await {
+        Err(status) if status.code() == Code::Unimplemented => client.commit(for_old_release).await,
+        answer => answer,
     }
 }

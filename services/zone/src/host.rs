@@ -21,7 +21,10 @@ use throng_platform::{
     process::uptime_ms,
     rpc::{Persistence, PersistenceClient, Subscription},
 };
-use throng_proto::v1::{Lease, ZoneLoad, push};
+use throng_proto::{
+    v1::{Lease, Publication, ZoneLoad, ZoneNews, push},
+    zone_name,
+};
 use throng_world::{Game, engine::Contact};
 use tokio::sync::watch;
 use tonic::Status;
@@ -84,8 +87,9 @@ impl<G: Game> StreamHandler<Input> for ZoneHost<G> {
     fn handle(&mut self, input: Input, context: &mut Context<Self>) {
         match input {
             Input::Find(name, reply) => {
-                let zones =
-                    self.state.zones.iter().filter(|(zone, _)| name.is_empty() || name == **zone);
+                let zones = self.state.zones.iter().filter(|(zone, _)| {
+                    (name.is_empty() || name == **zone) && !zone_name::is_shard(zone)
+                });
                 reply.send(zones.map(|(_, zone)| zone.inbox.clone()).collect()).ok();
             }
             Input::HandOver(order) => {
@@ -110,11 +114,16 @@ impl<G: Game> StreamHandler<push::Kind> for ZoneHost<G> {
                 self.advance(context);
             }
             push::Kind::Report(report) => self.leases.hear(&report, uptime_ms()),
+            push::Kind::News(news) if news.zone.is_empty() => {
+                if self.state.recent_news.insert(news.id) {
+                    self.deliver_publications(&news);
+                }
+            }
             push::Kind::News(news) => {
                 if let Some(zone) = self.state.zones.get(&news.zone)
                     && self.state.recent_news.insert(news.id)
                 {
-                    zone.inbox.try_send(Event::Pushed(news)).ok();
+                    zone.push(news);
                 }
             }
         }
@@ -130,14 +139,17 @@ impl<G: Game> ZoneHost<G> {
         let is_mixed = self.subscription.has_replica_without_pushes();
         let has_pushes = self.subscription.has_pushes() && !is_mixed;
         self.leases.set_pushes(has_pushes);
-        self.contact.send_modify(|contact| contact.has_pushes = has_pushes);
+        let is_upgrading = is_mixed || self.leases.members().has_old_replica(now_ms);
+        self.leases.set_upgrading(is_upgrading);
+        self.contact
+            .send_modify(|contact| *contact = Contact { has_pushes, is_upgrading, ..*contact });
         let writers = self.leases.members().live(service::PERSISTENCE, now_ms);
         let writers = writers.map(|report| report.replica).collect();
         self.own_writers.send_replace((!is_mixed).then_some(writers));
         let address = &self.launcher.config.advertise;
         let unreachable = || format!("no gateway reaches this replica at {address}");
         self.health.gateways.set(self.leases.is_unreachable().then(unreachable));
-        let free_places = self.leases.members().free_places(now_ms);
+        let free_places = Arc::new(self.leases.members().free_places(now_ms));
         self.launcher
             .free_places
             .send_if_modified(|old| std::mem::replace(old, free_places) != *old);
@@ -153,6 +165,21 @@ impl<G: Game> ZoneHost<G> {
         }
         self.advance(context);
         context.run_later(TICK, Self::tick);
+    }
+
+    /// A zone gets only what someone in it listens to, so the others can stay idle.
+    fn deliver_publications(&self, news: &ZoneNews) {
+        for (_, zone) in self.state.zones.iter().filter(|(name, _)| **name != news.origin) {
+            let topics = &zone.load.lock().topics;
+            let is_heard = |publication: &&Publication| {
+                publication.message.as_ref().is_some_and(|message| topics.contains(&message.topic))
+            };
+            let publications: Vec<Publication> =
+                news.publications.iter().filter(is_heard).cloned().collect();
+            if !publications.is_empty() {
+                zone.push(ZoneNews { publications, ..ZoneNews::default() });
+            }
+        }
     }
 
     fn advance(&mut self, context: &mut Context<Self>) {
@@ -199,8 +226,10 @@ impl<G: Game> ZoneHost<G> {
         match command {
             ZoneCommand::Start(lease) => self.start_zone(lease, context),
             ZoneCommand::Close { zone, reason } => {
-                tracing::info!(zone, reason, "a zone is handed over");
-                self.launcher.metrics.handovers.inc();
+                if !zone_name::is_shard(&zone) {
+                    tracing::info!(zone, reason, "a zone is handed over");
+                    self.launcher.metrics.handovers.inc();
+                }
                 self.state.zones.get(&zone).inspect(|zone| zone.close.cancel());
             }
             // If the inbox is full, the next renewal brings this command again.
@@ -213,7 +242,11 @@ impl<G: Game> ZoneHost<G> {
     }
 
     fn start_zone(&mut self, lease: Lease, context: &mut Context<Self>) {
-        tracing::info!(zone = lease.zone, epoch = lease.epoch, "a zone starts");
+        if zone_name::is_shard(&lease.zone) {
+            tracing::debug!(shard = lease.zone, epoch = lease.epoch, "a shard starts");
+        } else {
+            tracing::info!(zone = lease.zone, epoch = lease.epoch, "a zone starts");
+        }
         let (zone, end) = self.launcher.launch(lease.clone());
         self.state.zones.insert(lease.zone.clone(), zone);
         self.report();
@@ -224,7 +257,11 @@ impl<G: Game> ZoneHost<G> {
     }
 
     fn zone_ended(&mut self, lease: &Lease, ending: Ending) {
-        tracing::info!(zone = lease.zone, epoch = lease.epoch, ?ending, "a zone ended");
+        if zone_name::is_shard(&lease.zone) {
+            tracing::debug!(shard = lease.zone, epoch = lease.epoch, ?ending, "a shard ended");
+        } else {
+            tracing::info!(zone = lease.zone, epoch = lease.epoch, ?ending, "a zone ended");
+        }
         if ending == Ending::Panicked {
             self.launcher.metrics.panics.inc();
             tracing::error!(
@@ -245,11 +282,22 @@ impl<G: Game> ZoneHost<G> {
 
     fn report(&mut self) {
         self.state.reported_places = self.few_places();
-        self.launcher.metrics.zones.set(self.state.zones.len() as i64);
+        let shards = self.state.zones.keys().filter(|name| zone_name::is_shard(name)).count();
+        self.launcher.metrics.shards.set(shards as i64);
+        self.launcher.metrics.zones.set((self.state.zones.len() - shards) as i64);
         let load_of = |zone: &str| {
-            let Load { players, busy_permille, free_places } =
-                self.state.zones.get(zone).map(|zone| *zone.load.lock()).unwrap_or_default();
-            ZoneLoad { zone: zone.to_owned(), players, busy_permille, free_places }
+            let load = self.state.zones.get(zone).map(|handle| {
+                let Load { players, busy_permille, free_places, instance_key, .. } =
+                    &*handle.load.lock();
+                ZoneLoad {
+                    zone: String::new(),
+                    players: *players,
+                    busy_permille: *busy_permille,
+                    free_places: *free_places,
+                    instance_key: instance_key.clone(),
+                }
+            });
+            ZoneLoad { zone: zone.to_owned(), ..load.unwrap_or_default() }
         };
         self.subscription.update_report(|report| self.leases.describe(report, load_of));
     }

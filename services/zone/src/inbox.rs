@@ -1,11 +1,13 @@
 //! What reaches a zone between ticks. It waits in a bounded channel that only the tick reads, so
-//! input wakes no thread, and a sender that is too fast waits instead of growing a mailbox.
+//! input wakes no thread unless the zone is idle, and a sender that is too fast waits instead of growing a mailbox.
 
 use throng_proto::v1::{
-    ClaimReply, ClaimRequest, PartyNews, TickBatch, Truth, Uplink, ZoneNews, ZoneOrder, ZoneReport,
+    ClaimReply, ClaimRequest, PartyNews, TickBatch, Truth, Uplink, ZoneCall, ZoneNews, ZoneOrder,
+    ZoneReply, ZoneReport,
 };
 use throng_world::engine::LinkId;
 use tokio::sync::{mpsc, oneshot};
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
 /// Events that may wait.
@@ -19,18 +21,33 @@ pub(crate) type ResponseSender<T> = mpsc::Sender<Result<T, Status>>;
 /// The zone's end of its inbox.
 pub(crate) struct Events {
     waiting: mpsc::Receiver<Event>,
+    /// The one that has ended a wait.
+    first: Option<Event>,
     taken: usize,
 }
 
 pub(crate) fn open() -> (Inbox, Events) {
     let (inbox, waiting) = mpsc::channel(CAPACITY);
-    (inbox, Events { waiting, taken: 0 })
+    (inbox, Events { waiting, first: None, taken: 0 })
 }
 
 impl Events {
+    pub(crate) fn into_stream(self) -> ReceiverStream<Event> {
+        ReceiverStream::new(self.waiting)
+    }
+
+    /// Returns once there is an event, and leaves that to the next tick.
+    pub(crate) async fn wait(&mut self) {
+        if self.first.is_none() {
+            self.first = self.waiting.recv().await;
+        }
+    }
+
     /// `None` ends a tick's share, and the next call begins another's.
     pub(crate) fn next_in_tick(&mut self) -> Option<Event> {
-        let event = (self.taken < INPUTS_PER_TICK).then(|| self.waiting.try_recv().ok()).flatten();
+        let event = (self.taken < INPUTS_PER_TICK)
+            .then(|| self.first.take().or_else(|| self.waiting.try_recv().ok()))
+            .flatten();
         self.taken = match &event {
             Some(Event::Input(_, uplink)) => self.taken + uplink.inputs.len().max(1),
             Some(_) => self.taken + 1,
@@ -48,17 +65,20 @@ pub(crate) enum Event {
         every_ticks: u32,
         sender: ResponseSender<Truth>,
     },
-    Claimed(ClaimRequest, ClaimReply),
+    Claimed(Box<ClaimRequest>, ClaimReply),
     Committed {
         refused: Vec<u32>,
     },
     Exchanged(Option<PartyNews>),
     LinesRelayed(Option<PartyNews>),
-    Pushed(ZoneNews),
+    Pushed(Box<ZoneNews>),
+    Replied(Box<ZoneCall>, Option<ZoneReply>),
     Found(Vec<(u64, Option<throng_nav::Path>)>),
     Answered(throng_world::RequestId, Option<Vec<u8>>),
     /// With the uptime after which it is not to be carried out.
     Order(Box<ZoneOrder>, u64, oneshot::Sender<ZoneReport>),
+    /// Save and release everything, and then end.
+    Close,
     LeaseLost,
 }
 

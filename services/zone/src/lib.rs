@@ -1,5 +1,5 @@
 //! Throng's zone service. A replica leases zones from the directory and runs each as an actor on a
-//! thread of its own, with actors beside it that do its I/O.
+//! thread of a pool, with actors beside it that do its I/O.
 //!
 //! This crate serves the `throng` crate, and may change with any release.
 
@@ -18,7 +18,9 @@ mod running;
 mod saver;
 mod schedule;
 mod service;
+mod shard_actor;
 mod sink;
+mod threads;
 mod timer;
 mod watchers;
 
@@ -37,10 +39,10 @@ use throng_platform::{
     replica::{self, ReplicaInfo},
     rpc::{self, Subscription},
 };
-use throng_proto::{describe_constants, v1::zone_server::ZoneServer};
+use throng_proto::{describe_constants, v1::zone_server::ZoneServer, zone_name};
 use throng_world::{
     Game,
-    engine::{SavePolicy, WorldPlan},
+    engine::{Contact, SavePolicy, WorldPlan},
 };
 use tokio::{net::TcpListener, sync::watch};
 use tokio_stream::wrappers::ReceiverStream;
@@ -55,6 +57,7 @@ use self::{
     running::Launcher,
     service::Service,
     sink::{RedisQueue, Sink},
+    threads::ThreadPool,
 };
 
 #[derive(Clone)]
@@ -75,6 +78,8 @@ pub struct Config {
     pub one_character_per_account: bool,
     /// How long a stopping replica goes on trying to save.
     pub stop_deadline: Duration,
+    /// That the zones share.
+    pub threads: usize,
 }
 
 pub struct ZoneService {
@@ -95,8 +100,10 @@ impl ZoneService {
         let (health, persistence) = (&platform.health, config.persistence.clone());
         let replica_info = ReplicaInfo::new(replica::ZONE, Profiler::default(), health);
         let metrics = ZoneMetrics::new(&platform.metrics);
-        let zones = config.world.zones.iter().map(|zone| zone.name.clone()).collect();
-        let leases = Leases::new(replica_info.id, config.advertise.clone(), zones);
+        let has_keyed_records = !game.keyed_records().is_empty();
+        let zones = config.world.families(has_keyed_records);
+        let mut leases = Leases::new(replica_info.id, config.advertise.clone(), zones);
+        leases.set_upgrading(true);
         let mut report = replica_info.report(config.advertise.clone());
         leases.describe(&mut report, |_| Default::default());
         let (subscription, pushes) =
@@ -112,7 +119,7 @@ impl ZoneService {
             has_input: Arc::default(),
             links: Default::default(),
         };
-        let contact = watch::Sender::default();
+        let contact = watch::Sender::new(Contact { is_upgrading: true, ..Contact::default() });
         let own_writers = watch::Sender::new(Some(Vec::new()));
         let sink = config.queue.clone().map_or(Sink::Direct(persistence.clone()), |address| {
             let check = health.check("redis", Impact::Unready);
@@ -125,6 +132,10 @@ impl ZoneService {
             health: health.clone(),
             metrics: metrics.clone(),
             profiler: replica_info.profiler.clone(),
+            zone_threads: ThreadPool::new(config.threads),
+            shard_threads: ThreadPool::new(
+                config.threads.div_ceil(2).min(zone_name::SHARD_COUNT as usize),
+            ),
             io: Arbiter::new().handle(),
             search: Arbiter::new().handle(),
             origin: Instant::now(),

@@ -1,8 +1,10 @@
 //! The zone service's metrics.
 
-use std::time::Duration;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use throng_platform::metrics::{Counter, Gauge, Histogram, Labelled, Metrics};
+use throng_proto::zone_name;
 use throng_world::{Game, engine::Simulation};
 
 #[derive(Clone)]
@@ -22,6 +24,11 @@ pub(crate) struct ZoneMetrics {
     pub handovers: Counter,
     pub expired_replicas: Counter,
     pub zones: Gauge,
+    pub copies: Labelled<Gauge>,
+    pub shards: Gauge,
+    pub keyed_records: Gauge,
+    /// By label: how many zones have its series.
+    users: Arc<Mutex<HashMap<String, usize>>>,
 }
 
 impl ZoneMetrics {
@@ -52,7 +59,7 @@ impl ZoneMetrics {
                 "Queued saves that wait in the zone because sending fails",
             ),
             link_bytes: metrics.plain("link_sent_bytes", "Bytes of tick batches sent to gateways"),
-            refusals: metrics.counters("zone_refusals", "name", "LeaseChanges and actions refused"),
+            refusals: metrics.counters("zone_refusals", "name", "Moves and actions refused"),
             dropped_records: metrics
                 .plain("dropped_records", "Records reloaded after a refused commit"),
             unreadable_records: metrics.plain(
@@ -66,37 +73,100 @@ impl ZoneMetrics {
                 "Replicas that this one removed because they had stopped renewing",
             ),
             panics: metrics.plain("zone_panics", "Zones restarted after a panic"),
-            zones: metrics.plain("zones", "Zones that this replica runs"),
+            zones: metrics.plain("zones", "Zones that this replica runs, copies included"),
+            copies: metrics.gauges(
+                "zone_copies",
+                "zone",
+                "Copies of the instanced zone that this replica runs",
+            ),
+            shards: metrics.plain("shards", "Shards of keyed records that this replica runs"),
+            keyed_records: metrics
+                .plain("loaded_keys", "Keys that this replica's shards have in memory"),
+            users: Arc::default(),
         }
     }
 }
 
-/// The series that are labelled with one zone's name.
-#[derive(Clone)]
+/// One part of a gauge that several add up to. It counts until it is dropped.
+pub(crate) struct Share {
+    gauge: Gauge,
+    value: i64,
+}
+
+impl Share {
+    pub(crate) fn of(gauge: Gauge) -> Self {
+        Self { gauge, value: 0 }
+    }
+
+    pub(crate) fn set(&mut self, value: usize) {
+        self.gauge.inc_by(value as i64 - std::mem::replace(&mut self.value, value as i64));
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}
+
+/// One zone's part in the series that are labelled with its name, or a copy's in those of its template.
+/// They are removed with the last that has a part in them.
 pub(crate) struct ZoneSeries {
-    zone: String,
+    label: String,
     metrics: ZoneMetrics,
+    tick_seconds: Histogram,
+    players: Share,
+    entities: Share,
+    awake_npcs: Share,
+    _copies: Option<Share>,
 }
 
 impl ZoneSeries {
     pub(crate) fn new(zone: &str, metrics: &ZoneMetrics) -> Self {
-        Self { zone: zone.to_owned(), metrics: metrics.clone() }
+        let label = zone_name::template(zone);
+        *metrics.users.lock().entry(label.to_owned()).or_default() += 1;
+        let mut copies = zone_name::is_copy(zone).then(|| Share::of(metrics.copies.with(label)));
+        copies.iter_mut().for_each(|copies| copies.set(1));
+        Self {
+            label: label.to_owned(),
+            metrics: metrics.clone(),
+            tick_seconds: metrics.tick_seconds.with(label),
+            players: Share::of(metrics.players.with(label)),
+            entities: Share::of(metrics.entities.with(label)),
+            awake_npcs: Share::of(metrics.awake_npcs.with(label)),
+            _copies: copies,
+        }
     }
 
-    pub(crate) fn record_tick(&self, took: Duration, simulation: &Simulation<impl Game>) {
-        let Self { zone, metrics } = self;
-        metrics.tick_seconds.with(zone).observe(took.as_secs_f64());
-        metrics.players.with(zone).set(simulation.player_count() as i64);
-        metrics.entities.with(zone).set(simulation.space().entity_count() as i64);
-        metrics.awake_npcs.with(zone).set(simulation.awake_npc_count() as i64);
+    pub(crate) fn unsent_saves(&self) -> Share {
+        Share::of(self.metrics.unsent_saves.with(&self.label))
     }
 
-    /// Call it once the zone has ended, and before it starts here again.
-    pub(crate) fn remove(self) {
-        self.metrics.tick_seconds.remove(&self.zone);
-        self.metrics.unsent_saves.remove(&self.zone);
-        self.metrics.players.remove(&self.zone);
-        self.metrics.entities.remove(&self.zone);
-        self.metrics.awake_npcs.remove(&self.zone);
+    pub(crate) fn record_tick(&mut self, took: Duration, simulation: &Simulation<impl Game>) {
+        self.tick_seconds.observe(took.as_secs_f64());
+        self.players.set(simulation.player_count());
+        self.entities.set(simulation.space().entity_count());
+        self.awake_npcs.set(simulation.awake_npc_count());
+    }
+}
+
+impl Drop for ZoneSeries {
+    fn drop(&mut self) {
+        let Self { label, metrics, .. } = self;
+        let mut users = metrics.users.lock();
+        users.entry(label.clone()).and_modify(|count| *count -= 1);
+        if users.get(label) == Some(&0) {
+            users.remove(label);
+            metrics.tick_seconds.remove(label);
+            for gauges in [
+                &metrics.unsent_saves,
+                &metrics.players,
+                &metrics.entities,
+                &metrics.awake_npcs,
+                &metrics.copies,
+            ] {
+                gauges.remove(label);
+            }
+        }
     }
 }

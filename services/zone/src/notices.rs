@@ -26,6 +26,12 @@ pub(crate) fn log(zone: &str, notice: Notice, metrics: &ZoneMetrics) {
             metrics.unreadable_records.inc();
             tracing::error!(zone, %record, reason, "a record is unreadable, and is left untouched")
         }
+        Notice::ParcelFailed { parcel, reason } => {
+            tracing::error!(zone, parcel, reason, "a rule failed over a parcel")
+        }
+        Notice::KeyedFailed { key, reason } => {
+            tracing::warn!(shard = zone, key, reason, "a keyed record failed")
+        }
         Notice::Dropped { record } => {
             metrics.dropped_records.inc();
             tracing::warn!(zone, %record, "a commit was refused, so the record is loaded afresh");

@@ -1,4 +1,4 @@
-//! One zone under one lease: its thread, its actors, and their end.
+//! One zone or shard under one lease: its thread, its actors, and their end.
 
 use std::{
     collections::BTreeMap,
@@ -6,32 +6,46 @@ use std::{
     time::{Duration, Instant},
 };
 
-use actix::{Actor, Arbiter, ArbiterHandle};
+use actix::{Actor, Addr, ArbiterHandle, AsyncContext};
+use futures_util::{FutureExt, future::LocalBoxFuture};
 use parking_lot::Mutex;
 use throng_cluster::Ending;
 use throng_platform::{health::Health, profiler::Profiler};
-use throng_proto::v1::Lease;
+use throng_proto::{
+    v1::{Lease, ZoneNews},
+    zone_name,
+};
 use throng_world::{
     Game,
-    engine::{Contact, FreePlaces, Settings, Simulation},
+    engine::{Contact, FreePlaces, Settings, Shard, Simulation},
 };
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Config,
-    actor::{Close, Load, ZoneActor},
+    actor::{Load, ZoneActor},
     caller::{Caller, HangUp},
-    inbox::{self, Inbox},
-    metrics::{ZoneMetrics, ZoneSeries},
+    inbox::{self, Event, Events, Inbox},
+    metrics::{Share, ZoneMetrics, ZoneSeries},
     pathfinder::Pathfinder,
     requests::RequestRunner,
     saver::{Finish, Saver},
     schedule::Schedule,
+    shard_actor::ShardActor,
     sink::Sink,
+    threads::{Seat, ThreadPool},
     timer::TickTimer,
     watchers::Watchers,
 };
+
+/// A zone that always runs counts as this many copies when a thread is chosen.
+const FIXED_ZONE_WEIGHT: u32 = 50;
+/// Copies tick at this many moments within a tick, so that one waking of a thread serves several.
+const COPY_PHASES: u32 = 5;
+/// Past it, news of parcels waits for the tick.
+const WAITING_PARCEL_NEWS: usize = 256;
 
 /// What all of a replica's zones are started with.
 pub(crate) struct Launcher<G> {
@@ -43,6 +57,9 @@ pub(crate) struct Launcher<G> {
     pub sink: Sink,
     pub contact: watch::Receiver<Contact>,
     pub free_places: watch::Sender<FreePlaces>,
+    pub zone_threads: ThreadPool,
+    /// Apart from the zones', since a large record's rules can take longer than a tick.
+    pub shard_threads: ThreadPool,
     /// The thread of the savers and callers.
     pub io: ArbiterHandle,
     /// The thread of the pathfinders.
@@ -56,34 +73,116 @@ pub(crate) struct ZoneHandle {
     pub load: Arc<Mutex<Load>>,
     /// Makes the zone save and release everything, and then end.
     pub close: CancellationToken,
+    /// A shard has none.
+    parcel_news: Option<mpsc::Sender<ZoneNews>>,
+}
+
+impl ZoneHandle {
+    /// News that finds no room is dropped.
+    pub(crate) fn push(&self, news: ZoneNews) {
+        let for_tick = match &self.parcel_news {
+            Some(at_once) if news.must_fetch => {
+                at_once.try_send(news).err().map(|full| full.into_inner())
+            }
+            _ => Some(news),
+        };
+        if let Some(news) = for_tick {
+            self.inbox.try_send(Event::Pushed(Box::new(news))).ok();
+        }
+    }
+}
+
+/// What a zone's or a shard's actor is made with.
+struct Parts {
+    lease: Lease,
+    events: Events,
+    caller: Addr<Caller>,
+    ended: oneshot::Sender<Ending>,
 }
 
 impl<G: Game> Launcher<G> {
-    /// The future ends when the zone has, and its saver has made its last try.
-    pub(crate) fn launch(
-        &self,
-        lease: Lease,
-    ) -> (ZoneHandle, impl Future<Output = Ending> + use<G>) {
+    /// The future ends when the zone or shard has, and a zone's saver has made its last try.
+    pub(crate) fn launch(&self, lease: Lease) -> (ZoneHandle, LocalBoxFuture<'static, Ending>) {
         let (inbox, events) = inbox::open();
-        let unsent = self.metrics.unsent_saves.with(&lease.zone);
-        let series = ZoneSeries::new(&lease.zone, &self.metrics);
-        let load = Arc::<Mutex<Load>>::default();
         let caller = Caller {
             lease: lease.clone(),
             persistence: self.config.persistence.clone(),
             inbox: inbox.clone(),
         };
         let caller = Caller::start_in_arbiter(&self.io, |_| caller);
-        let saver = Saver::new(lease.zone.clone(), self.sink.clone(), unsent);
+        let (ended, mut ending) = oneshot::channel();
+        let mut handle = ZoneHandle {
+            inbox: inbox.clone(),
+            load: Arc::default(),
+            close: CancellationToken::new(),
+            parcel_news: None,
+        };
+        let parts = Parts { lease, events, caller: caller.clone(), ended };
+        let (seat, saver) = if zone_name::is_shard(&parts.lease.zone) {
+            (self.start_shard(parts), None)
+        } else {
+            let (seat, saver) = self.start_zone(parts, &mut handle);
+            (seat, Some(saver))
+        };
+        let close = handle.close.clone();
+        let end = async move {
+            let ending = match close.run_until_cancelled(&mut ending).await {
+                Some(ending) => ending,
+                None => {
+                    inbox.send(Event::Close).await.ok();
+                    ending.await
+                }
+            };
+            if let Some(saver) = saver {
+                saver.send(Finish).await.ok();
+            }
+            caller.do_send(HangUp);
+            drop(seat);
+            ending.unwrap_or(Ending::Panicked)
+        };
+        (handle, end.boxed_local())
+    }
+
+    fn start_shard(&self, Parts { lease, events, caller, ended }: Parts) -> Seat {
+        let actor = ShardActor {
+            shard: Shard::new(&self.game, &lease.zone, fastrand::u64(..)),
+            heartbeat: self.health.heartbeat(&format!("shard {}", lease.zone)),
+            name: lease.zone,
+            caller,
+            contact: self.contact.clone(),
+            metrics: self.metrics.clone(),
+            loaded: Share::of(self.metrics.keyed_records.clone()),
+            alarm: None,
+            ended: Some(ended),
+        };
+        let seat = self.shard_threads.seat(1);
+        ShardActor::start_in_arbiter(&seat.arbiter, |context| {
+            context.add_stream(events.into_stream());
+            actor
+        });
+        seat
+    }
+
+    fn start_zone(
+        &self,
+        Parts { lease, events, caller, ended }: Parts,
+        handle: &mut ZoneHandle,
+    ) -> (Seat, Addr<Saver>) {
+        let (inbox, series) = (&handle.inbox, ZoneSeries::new(&lease.zone, &self.metrics));
+        let saver = Saver::new(lease.zone.clone(), self.sink.clone(), series.unsent_saves());
         let saver = Saver::start_in_arbiter(&self.io, |_| saver);
 
         let Config { world, saves, grace, search_budget, .. } = self.config.clone();
         let interval = Duration::from_millis(world.constants.tick_ms.into());
         let Lease { zone, epoch, .. } = lease;
         // Each zone has its own moment in the tick, so none competes with another's fan-out and saves.
-        let place = world.zones.iter().position(|plan| plan.name == zone).unwrap_or(0);
-        let phase = self.origin + interval * place as u32 / world.zones.len() as u32;
-        let mesh = self.config.meshes.get(&zone).cloned();
+        let phase = match world.zones.iter().position(|plan| plan.name == zone) {
+            Some(place) => self.origin + interval * place as u32 / world.zones.len() as u32,
+            None => self.origin + interval * fastrand::u32(..COPY_PHASES) / COPY_PHASES,
+        };
+        let mesh = self.config.meshes.get(zone_name::template(&zone)).cloned();
+        let seat =
+            self.zone_threads.seat(if zone_name::is_copy(&zone) { 1 } else { FIXED_ZONE_WEIGHT });
         let pathfinder = mesh.clone().map(|mesh| {
             let pathfinder = Pathfinder::new(
                 mesh,
@@ -107,24 +206,23 @@ impl<G: Game> Launcher<G> {
         };
         let mut free_places = self.free_places.subscribe();
         free_places.mark_changed();
-        let (ended, mut ending) = oneshot::channel();
         let actor = ZoneActor {
             heartbeat: self.health.heartbeat(&format!("zone {zone}")),
             timer: TickTimer::new(&zone, interval, self.profiler.clone()),
-            series: series.clone(),
-            load: load.clone(),
+            series,
+            load: handle.load.clone(),
             free_places,
             contact: self.contact.clone(),
             name: zone,
             epoch,
             simulation: Box::new(Simulation::new(self.game.clone(), settings)),
             schedule: Schedule::new(interval, phase, Instant::now()),
-            inbox: events,
+            inbox: Some(events),
             saver: saver.clone(),
             pathfinder,
             links: BTreeMap::new(),
             watchers: Watchers::default(),
-            caller: caller.clone(),
+            caller,
             requests: RequestRunner {
                 runtime: tokio::runtime::Handle::current(),
                 inbox: inbox.clone(),
@@ -132,25 +230,12 @@ impl<G: Game> Launcher<G> {
             metrics: self.metrics.clone(),
             ended: Some(ended),
         };
-        let arbiter = Arbiter::new();
-        let actor = ZoneActor::start_in_arbiter(&arbiter.handle(), |_| actor);
-
-        let running = ZoneHandle { inbox, load, close: CancellationToken::new() };
-        let close = running.close.clone();
-        let end = async move {
-            let ending = match close.run_until_cancelled(&mut ending).await {
-                Some(ending) => ending,
-                None => {
-                    actor.do_send(Close);
-                    ending.await
-                }
-            };
-            saver.send(Finish).await.ok();
-            caller.do_send(HangUp);
-            arbiter.stop();
-            series.remove();
-            ending.unwrap_or(Ending::Panicked)
-        };
-        (running, end)
+        let (parcel_news, news) = mpsc::channel(WAITING_PARCEL_NEWS);
+        handle.parcel_news = Some(parcel_news);
+        ZoneActor::start_in_arbiter(&seat.arbiter, |context| {
+            context.add_stream(ReceiverStream::new(news));
+            actor
+        });
+        (seat, saver)
     }
 }

@@ -5,10 +5,9 @@ use std::time::Duration;
 use actix::{
     Actor, ActorFutureExt, AsyncContext, Context, Handler, Message, ResponseActFuture, WrapFuture,
 };
-use throng_platform::metrics::Gauge;
 use throng_proto::v1::QueuedSave;
 
-use crate::{backlog::Backlog, sink::Sink};
+use crate::{backlog::Backlog, metrics::Share, sink::Sink};
 
 const RETRY_SEND_AFTER: Duration = Duration::from_millis(250);
 const LAST_SEND_WITHIN: Duration = Duration::from_secs(1);
@@ -17,7 +16,7 @@ pub(crate) struct Saver {
     zone: String,
     sink: Sink,
     backlog: Backlog,
-    unsent: Gauge,
+    unsent: Share,
     /// A send, or the pause after one, is under way.
     busy: bool,
     /// What that send holds, in case it fails or the zone ends first.
@@ -79,7 +78,7 @@ impl Handler<Finish> for Saver {
 }
 
 impl Saver {
-    pub(crate) fn new(zone: String, sink: Sink, unsent: Gauge) -> Self {
+    pub(crate) fn new(zone: String, sink: Sink, unsent: Share) -> Self {
         Self {
             zone,
             sink,
@@ -92,8 +91,7 @@ impl Saver {
     }
 
     fn send_backlog(&mut self, context: &mut Context<Self>) {
-        self.unsent
-            .set(if self.failing { self.backlog.len() + self.sending.len() } else { 0 } as i64);
+        self.unsent.set(if self.failing { self.backlog.len() + self.sending.len() } else { 0 });
         if self.busy || self.backlog.len() == 0 {
             return;
         }

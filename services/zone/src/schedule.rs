@@ -26,6 +26,11 @@ impl Schedule {
         self.planned += self.interval;
     }
 
+    /// When the tick starts that comes this many after the planned one.
+    pub(crate) fn after(&self, ticks: u32) -> Instant {
+        self.planned + self.interval * ticks
+    }
+
     /// For a tick that starts now. Returns how many were given up before it.
     pub(crate) fn skip_if_behind(&mut self, now: Instant) -> u32 {
         let behind = (now.saturating_duration_since(self.planned).as_nanos()

@@ -82,7 +82,7 @@ impl TickTimer {
         self.profiler.record(|tables| {
             self.by_phase()
                 .for_each(|(phase, time)| _ = tables.row("phases", phase.name()).time(time));
-            tables.row("zones", &self.zone).time(took);
+            tables.row("zones", throng_proto::zone_name::template(&self.zone)).time(took);
             let nanoseconds = took.as_nanos() as u64;
             is_traced = tables.is_among_slowest(nanoseconds);
             if is_traced {

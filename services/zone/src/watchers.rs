@@ -24,6 +24,10 @@ impl Watchers {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// A watcher that has gone, or is too far behind, is dropped.
     pub(crate) fn send(&mut self, epoch: u64, number: u32, took: Duration, space: &Space) {
         self.0.retain(|(every_ticks, sender)| {

@@ -140,6 +140,7 @@ async fn the_lobby_closes_ten_minutes_after_connecting() {
     let deployment = EMBEDDED.deploy().await;
     let config = throng_gateway::Config {
         provider: None,
+        parcel_secret: None,
         public_export: true,
         lobby: std::sync::Arc::new(throng_sample_game::SampleGame::default()),
         commands: Vec::new(),

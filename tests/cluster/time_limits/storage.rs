@@ -162,7 +162,7 @@ async fn unread_export() {
     let records = ended_by(2, async {
         let mut records = writer
             .client
-            .call(Duration::from_secs(600), &ExportRequest {}, PersistenceClient::export)
+            .call(Duration::from_secs(600), &ExportRequest::default(), PersistenceClient::export)
             .await
             .unwrap();
         records.message().await.unwrap();

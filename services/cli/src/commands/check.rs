@@ -60,6 +60,17 @@ pub(super) fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
             ));
         }
     }
+    let kinds = game.keyed_records();
+    for (index, kind) in kinds.iter().enumerate() {
+        let is_repeated = kinds[..index].iter().any(|earlier| earlier.name() == kind.name());
+        if is_repeated || kind.name().contains(':') || throng_proto::check_key(kind.name()).is_err()
+        {
+            reader.problem(format!(
+                "the game's kind of keyed record {:?} needs a name of its own, without a colon",
+                kind.name()
+            ));
+        }
+    }
     let summary = world_file::read_with_meshes(&mut reader, &game)
         .map(|(world, meshes)| populate(&game, &world, &meshes, &mut reader));
     println!("{}The settings and the world are sound.", reader.finish(summary)?);

@@ -92,6 +92,7 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
         database::prepare(
             database::connect_unused(&database).await?.with_retention(retention),
             &world,
+            &game,
         )
         .await?,
         queue.clone(),

@@ -15,7 +15,7 @@ pub(super) fn command() -> Command {
         let record = Arg::new("record")
             .value_name("NAME_OR_ID")
             .required(true)
-            .help("A character's name, or a record's id, with name: or id: before it where it could be either");
+            .help("A character's name, or a record's id, with name: or id: before it where it could be either, or key:KEY for a keyed record");
         with_database(Command::new(name).about(about).arg(record))
     };
     let limit = Arg::new("limit")
@@ -60,11 +60,14 @@ pub(super) async fn run(game: &impl Game, matches: &ArgMatches) -> Result<()> {
 }
 
 fn show(game: &impl Game, StoredRecord { record, zone, held, account }: StoredRecord) -> Value {
-    let is_character = record.kind() == RecordKind::Character;
     let mut shown = json!({
         "id": record.id,
-        "kind": if is_character { "character" } else { "entity" },
-        "name": is_character.then_some(&record.name),
+        "kind": match record.kind() {
+            RecordKind::Character => "character",
+            RecordKind::Keyed => "keyed record",
+            _ => "entity",
+        },
+        "name": Some(&record.name).filter(|name| !name.is_empty()),
         "account": account,
         "zone": zone,
         "held": held,

@@ -124,6 +124,7 @@ pub(super) async fn persistence(game: &impl Game, matches: &ArgMatches) -> Resul
     let store = database::prepare(
         database::connect(&database).await?.with_retention(retention),
         &world.plan,
+        game,
     )
     .await?;
     let service = PersistenceService::start(store, queue, listener, &process.platform).await?;

@@ -7,9 +7,12 @@ use throng_cluster::{
     DeathWatch, DirectoryCall, DirectoryReply, Inquiry, Leases, Members, PROBE_TIMEOUT_MS,
     ProbeOutcome, REPORT_EVERY_MS, Routes, fingerprint, service,
 };
-use throng_proto::v1::{
-    Directory, DirectoryRequest, Heartbeat, Replica, ReplicaReport, ZoneLoad, push,
-    replica_report::State,
+use throng_proto::{
+    v1::{
+        Directory, DirectoryRequest, Heartbeat, Replica, ReplicaReport, ZoneLoad, push,
+        replica_report::State,
+    },
+    zone_name,
 };
 
 use super::{
@@ -68,7 +71,8 @@ pub(super) struct Control {
     pub gateways: [Gateway; 2],
     world_zones: BTreeSet<String>,
     last_replica: u64,
-    /// Only these are in the directory as its readers get it, so a zone starts when it is first needed.
+    /// Only these, and copies, are in the directory as its readers get it. So a zone or a shard starts when it
+    /// is first needed.
     needed: BTreeSet<String>,
     /// The persistence service's part.
     directory: Directory,
@@ -128,7 +132,10 @@ impl Control {
     }
 
     pub(super) fn need(&mut self, zone: &str, storage: &Storage, now_ms: u64) {
-        assert!(self.world_zones.contains(zone), "the world has no zone {zone:?}");
+        assert!(
+            self.world_zones.contains(zone_name::family(zone)),
+            "the world has no zone {zone:?}"
+        );
         if self.needed.insert(zone.to_owned()) {
             self.carry_out(DirectoryCall::Read(DirectoryRequest::default()), storage, now_ms);
         }
@@ -272,7 +279,9 @@ impl Control {
             return reply;
         };
         directory.zones.retain(|tenure| {
-            tenure.lease.as_ref().is_some_and(|lease| self.needed.contains(&lease.zone))
+            tenure.lease.as_ref().is_some_and(|lease| {
+                self.needed.contains(&lease.zone) || zone_name::is_copy(&lease.zone)
+            })
         });
         let before = std::mem::replace(&mut self.directory, directory.clone());
         if fingerprint(&before) != fingerprint(&self.directory) {

@@ -22,6 +22,16 @@ impl<G: Game> Harness<G> {
         self.connect_with(&account, character, &[])
     }
 
+    /// As while a replica of release 0.1 runs.
+    pub fn set_upgrading(&mut self, is_upgrading: bool) {
+        self.is_upgrading = is_upgrading;
+    }
+
+    /// Every record and parcel.
+    pub fn everything(&self) -> Vec<Record> {
+        self.storage.everything()
+    }
+
     pub fn faults(&mut self) -> &mut Faults {
         &mut self.storage.faults
     }
@@ -86,6 +96,7 @@ impl<G: Game> Harness<G> {
     pub fn kill_replica(&mut self, replica: u64) {
         self.control.kill_replica(replica, self.now_ms());
         self.zones.retain(|(_, holder), _| *holder != replica);
+        self.shards.retain(|(_, holder), _| *holder != replica);
     }
 
     /// As if it got no processor time.

@@ -10,6 +10,7 @@ mod internals;
 mod network;
 mod player;
 mod running_zone;
+mod shards;
 mod stepping;
 mod storage;
 
@@ -35,6 +36,7 @@ use self::{
     control::Control,
     player::{TestPlayer, ZoneSession},
     running_zone::RunningZone,
+    shards::RunningShard,
     storage::{Answer, Storage},
 };
 #[doc(hidden)]
@@ -62,7 +64,9 @@ pub struct Harness<G: Game> {
     control: Control,
     /// By name and replica. A zone starts when it is first needed.
     zones: BTreeMap<(String, u64), RunningZone<G>>,
-    /// For the zones' next ticks.
+    shards: BTreeMap<(String, u64), RunningShard>,
+    is_upgrading: bool,
+    /// For the zones' and shards' next ticks.
     answers: Vec<(Lease, Answer)>,
     next_reminder_ms: u64,
     players: Vec<TestPlayer>,
@@ -86,9 +90,9 @@ impl<G: Game> Harness<G> {
         let read = WorldFile::parse("the world", world, std::path::Path::new(""))
             .and_then(|file| Ok((file.meshes(&game)?, file.plan)));
         let (meshes, world) = read.unwrap_or_else(|problems| panic!("{}", problems.join("\n")));
-        let storage = Storage::new(&world);
+        let storage = Storage::new(&world, &game);
         Self {
-            control: Control::new(world.zones.iter().map(|zone| zone.name.clone()).collect()),
+            control: Control::new(world.families(!game.keyed_records().is_empty())),
             answers: Vec::new(),
             next_reminder_ms: 0,
             sessions: 0,
@@ -97,6 +101,8 @@ impl<G: Game> Harness<G> {
             meshes,
             storage,
             zones: BTreeMap::new(),
+            shards: BTreeMap::new(),
+            is_upgrading: false,
             players: Vec::new(),
             is_game_master: Box::new(|_| false),
             one_character_per_account: false,
@@ -123,7 +129,7 @@ impl<G: Game> Harness<G> {
     pub fn connect(&mut self, name: &str) -> PlayerId {
         let account = Account::new(name).with_game_master((self.is_game_master)(name));
         let character = self.only_character(&account);
-        self.connect_with(&account, character, &[capability::LEAVING])
+        self.connect_with(&account, character, &[capability::LEAVING, capability::TOPICS])
     }
 
     /// The player's connection breaks without a logout, and does not come back.
@@ -240,7 +246,7 @@ impl<G: Game> Harness<G> {
         self.newest(zone).simulation.with_zone(rule)
     }
 
-    /// The data of every record, as the database has it now.
+    /// The data of every character and persistent entity, as the database has it now.
     pub fn saved(&self) -> BTreeMap<RecordId, G::Data> {
         let read = |record: &Record| match read_record(&self.game, record) {
             Ok((_, data)) => Some((RecordId(record.id), data?)),

@@ -123,6 +123,7 @@ impl<G: Game> RunningZone<G> {
                 Answer::Exchanged(news) => self.simulation.exchanged(news),
                 Answer::LinesRelayed(news) => self.simulation.lines_relayed(news),
                 Answer::Pushed(news) => self.simulation.pushed(news),
+                Answer::Replied(call, reply) => self.simulation.replied(&call, reply),
                 Answer::Worked(request, answer) => self.simulation.answered(request, answer),
                 Answer::LeaseLost => return Err(Ending::LeaseLost),
             }

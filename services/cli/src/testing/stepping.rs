@@ -1,10 +1,13 @@
-//! One tick of a harness: the control plane, then the gateways' connections, then the zones.
+//! One tick of a harness: the control plane, then the gateways' connections, then the zones and shards.
 
 use throng_cluster::{Holder, Step, ZoneCommand};
-use throng_proto::v1::{Join, Lease, Refusal, ZoneLoad, ZoneNews, session_input::Kind};
+use throng_proto::{
+    v1::{Join, Lease, Refusal, ZoneLoad, ZoneNews, session_input::Kind},
+    zone_name,
+};
 use throng_world::{
     Game,
-    engine::{Contact, SavePolicy, Settings, Simulation},
+    engine::{Contact, SavePolicy, Settings, Shard, Simulation},
 };
 
 use super::{
@@ -12,6 +15,7 @@ use super::{
     network::Node,
     player::ZoneSession,
     running_zone::{self, RunningZone},
+    shards::RunningShard,
     storage::Answer,
 };
 use crate::settings::GRACE;
@@ -25,6 +29,10 @@ impl<G: Game> Harness<G> {
         self.check_links();
         (0..self.players.len()).for_each(|index| self.serve_connection(index));
         self.step_zones();
+        self.step_shards();
+        let leases = self.leases();
+        self.answers.retain(|(to, _)| leases.contains(to));
+        self.push_news();
     }
 
     /// Makes sure that the zone starts, if it never has.
@@ -43,13 +51,26 @@ impl<G: Game> Harness<G> {
         for (replica, commands) in commands {
             for command in commands {
                 match command {
+                    ZoneCommand::Start(lease) if zone_name::is_shard(&lease.zone) => {
+                        let shard = Shard::new(&self.game, &lease.zone, self.rng.u64(..));
+                        self.shards.insert(
+                            (lease.zone.clone(), replica),
+                            RunningShard { lease, shard, is_abandoned: false },
+                        );
+                    }
                     ZoneCommand::Start(lease) => self.start_zone(lease),
                     ZoneCommand::Close { zone, .. } => {
+                        self.shards
+                            .entry((zone.clone(), replica))
+                            .and_modify(|running| running.shard.close());
                         self.zones
                             .entry((zone, replica))
                             .and_modify(|zone| zone.simulation.close());
                     }
                     ZoneCommand::Abandon(zone) => {
+                        self.shards
+                            .entry((zone.clone(), replica))
+                            .and_modify(|shard| shard.is_abandoned = true);
                         self.zones
                             .entry((zone, replica))
                             .and_modify(|zone| zone.is_abandoned = true);
@@ -60,7 +81,7 @@ impl<G: Game> Harness<G> {
     }
 
     fn start_zone(&mut self, lease: Lease) {
-        let mesh = self.meshes.get(&lease.zone).cloned();
+        let mesh = self.meshes.get(zone_name::template(&lease.zone)).cloned();
         let settings = Settings {
             world: self.world.clone(),
             mesh: mesh.clone(),
@@ -174,7 +195,6 @@ impl<G: Game> Harness<G> {
         let is_cut_off =
             |lease: &Lease| network.is_cut(Node::Replica(lease.replica), Node::Persistence, now_ms);
         self.answers.extend(self.storage.run(now_ms, is_cut_off, &mut self.rng));
-        let mut pushes = Vec::new();
         self.zones.retain(|(name, id), zone| {
             let Some(replica) = self.control.replicas.get_mut(id) else { return false };
             if now_ms < replica.frozen_until_ms {
@@ -184,9 +204,12 @@ impl<G: Game> Harness<G> {
                 replica.leases.players_heard(now_ms);
             }
             let is_cut_off = is_cut_off(&zone.lease);
-            let contact =
-                Contact { has_pushes: !is_cut_off, is_database_away: replica.leases.is_failing() };
-            zone.simulation.set_free_places(&replica.leases.members().free_places(now_ms));
+            let contact = Contact {
+                has_pushes: !is_cut_off,
+                is_database_away: replica.leases.is_failing(),
+                is_upgrading: self.is_upgrading,
+            };
+            zone.simulation.set_free_places(&replica.leases.members().free_places(now_ms).into());
             let answers =
                 self.answers.extract_if(.., |(to, _)| *to == zone.lease).map(|(_, answer)| answer);
             let mut output = match zone.step((now_ms, unix_ms * 1000), contact, answers.collect()) {
@@ -201,34 +224,48 @@ impl<G: Game> Harness<G> {
                 players: zone.simulation.player_count() as u32,
                 busy_permille: 0,
                 free_places: zone.simulation.free_places(),
+                instance_key: zone.simulation.instance_key().to_owned(),
             };
             replica.loads.insert(name.clone(), load);
             self.warnings.extend(output.notices.drain(..).filter_map(running_zone::warning));
-            pushes.extend(self.storage.take_parties(&zone.lease, &output, is_cut_off, unix_ms));
+            self.storage.take_parties(&zone.lease, &output, is_cut_off, unix_ms);
+            self.storage.take_calls(&zone.lease, &mut output, is_cut_off, now_ms, &mut self.rng);
             self.storage.take(zone.lease.clone(), output, now_ms, &mut self.rng);
             true
         });
-        self.answers.retain(|(to, _)| self.zones.values().any(|zone| zone.lease == *to));
-        if now_ms >= self.next_reminder_ms {
-            self.next_reminder_ms = now_ms + REMIND_EVERY_MS;
-            let reminder = |zone| ZoneNews { zone, letters_wait: true, ..ZoneNews::default() };
-            pushes.extend(self.storage.zones_with_messages().into_iter().map(reminder));
-        }
-        pushes.into_iter().for_each(|news| self.push(&news));
     }
 
-    /// It arrives for the next tick, or not at all.
-    fn push(&mut self, news: &ZoneNews) {
+    /// Of every running zone and shard.
+    fn leases(&self) -> Vec<Lease> {
+        let of_shards = self.shards.values().map(|shard| shard.lease.clone());
+        self.zones.values().map(|zone| zone.lease.clone()).chain(of_shards).collect()
+    }
+
+    /// Each arrives for the next tick, or not at all.
+    fn push_news(&mut self) {
         let now_ms = self.now_ms();
-        for zone in self.zones.values().filter(|zone| zone.lease.zone == news.zone) {
-            if self
-                .control
-                .network
-                .transit_ms(Node::Persistence, Node::Replica(zone.lease.replica), now_ms)
-                .is_some()
-            {
-                self.answers.push((zone.lease.clone(), Answer::Pushed(news.clone())));
+        if now_ms >= self.next_reminder_ms {
+            self.next_reminder_ms = now_ms + REMIND_EVERY_MS;
+            self.storage.monitor();
+        }
+        for news in std::mem::take(&mut self.storage.news) {
+            if zone_name::is_shard(&news.zone) {
+                self.need(&news.zone);
+            }
+            for lease in self.leases().into_iter().filter(|lease| is_for(&news, lease)) {
+                if self
+                    .control
+                    .network
+                    .transit_ms(Node::Persistence, Node::Replica(lease.replica), now_ms)
+                    .is_some()
+                {
+                    self.answers.push((lease, Answer::Pushed(news.clone())));
+                }
             }
         }
     }
+}
+
+fn is_for(news: &ZoneNews, lease: &Lease) -> bool {
+    news.zone == lease.zone || (news.zone.is_empty() && !zone_name::is_shard(&lease.zone))
 }

@@ -6,12 +6,16 @@ use throng_cluster::{DirectoryCall, DirectoryReply};
 use throng_persistence::{
     directory, party_lines,
     store::{Exchanged, Store, StoreError},
+    zone_calls,
 };
 use throng_proto::v1::{
     ClaimReply, ClaimRequest, CommitRequest, Lease, LocateReply, PartyNews, QueueWait, QueuedSave,
-    Record, ZoneNews,
+    Record, ZoneCall, ZoneNews, ZoneReply, zone_call,
 };
-use throng_world::engine::{Output, REQUEST_TIMEOUT, WorldPlan};
+use throng_world::{
+    Game,
+    engine::{Output, REQUEST_TIMEOUT, WorldPlan},
+};
 use tokio::runtime::Runtime;
 
 /// As in a real writer and a real claim.
@@ -42,6 +46,7 @@ pub(super) enum Answer {
     Exchanged(Option<PartyNews>),
     LinesRelayed(Option<PartyNews>),
     Pushed(ZoneNews),
+    Replied(ZoneCall, Option<ZoneReply>),
     Worked(throng_world::RequestId, Option<Vec<u8>>),
     LeaseLost,
 }
@@ -71,8 +76,10 @@ pub(super) struct Storage {
     written_ms: u64,
     /// Party exchanges are done at once, and answered at the next tick.
     ready: Vec<(Lease, Answer)>,
-    /// Rules' own requests are done at once too, and answered at these times.
+    /// Rules' own requests, and zones' and shards' other calls, are done at once too, and answered at these times.
     worked: Vec<(u64, Lease, Answer)>,
+    /// To be pushed at the end of the tick.
+    pub news: Vec<ZoneNews>,
     pub request_delay: Duration,
     pub transactions: Vec<Vec<Record>>,
 }
@@ -80,14 +87,16 @@ pub(super) struct Storage {
 pub(super) const IN_MEMORY: &str = "a database in memory does not fail";
 
 impl Storage {
-    pub(super) fn new(world: &WorldPlan) -> Self {
+    pub(super) fn new(world: &WorldPlan, game: &impl Game) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .expect("the system gives a runtime");
         let url = "sqlite::memory:".parse().expect("the URL is valid");
         let store = runtime
-            .block_on(async { crate::database::prepare(Store::connect(&url).await?, world).await })
+            .block_on(async {
+                crate::database::prepare(Store::connect(&url).await?, world, game).await
+            })
             .expect(IN_MEMORY);
         Self {
             store,
@@ -98,6 +107,7 @@ impl Storage {
             written_ms: 0,
             ready: Vec::new(),
             worked: Vec::new(),
+            news: Vec::new(),
             request_delay: Duration::ZERO,
             transactions: Vec::new(),
         }
@@ -117,24 +127,36 @@ impl Storage {
             .expect(IN_MEMORY)
     }
 
+    pub(super) fn everything(&self) -> Vec<Record> {
+        self.block_on(async |store| {
+            futures_util::TryStreamExt::try_collect(store.export_with(true)).await
+        })
+        .expect(IN_MEMORY)
+    }
+
     pub(super) fn call_directory(&self, call: DirectoryCall) -> DirectoryReply {
         self.block_on(async |store| directory::carry_out(store, call).await).expect(IN_MEMORY)
     }
 
-    /// What persistence's monitor finds, and reminds zones of.
-    pub(super) fn zones_with_messages(&self) -> Vec<String> {
-        self.block_on(async |store| store.overview().await).expect(IN_MEMORY).zones_with_messages
+    /// As persistence's monitor does: reminds zones of their letters, and returns deleted receivers' parcels.
+    pub(super) fn monitor(&mut self) {
+        let overview = self.block_on(async |store| store.overview().await).expect(IN_MEMORY);
+        let reminder = |zone| ZoneNews { zone, letters_wait: true, ..ZoneNews::default() };
+        self.news.extend(overview.zones_with_messages.into_iter().map(reminder));
+        if overview.has_orphans {
+            let returned = self.block_on(async |store| store.return_orphans().await);
+            self.news.extend(returned.expect(IN_MEMORY).unwrap_or_default());
+        }
     }
 
-    /// Takes a tick's party requests and lines, which fail if the zone is cut off. Returns the news
-    /// to be pushed to other zones.
+    /// Takes a tick's party requests and lines, which fail if the zone is cut off.
     pub(super) fn take_parties(
         &mut self,
         lease: &Lease,
         output: &Output,
         is_cut_off: bool,
         unix_ms: u64,
-    ) -> Vec<ZoneNews> {
+    ) {
         let mut pushes = Vec::new();
         let mut answer = |exchanged: Exchanged| {
             pushes.extend(exchanged.pushes);
@@ -151,7 +173,41 @@ impl Storage {
             let news = (!is_cut_off).then(|| answer(party_lines::route(lines, |refusal| refusal)));
             self.ready.push((lease.clone(), Answer::LinesRelayed(news)));
         }
-        pushes
+        self.news.append(&mut pushes);
+    }
+
+    /// Carries out a tick's other calls, which fail if the caller is cut off. Their replies can be late, be
+    /// lost, or come twice.
+    pub(super) fn take_calls(
+        &mut self,
+        lease: &Lease,
+        output: &mut Output,
+        is_cut_off: bool,
+        now_ms: u64,
+        rng: &mut fastrand::Rng,
+    ) {
+        for call in output.calls.drain(..) {
+            let call = ZoneCall { lease: Some(lease.clone()), ..call };
+            let mut reply = None;
+            if !is_cut_off {
+                let (answer, news) = self
+                    .block_on(async |store| zone_calls::carry_out(store, call.clone()).await)
+                    .expect(IN_MEMORY);
+                self.news.extend(news);
+                reply = Some(answer).filter(|_| rng.f32() >= self.faults.lost_reply / 4.0);
+            }
+            let uses_database = !matches!(call.kind, Some(zone_call::Kind::Relay(_)));
+            let delay_ms = if uses_database { self.faults.database_delay_ms } else { 0 };
+            let due_ms = now_ms + delay_ms + rng.u64(..=self.faults.database_jitter_ms);
+            if call.number != 0 && rng.f32() < self.faults.echo {
+                self.worked.push((
+                    due_ms + rng.u64(..2000),
+                    lease.clone(),
+                    Answer::Replied(call.clone(), reply.clone()),
+                ));
+            }
+            self.worked.push((due_ms, lease.clone(), Answer::Replied(call, reply)));
+        }
     }
 
     /// Takes what a zone's tick has for the database and the queue.
@@ -303,10 +359,12 @@ impl Storage {
                 (reply.lease_lost, Answer::Claimed(request.clone(), reply))
             }
             Request::Commit(request) => {
-                let reply = match self.block_on(async |store| store.commit(request).await) {
-                    Err(StoreError::OldCommit(_)) => return None,
-                    reply => reply.expect(IN_MEMORY),
-                };
+                let (reply, news) =
+                    match self.block_on(async |store| store.commit_with_news(request).await) {
+                        Err(StoreError::OldCommit(_)) => return None,
+                        reply => reply.expect(IN_MEMORY),
+                    };
+                self.news.extend(news);
                 let writes = request.groups.iter().flat_map(|group| &group.writes);
                 self.transactions.push(writes.filter_map(|write| write.record.clone()).collect());
                 (reply.lease_lost, Answer::Committed(reply.refused))

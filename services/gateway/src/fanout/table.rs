@@ -96,6 +96,13 @@ impl<O: ViewerConnection> ViewerTable<O> {
                 updates[*position] = update;
             }
         }
+        for broadcast in &batch.broadcasts {
+            for position in
+                broadcast.sessions.iter().filter_map(|session| self.positions.get(session))
+            {
+                self.viewers[*position].hold(&broadcast.frame);
+            }
+        }
         let timing =
             TickTiming { number: batch.number, tick_ms: self.limits.tick_ms, ticks_per_write };
         let mut frames = Frames::new(&self.zone, batch, timing.tick_ms);

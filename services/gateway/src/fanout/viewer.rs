@@ -131,6 +131,11 @@ impl<O: ViewerConnection> Viewer<O> {
         }
     }
 
+    /// Adds items to the next write, whether or not ticks are being skipped.
+    pub(super) fn hold(&mut self, items: &[u8]) {
+        self.held.extend_from_slice(items);
+    }
+
     /// Sends what is held and the last private items, as far as the connection takes them.
     pub(super) fn finish(&mut self, private_items: &[u8], counts: &mut Counts) {
         self.held.extend_from_slice(private_items);

@@ -24,7 +24,7 @@ use super::{ImportRequest, Outcome, require_game_master};
 use crate::Gateway;
 
 /// The largest record, as base64.
-const MAX_IMPORT_BYTES: usize = 512 << 10;
+const MAX_IMPORT_BYTES: usize = 2 << 20;
 
 type Shared = State<Arc<Gateway>>;
 
@@ -128,7 +128,7 @@ async fn import(
     }
 }
 
-fn reject(rejection: &JsonRejection) -> Response {
+pub(crate) fn reject(rejection: &JsonRejection) -> Response {
     admin::refusal(rejection.status(), &Code::BAD_COMMAND.because(rejection.body_text()))
 }
 
@@ -144,7 +144,7 @@ impl Gateway {
     }
 }
 
-fn respond(outcome: Outcome) -> Response {
+pub(crate) fn respond(outcome: Outcome) -> Response {
     outcome.map_or_else(|refusal| refuse(&refusal), |value| Json(value).into_response())
 }
 
@@ -152,8 +152,9 @@ fn refuse(refusal: &Refusal) -> Response {
     let status = match Code(refusal.code) {
         Code::BAD_TOKEN | Code::TOKEN_EXPIRED => StatusCode::UNAUTHORIZED,
         Code::NOT_ALLOWED | Code::BANNED => StatusCode::FORBIDDEN,
-        Code::BUSY => StatusCode::TOO_MANY_REQUESTS,
-        Code::UNAVAILABLE => StatusCode::SERVICE_UNAVAILABLE,
+        Code::BUSY | Code::INBOX_FULL => StatusCode::TOO_MANY_REQUESTS,
+        Code::IDEMPOTENCY_KEY_USED => StatusCode::CONFLICT,
+        Code::UNAVAILABLE | Code::UPGRADING => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::BAD_REQUEST,
     };
     admin::refusal(status, refusal)

@@ -101,7 +101,7 @@ pub(super) fn runs(answer: &Answer, zone: &str) -> bool {
     answer.zones.iter().flat_map(|report| &report.figures).any(|figures| figures.name == zone)
 }
 
-fn short_id(replica: u64) -> String {
+pub(super) fn short_id(replica: u64) -> String {
     format!("{:08x}", replica as u32)
 }
 

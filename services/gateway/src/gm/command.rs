@@ -85,6 +85,20 @@ pub enum Command {
     /// Export, import, move, rename, undelete or restore a character that is not in play
     #[command(subcommand)]
     Character(CharacterCommand),
+    /// Count the parcels, and list some, or those for a character or for key:KEY
+    Parcels { receiver: Option<String> },
+    /// Look at a parcel, or deal with one that is set aside
+    #[command(subcommand)]
+    Parcel(ParcelCommand),
+    /// List the keyed records, or those whose keys begin with PREFIX
+    Keys {
+        prefix: Option<String>,
+        /// Go on after this key
+        #[arg(long, value_name = "KEY")]
+        after: Option<String>,
+    },
+    /// List the live copies of instanced zones
+    Instances,
     /// Hand a zone to another replica: the given one, or that with the fewest zones
     MoveZone { zone: String, replica: Option<String> },
     /// List the replicas of every service, and the zones
@@ -110,7 +124,8 @@ pub enum Action {
 }
 
 /// What support staff do with a character that is not in play. CHARACTER is a name or an id, with
-/// `name:` or `id:` before it where it could be either.
+/// `name:` or `id:` before it where it could be either. Export, import, points and restore also take
+/// `key:KEY` for a keyed record.
 #[derive(Clone, Debug, PartialEq, Subcommand)]
 pub enum CharacterCommand {
     /// Print a character's saved state, as JSON that import takes
@@ -139,6 +154,21 @@ pub enum CharacterCommand {
         #[arg(long, value_name = "CODE")]
         confirm: Option<String>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Subcommand)]
+pub enum ParcelCommand {
+    /// Print a parcel, with its data as base64
+    Show { id: u64 },
+    /// Send a parcel that is set aside again, to its receiver or to another
+    Retry {
+        id: u64,
+        /// A character, or key:KEY
+        #[arg(long, value_name = "RECEIVER")]
+        to: Option<String>,
+    },
+    /// Destroy a parcel that is set aside
+    Discard { id: u64 },
 }
 
 fn parse_time(text: &str) -> Result<u64, String> {
@@ -271,6 +301,16 @@ impl fmt::Display for Command {
             }
             Self::Bans => f.write_str("bans"),
             Self::Character(command) => write!(f, "character {command}"),
+            Self::Parcels { receiver } => write!(f, "parcels{}", optional("", receiver)),
+            Self::Parcel(ParcelCommand::Show { id }) => write!(f, "parcel show {id}"),
+            Self::Parcel(ParcelCommand::Retry { id, to }) => {
+                write!(f, "parcel retry {id}{}", optional(" --to", to))
+            }
+            Self::Parcel(ParcelCommand::Discard { id }) => write!(f, "parcel discard {id}"),
+            Self::Keys { prefix, after } => {
+                write!(f, "keys{}{}", optional("", prefix), optional(" --after", after))
+            }
+            Self::Instances => f.write_str("instances"),
             Self::MoveZone { zone, replica } => {
                 write!(f, "move-zone {}{}", quote(zone), optional("", replica))
             }
@@ -342,6 +382,9 @@ mod tests {
             "ban --character \"Bot 1\" --for 7d sold \"gold\" --twice",
             "ban \"--for \"\"x\"\"\"",
             "unban auth0|17",
+            "parcels \"key:guild:the few\"",
+            "parcel retry 17 --to \"Bot 1\"",
+            "keys bank: --after bank:ada",
             "character restore id:17 2030-01-31T18:00:00.250Z --confirm 0a",
             "character undelete Ada \"Ada King\"",
         ] {

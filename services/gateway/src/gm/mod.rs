@@ -7,6 +7,7 @@ mod cluster;
 mod command;
 mod game;
 mod orders;
+mod parcels;
 mod players;
 mod profiles;
 mod support;
@@ -19,7 +20,7 @@ use throng_proto::{Code, v1::Refusal};
 use tracing::{Instrument, info_span};
 
 pub use self::{
-    command::{CharacterCommand, Command},
+    command::{CharacterCommand, Command, ParcelCommand},
     game::game_order,
     support::ImportRequest,
     text::to_text,
@@ -97,6 +98,10 @@ impl Gateway {
             }
             Command::Bans => self.bans().await,
             Command::Character(command) => self.support(command, by).await,
+            Command::Parcels { receiver } => self.parcels(receiver, by).await,
+            Command::Parcel(command) => self.parcel(command, by).await,
+            Command::Keys { prefix, after } => self.keys(prefix, after, by).await,
+            Command::Instances => self.instances(by).await,
             Command::MoveZone { zone, replica } => self.move_zone(zone, replica).await,
             Command::Replicas => self.replicas().await,
             Command::Code { code } => look_up(&code),
@@ -135,7 +140,7 @@ fn look_up(text: &str) -> Outcome {
 }
 
 /// For a call to persistence that may have changed something.
-fn call_failed(status: tonic::Status) -> Refusal {
+pub(crate) fn call_failed(status: tonic::Status) -> Refusal {
     Code::UNAVAILABLE.because(if status.code() == tonic::Code::Unimplemented {
         "nothing was done, since a persistence replica is of release 0.1".to_owned()
     } else {

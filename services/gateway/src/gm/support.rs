@@ -150,6 +150,8 @@ fn dealing_row(dealing: &Dealing) -> Value {
         dealing::Kind::Transfer => "transfer",
         dealing::Kind::Gave => "gave",
         dealing::Kind::Took => "took",
+        dealing::Kind::SentParcel => "sent parcel",
+        dealing::Kind::TookParcel => "took parcel",
     };
     json!({
         "time": show_time(dealing.unix_ms),

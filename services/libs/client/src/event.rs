@@ -55,6 +55,15 @@ pub enum Event {
         from: String,
         text: String,
     },
+    /// A message on a topic that the rules have subscribed the player to. A line of chat has `text`, which is
+    /// a player's, so show it as plain text. Any other has `data`. `from` is empty for the rules' own.
+    #[non_exhaustive]
+    Topic {
+        topic: String,
+        from: String,
+        text: String,
+        data: Vec<u8>,
+    },
     /// A game master's words to everyone. Show them as plain text.
     Announcement(String),
     /// The answer to a command, as lines for a fixed-width font and as one JSON object.

@@ -301,6 +301,12 @@ impl Session {
             Kind::Refusal(refusal) => Event::Refused(Error::from_wire(refusal)),
             Kind::Roster(roster) => Event::Party(crate::Party::from_wire(roster)),
             Kind::Invitation(v1::Invitation { party, from }) => Event::Invited { party, from },
+            Kind::Topic(message) => Event::Topic {
+                topic: message.topic,
+                from: message.from,
+                text: message.text,
+                data: message.data.into(),
+            },
             Kind::Chat(chat) => {
                 Event::Chat { channel: chat.channel().into(), from: chat.from, text: chat.text }
             }

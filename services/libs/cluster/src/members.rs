@@ -3,7 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use throng_proto::v1::{ReplicaReport, replica_report::State};
+use throng_proto::{
+    v1::{ReplicaReport, replica_report::State},
+    zone_name,
+};
 
 use crate::service;
 
@@ -83,13 +86,24 @@ impl Members {
             .map(|(report, _)| report)
     }
 
-    /// By zone: how many more players it takes. While two replicas report one zone, the lower counts.
+    /// Whether a gateway or zone replica of release 0.1 runs. Until a persistence replica has said, one may.
+    pub fn has_old_replica(&self, now_ms: u64) -> bool {
+        self.all(now_ms).all(|(report, _)| report.service != service::PERSISTENCE)
+            || self.live(service::PERSISTENCE, now_ms).any(|report| report.has_old_listener)
+    }
+
+    /// By zone, and for a copy by its instance key too: how many more players it takes. While two replicas report one zone, the lower counts.
     pub fn free_places(&self, now_ms: u64) -> BTreeMap<String, u32> {
         let mut free_places = BTreeMap::new();
         for load in self.live(service::ZONE, now_ms).flat_map(|report| &report.zones) {
             if let Some(places) = load.free_places {
                 let least = free_places.entry(load.zone.clone()).or_insert(places);
                 *least = places.min(*least);
+                if !load.instance_key.is_empty() {
+                    let template = zone_name::template(&load.zone);
+                    free_places
+                        .insert(zone_name::of_instance_key(template, &load.instance_key), places);
+                }
             }
         }
         free_places

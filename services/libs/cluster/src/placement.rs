@@ -2,10 +2,14 @@
 //! reports, so they need no other way to agree. If they differ, the directory lets one win.
 //!
 //! A move must leave the two replicas clearly more even than before, so none is ever worth undoing.
+//! Copies count towards a replica's load, and are never moved for it. Shards are spread by their number alone.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use throng_proto::v1::{Directory, ZoneLoad};
+use throng_proto::{
+    v1::{Directory, ZoneLoad},
+    zone_name,
+};
 
 use crate::{LEASE_TERM_MS, Members, Reach, directory::tenures, renewals::RenewalWatch};
 
@@ -20,16 +24,30 @@ const REPORT_EXPECTED_WITHIN_MS: u64 = 2000;
 
 struct Candidate<'a> {
     id: u64,
+    /// Without copies and shards.
     zones: Vec<&'a str>,
+    shards: Vec<&'a str>,
     load: u32,
     reach: Reach,
     /// `None` if it has not said which zones its world has.
     world_zones: Option<&'a [String]>,
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
     fn can_run(&self, zone: &str) -> bool {
-        self.world_zones.is_none_or(|zones| zones.iter().any(|name| name == zone))
+        match self.world_zones {
+            Some(families) => families.iter().any(|family| family == zone_name::family(zone)),
+            None => !zone_name::is_shard(zone) && !zone_name::is_copy(zone),
+        }
+    }
+
+    fn add(&mut self, zone: &'a str, load: u32) {
+        self.load += load;
+        if zone_name::is_shard(zone) {
+            self.shards.push(zone);
+        } else if !zone_name::is_copy(zone) {
+            self.zones.push(zone);
+        }
     }
 }
 
@@ -81,23 +99,28 @@ impl<'a> Placement<'a> {
             if replica.draining || renewals.peer(replica.id).unrenewed_ms >= LEASE_TERM_MS / 2 {
                 continue;
             }
-            let zones: Vec<&str> = tenures(directory)
-                .filter(|(_, holder)| holder.is_some_and(|holder| holder.id == replica.id))
-                .map(|(lease, _)| lease.zone.as_str())
-                .collect();
-            placement.candidates.push(Candidate {
+            let mut candidate = Candidate {
                 id: replica.id,
-                load: zones.iter().map(|zone| placement.load_of(zone)).sum(),
-                zones,
+                load: 0,
+                zones: Vec::new(),
+                shards: Vec::new(),
                 reach: members.reach(replica.id, now_ms),
                 world_zones: members.get(replica.id).map(|report| &report.world_zones[..]),
-            });
+            };
+            for (lease, _) in tenures(directory)
+                .filter(|(_, holder)| holder.is_some_and(|holder| holder.id == replica.id))
+            {
+                candidate.add(&lease.zone, placement.load_of(&lease.zone));
+            }
+            placement.candidates.push(candidate);
         }
         placement
     }
 
     pub(crate) fn load_of(&self, zone: &str) -> u32 {
-        if self.by_count {
+        if zone_name::is_shard(zone) {
+            return 0;
+        } else if self.by_count {
             return 1;
         }
         let load = self.loads.get(zone);
@@ -140,13 +163,27 @@ impl<'a> Placement<'a> {
         self.move_by_load(me, is_pinned)
     }
 
+    /// One of this replica's shards, if it has the most, and two more than another.
+    pub(crate) fn rebalance_shards(&self) -> Option<Move> {
+        let hosts =
+            || self.candidates.iter().filter(|candidate| candidate.can_run(zone_name::SHARDS));
+        let giver = hosts()
+            .max_by_key(|host| (host.shards.len(), host.id))
+            .filter(|giver| giver.id == self.me)?;
+        let taker = hosts().min_by_key(|host| (host.shards.len(), host.id))?;
+        let shard = giver.shards.last().filter(|_| giver.shards.len() >= taker.shards.len() + 2)?;
+        Some(Move { zone: (*shard).to_owned(), successor: taker.id, is_urgent: true })
+    }
+
     fn give(&mut self, zone: &'a str, may_take: impl Fn(&Candidate) -> bool) -> Option<u64> {
         let load = self.load_of(zone);
         let taker = (self.candidates.iter_mut())
             .filter(|taker| taker.can_run(zone) && may_take(taker))
-            .min_by_key(|taker| (taker.reach == Reach::Unreachable, taker.load, taker.id))?;
-        taker.load += load;
-        taker.zones.push(zone);
+            .min_by_key(|taker| {
+                let shards = if zone_name::is_shard(zone) { taker.shards.len() } else { 0 };
+                (taker.reach == Reach::Unreachable, shards, taker.load, taker.id)
+            })?;
+        taker.add(zone, load);
         Some(taker.id)
     }
 

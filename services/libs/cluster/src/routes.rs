@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use throng_proto::{
     Code,
     v1::{Directory, Heartbeat, Lease, Refusal, ReplicaReport},
+    zone_name,
 };
 
 use crate::{
@@ -83,7 +84,9 @@ impl Routes {
         self.reads.end(directory, now_ms);
         let Some(directory) = directory else { return };
         self.holders.clear();
-        for (lease, holder) in tenures(directory) {
+        for (lease, holder) in
+            tenures(directory).filter(|(lease, _)| !zone_name::is_shard(&lease.zone))
+        {
             if let Some(holder) = holder {
                 let address = holder.address.clone();
                 let holder = Holder { replica: holder.id, address, epoch: lease.epoch };

@@ -5,7 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use prost::Message;
 use throng_client::{Client, Event, Motion, Scene};
+use throng_proto::v1::{Record, RecordBody, RecordKind};
+
+use crate::samples::Samples;
 
 /// A kind of load. Its bots enter with the game master role, so that they can set their own stage.
 pub trait Scenario: Send + Sync + 'static {
@@ -29,6 +33,11 @@ pub trait Scenario: Send + Sync + 'static {
         vec![]
     }
 
+    /// The account of the bot with this index, as a number. Bots that share one get a character each.
+    fn account(&self, bot: usize) -> usize {
+        bot
+    }
+
     /// Sums over all saved data that play must not change, such as coins. An error fails the run.
     /// `None`, whatever the data, says that the scenario keeps none.
     fn totals(&self, _saved: &[SavedData]) -> Result<Option<BTreeMap<String, u64>>, String> {
@@ -36,13 +45,42 @@ pub trait Scenario: Send + Sync + 'static {
     }
 }
 
-/// The game's data in one record, as SQL has it.
+/// The game's data in one record or parcel, as SQL has it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SavedData {
     pub record: u64,
     pub schema: u32,
     pub data: Vec<u8>,
+    pub kind: SavedKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SavedKind {
+    /// A character or a persistent entity.
+    Entity,
+    /// A keyed record, with its key.
+    Keyed(String),
+    Parcel,
+}
+
+impl SavedData {
+    /// `None` for a character that has never entered the world.
+    #[doc(hidden)]
+    pub fn from_export(record: Record) -> Result<Option<Self>, prost::DecodeError> {
+        let (kind, data) = match record.kind() {
+            RecordKind::Parcel => (SavedKind::Parcel, record.body),
+            _ => match RecordBody::decode(record.body)? {
+                RecordBody { keyed: Some(keyed), .. } => {
+                    (SavedKind::Keyed(record.name), keyed.data)
+                }
+                RecordBody { unborn: true, .. } => return Ok(None),
+                body => (SavedKind::Entity, body.data),
+            },
+        };
+        Ok(Some(Self { record: record.id, schema: record.schema, data: data.into(), kind }))
+    }
 }
 
 pub trait Bot: Send + 'static {
@@ -72,6 +110,7 @@ pub struct Player {
     pub(crate) started: Instant,
     pub(crate) measuring: bool,
     pub(crate) counts: BTreeMap<String, u64>,
+    pub(crate) timings: BTreeMap<String, Samples>,
     pub(crate) bursts: Vec<Instant>,
     pub(crate) failure: Option<String>,
 }
@@ -128,6 +167,13 @@ impl Player {
     /// Counts something for the report, if the run is being measured.
     pub fn count(&mut self, name: &str) {
         *self.counts.entry(name.to_owned()).or_default() += u64::from(self.measuring);
+    }
+
+    /// Notes how long something took, if the run is being measured. The report gives each name's percentiles.
+    pub fn time(&mut self, name: &str, took: Duration) {
+        if self.measuring {
+            self.timings.entry(name.to_owned()).or_default().add(took);
+        }
     }
 
     /// Fails the run, because the bot has seen something that must never happen.

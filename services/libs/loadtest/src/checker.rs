@@ -172,7 +172,11 @@ impl Checker {
             .collect()
     }
 
+    /// Copies of instanced zones are not watched.
     pub(crate) fn add_view(&mut self, moment: Moment, view: View) {
+        if throng_proto::zone_name::is_copy(&moment.0) {
+            return;
+        }
         self.offered += 1;
         match self.censuses.iter().find(|(at, _)| *at == moment) {
             Some((_, truth)) => self.result.add(truth, &view),

@@ -97,6 +97,7 @@ pub(crate) struct Tally {
     pub resyncs: u64,
     pub reconnections: u64,
     pub counts: BTreeMap<String, u64>,
+    pub timings: BTreeMap<String, Samples>,
     pub refusals: BTreeMap<String, u64>,
     pub bursts: Vec<Instant>,
     pub failure: Option<String>,
@@ -121,7 +122,7 @@ pub(crate) struct Driver {
     was_ready: bool,
 }
 
-/// Enters with the account's first character, which is created if there is none.
+/// Enters with the account's character of this name, which is created if there is none.
 pub(crate) async fn play(
     run: Arc<Run>,
     index: usize,
@@ -132,7 +133,7 @@ pub(crate) async fn play(
     let enter = async {
         let _turn = run.lobby.acquire().await;
         let mut lobby = Lobby::connect(login).await?;
-        let character = match lobby.characters().first() {
+        let character = match lobby.characters().iter().find(|character| character.name == name) {
             Some(character) => character.id,
             None => lobby.create(NewCharacter::named(&name).in_zone(&run.zone)).await?.id,
         };
@@ -162,6 +163,7 @@ impl Driver {
             started: run.started,
             measuring: false,
             counts: BTreeMap::new(),
+            timings: BTreeMap::new(),
             bursts: Vec::new(),
             failure: None,
         };
@@ -220,8 +222,8 @@ impl Driver {
         }
         self.second.turn_to(None, &self.run.timeline);
         self.tally.bytes_in_all = self.player.client.received_bytes();
-        let Player { counts, bursts, failure, .. } = self.player;
-        Tally { display_lags: self.observer.lags, counts, bursts, failure, ..self.tally }
+        let Player { counts, timings, bursts, failure, .. } = self.player;
+        Tally { display_lags: self.observer.lags, counts, timings, bursts, failure, ..self.tally }
     }
 
     /// Returns why the connection ended, if it has.

@@ -1,11 +1,8 @@
 //! A game master's line to the cluster's truth, through a gateway.
 
-use prost::Message;
 use throng_client::Login;
 use throng_platform::rpc::{Authorized, Bearer};
-use throng_proto::v1::{
-    ExportRequest, RecordBody, Truth, TruthRequest, inspect_client::InspectClient,
-};
+use throng_proto::v1::{ExportRequest, Truth, TruthRequest, inspect_client::InspectClient};
 use tonic::{Status, Streaming};
 
 use crate::SavedData;
@@ -34,18 +31,18 @@ impl Inspector {
             .into_inner())
     }
 
-    /// The game's data in every record that has any, as of one instant.
+    /// The game's data in every record that has any and in every parcel, as of one instant.
     pub async fn saved(&self) -> Result<Vec<SavedData>, Status> {
-        let (mut records, mut saved) =
-            (self.0.clone().export_records(ExportRequest {}).await?.into_inner(), Vec::new());
+        let (mut records, mut saved) = (
+            self.0.clone().export_records(ExportRequest { everything: true }).await?.into_inner(),
+            Vec::new(),
+        );
         while let Some(record) = records.message().await? {
-            let body = RecordBody::decode(record.body)
-                .map_err(|error| Status::data_loss(format!("record {}: {error}", record.id)))?;
-            saved.extend((!body.unborn).then(|| SavedData {
-                record: record.id,
-                schema: record.schema,
-                data: body.data.into(),
-            }));
+            let id = record.id;
+            saved.extend(
+                SavedData::from_export(record)
+                    .map_err(|error| Status::data_loss(format!("record {id}: {error}")))?,
+            );
         }
         Ok(saved)
     }

@@ -17,7 +17,7 @@ mod server_stats;
 mod timeline;
 mod walk;
 
-pub use bot::{Bot, Player, SavedData, Scenario};
+pub use bot::{Bot, Player, SavedData, SavedKind, Scenario};
 pub use walk::{Area, Walk};
 
 /// What the `throng` command and Throng's tests use. It may change with any release.

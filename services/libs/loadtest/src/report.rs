@@ -65,6 +65,8 @@ pub struct Report {
     pub rss_mb_by_service: Option<BTreeMap<&'static str, f64>>,
     pub saves: Option<Saves>,
     pub counts: BTreeMap<String, u64>,
+    /// What the bots have timed, by name.
+    pub timings_ms: BTreeMap<String, Spread>,
     pub refusals: BTreeMap<String, u64>,
     pub checks: Vec<Check>,
     pub timeline: Vec<Second>,
@@ -119,6 +121,10 @@ impl Report {
                 .iter()
                 .for_each(|(name, count)| *refusals.entry(name.clone()).or_default() += count);
         }
+        let mut timings = BTreeMap::<String, Samples>::new();
+        for (name, samples) in tallies.iter().flat_map(|tally| &tally.timings) {
+            timings.entry(name.clone()).or_default().merge(samples);
+        }
         let bytes: Vec<u64> = tallies.iter().filter_map(|tally| tally.bytes).collect();
         let bursts: Vec<_> =
             tallies.iter().flat_map(|tally| tally.bursts.iter().copied()).collect();
@@ -165,6 +171,10 @@ impl Report {
             rss_mb_by_service: rss_mb,
             saves: stats.and_then(|stats| stats.saves(&bursts)),
             counts,
+            timings_ms: timings
+                .into_iter()
+                .filter_map(|(name, samples)| Some((name, samples.spread()?)))
+                .collect(),
             refusals,
             checks: Vec::new(),
             timeline,

@@ -88,7 +88,8 @@ pub async fn run(
         if scenario.zones().is_empty() { vec![plan.start_zone.as_str()] } else { scenario.zones() };
     let run = Run::new(zones[0], plan.players, SEEING_BOTS, plan.logins_at_once);
     let label: String = std::iter::repeat_with(fastrand::lowercase).take(6).collect();
-    let login = |index: usize| target.login(format!("bot-{label}-{index}"), plan);
+    let login =
+        |index: usize| target.login(format!("bot-{label}-{}", scenario.account(index)), plan);
     let inspector = Inspector::new(&login(0), &target.token(format!("bot-{label}")))?;
 
     let mut bots = JoinSet::new();

@@ -12,8 +12,8 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use crate::cluster::{Cluster, Scraper};
 
 pub(crate) const SERVICES: [&str; 3] = ["gateway", "zone", "persistence"];
-/// The most urgent first.
-const CAUSES: [&str; 4] = ["now", "soon", "later", "checkpoint"];
+/// A burst is counted by the first two.
+const CAUSES: [&str; 7] = ["now", "soon", "later", "checkpoint", "parcel", "timer", "instance"];
 /// A burst's saves are counted from a little before a bot hears of it until its `Soon` saves are written.
 const BURST_WINDOW: (Duration, Duration) =
     (Duration::from_millis(300), Duration::from_millis(2000));
@@ -46,7 +46,7 @@ struct Sample {
     cpu_ms: [u64; 3],
     rss_bytes: [u64; 3],
     /// For each of `CAUSES`.
-    transactions: [u64; 4],
+    transactions: [u64; CAUSES.len()],
     records: u64,
     lag_seconds: f64,
     lags: f64,

@@ -5,7 +5,7 @@ mod scenarios;
 mod town;
 
 pub use rules::{Data, SampleGame};
-pub use scenarios::{Circling, Company, scenarios, totals};
+pub use scenarios::{Circling, Company, all_totals, scenarios, totals};
 
 /// The areas of the load tests, in metres around the origin.
 const CROWD_RADIUS: f32 = 40.0;

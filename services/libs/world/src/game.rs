@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use crate::{
-    Account, CommandCall, EntityId, GameCommand, Geometry, LeaveCause, LobbyCharacter, Outcome,
-    Receipt, RequestId, Spawn, Zone,
+    Account, CommandCall, Delivery, EntityId, FoundCharacter, GameCommand, Geometry, KeyedKind,
+    LeaveCause, LobbyCharacter, Outcome, Parcel, Receipt, Receiver, RequestId, Spawn, TopicMessage,
+    Zone,
 };
 
 /// Why saved or embedded data could not be read.
@@ -82,6 +83,17 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// Turns data of version `schema` into data of version `schema + 1`.
     fn upgrade(&self, schema: u32, bytes: Vec<u8>) -> Result<Vec<u8>, DataError> {
         Ok(bytes)
+    }
+
+    /// The lowest schema whose build reads this data whole, and which it is saved with. A record that uses
+    /// no new field can then still be loaded by the older build, during an update or after a rollback.
+    fn schema_of(&self, data: &Self::Data) -> u32 {
+        Self::SCHEMA
+    }
+
+    /// The kinds of [keyed records](crate::KeyedRules). They are the same at every call.
+    fn keyed_records(&self) -> Vec<KeyedKind> {
+        Vec::new()
     }
 
     /// The data as JSON, for `throng record show`.
@@ -173,7 +185,61 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// Work given to [`Zone::request`] has ended. There is no answer if it panicked or took too long.
+    /// A character or persistent entity is offered a parcel. Unless it takes that, all that was done through
+    /// `receiver` is undone. An error or a panic restarts nothing: the parcel is offered again, and after the
+    /// third it is set aside for an operator.
+    fn received(
+        &self,
+        zone: &Zone<Self>,
+        entity: EntityId,
+        receiver: &mut Receiver<Self::Data>,
+        parcel: &Parcel,
+    ) -> Result<Delivery, DataError> {
+        Ok(Delivery::Wait)
+    }
+
+    /// The entity has taken a parcel, and [`settled`](Self::settled) will get this receipt. The parcel stays
+    /// taken whatever happens here, even after a panic.
+    fn took(
+        &mut self,
+        zone: &mut Zone<Self>,
+        entity: EntityId,
+        parcel: &Parcel,
+        receipt: Receipt,
+    ) -> Outcome {
+        Ok(())
+    }
+
+    /// Whether a player who is subscribed to a topic gets this message, as it would not from someone whom
+    /// it ignores.
+    fn hears(&self, zone: &Zone<Self>, player: EntityId, message: &TopicMessage) -> bool {
+        true
+    }
+
+    /// A message has come on a topic given to [`Zone::subscribe_zone`], from any zone or keyed record.
+    fn published(&mut self, zone: &mut Zone<Self>, message: &TopicMessage) -> Outcome {
+        Ok(())
+    }
+
+    /// Answers [`Zone::find_character`] and [`Zone::find_characters`]. It is `None` if the database did not.
+    fn found(
+        &mut self,
+        zone: &mut Zone<Self>,
+        request: RequestId,
+        characters: Option<Vec<FoundCharacter>>,
+    ) -> Outcome {
+        Ok(())
+    }
+
+    /// This copy of an instanced zone is empty, and is about to end. What is done here is committed with
+    /// that, such as sending corpses' items to their owners. Persistent entities that are left go to the
+    /// exit. If a player turns out to be on the way, none of it is saved, and those entities arrive again.
+    fn retiring(&mut self, zone: &mut Zone<Self>) -> Outcome {
+        Ok(())
+    }
+
+    /// Work given to [`Zone::request`] has ended, or a keyed record has answered [`Zone::ask`]. There is no
+    /// answer if it panicked or took too long.
     fn answered(
         &mut self,
         zone: &mut Zone<Self>,
@@ -183,7 +249,7 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// The database has answered for a transfer or commit. If it is `durable`, tell the players now.
+    /// The database has answered for a transfer, a commit or a parcel. If it is `durable`, tell the players now.
     /// If not, none of it was saved: the saved entities involved are gone, and will arrive again.
     /// Their players can still be told.
     fn settled(&mut self, zone: &mut Zone<Self>, receipt: Receipt, durable: bool) -> Outcome {

@@ -14,7 +14,8 @@ pub struct RecordId(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Receipt(pub(crate) u64);
 
-/// Names work that runs off the tick; see [`Game::answered`](crate::Game::answered).
+/// Names work that runs off the tick, a question or a search; see [`Game::answered`](crate::Game::answered)
+/// and [`Game::found`](crate::Game::found).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId(pub(crate) u64);
 

@@ -7,16 +7,20 @@ mod account;
 mod commands;
 mod game;
 mod ids;
+mod keyed;
 mod lobby;
 mod movement;
 mod npcs;
+mod parcels;
 mod plan;
 mod refusal;
+mod relay;
 mod saves;
 mod simulation;
 mod social;
 mod space;
 mod timers;
+mod topics;
 mod watches;
 mod zone;
 
@@ -24,9 +28,11 @@ pub use account::Account;
 pub use commands::{CommandCall, GameCommand};
 pub use game::{DataError, Game};
 pub use ids::{EntityId, Receipt, RecordId, RequestId};
-pub use lobby::LobbyCharacter;
+pub use keyed::{KeyedKind, KeyedRecord, KeyedRules};
+pub use lobby::{LobbyCharacter, checked_name};
 pub use movement::Mobility;
 pub use npcs::{Chase, Routine};
+pub use parcels::{Address, Delivery, Parcel, Receiver};
 pub use plan::Spawn;
 pub use refusal::{Outcome, Refusal};
 pub use saves::Save;
@@ -34,7 +40,8 @@ pub use space::{Class, Effect};
 pub use throng_nav::Geometry;
 pub use throng_proto::{Channel, Code, Motion};
 pub use throng_text::names::look_alike as names_look_alike;
-pub use zone::{LeaveCause, NewEntity, Party, PartyAction, PartyMember, Zone};
+pub use topics::TopicMessage;
+pub use zone::{FoundCharacter, LeaveCause, NewEntity, Party, PartyAction, PartyMember, Zone};
 
 /// What Throng's own services and tests drive a world with. It may change with any release.
 #[doc(hidden)]
@@ -42,6 +49,7 @@ pub mod engine {
     pub use crate::{
         commands::CommandScope,
         ids::{LinkId, ViewerId},
+        keyed::{Shard, ShardOutput},
         lobby::LobbyRules,
         npcs::Search,
         plan::{PlanError, Problem, WorldConstants, WorldPlan, ZonePlan},

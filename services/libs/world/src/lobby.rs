@@ -9,6 +9,7 @@ use throng_proto::{
 
 use crate::{
     Account, Game, Outcome, RecordId, Refusal,
+    keyed::Kinds,
     refusal::within_limit,
     saves::{describe_record, read_record},
 };
@@ -26,6 +27,12 @@ pub struct LobbyCharacter<Data> {
     pub options: Option<Vec<u8>>,
     /// `None` until then, and if it cannot be read.
     pub data: Option<Data>,
+}
+
+/// A name as it would be stored, if it keeps the rules for characters' names. Use it for whatever else
+/// players name, such as guilds.
+pub fn checked_name(name: &str) -> Outcome<String> {
+    throng_text::names::checked(name).map_err(|rule| Refusal::with_code(Code::BAD_NAME, rule))
 }
 
 /// A game's rules for the lobby, without its types. A rule that panics refuses.
@@ -49,7 +56,10 @@ pub trait LobbyRules: Send + Sync {
     /// Returns why summaries were left empty.
     fn add_summaries(&self, listed: &mut CharactersReply) -> Vec<Refusal>;
 
-    /// The game's JSON for a character's data, or why the game cannot read that.
+    /// Refuses a key that no parcel can be sent to. Returns the schema that parcels carry.
+    fn check_parcel(&self, key: Option<&str>) -> Outcome<u32>;
+
+    /// The game's JSON for a character's or a keyed record's data, or why the game cannot read that.
     fn describe_saved(&self, saved: &SavedCharacter) -> Outcome<Option<String>>;
 }
 
@@ -60,8 +70,7 @@ impl<G: Game> LobbyRules for G {
         create: &CreateCharacter,
         listed: &CharactersReply,
     ) -> Outcome {
-        let name = throng_text::names::checked(&create.name)
-            .map_err(|rule| Refusal::with_code(Code::BAD_NAME, rule))?;
+        let name = checked_name(&create.name)?;
         let others = read_all(self, listed);
         catch_panic("may_create", || self.may_create(account, &name, &create.options, &others))
     }
@@ -96,8 +105,17 @@ impl<G: Game> LobbyRules for G {
         failures
     }
 
+    fn check_parcel(&self, key: Option<&str>) -> Outcome<u32> {
+        key.map_or(Ok(()), |key| Kinds::of(self).postage.check_key(key)).map(|()| G::SCHEMA)
+    }
+
     fn describe_saved(&self, saved: &SavedCharacter) -> Outcome<Option<String>> {
-        let record = Record { schema: saved.schema, body: saved.body.clone(), ..Record::default() };
+        let record = Record {
+            schema: saved.schema,
+            body: saved.body.clone(),
+            name: saved.key.clone(),
+            ..Record::default()
+        };
         catch_panic("decode or describe", || {
             let described = describe_record(self, &record);
             Ok(described.map_err(|reason| Refusal::with_code(Code::RECORD_UNREADABLE, reason))?.1)

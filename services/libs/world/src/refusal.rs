@@ -1,6 +1,9 @@
 //! How a rule, or the engine, says no.
 
-use std::fmt;
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use throng_proto::{Code, v1};
 
@@ -61,4 +64,9 @@ pub(crate) fn within_limit(what: &str, amount: usize, limit: usize) -> Outcome {
         return Ok(());
     }
     Err(Refusal::with_code(Code::OVER_LIMIT, format!("{what}: {amount}, and the limit is {limit}")))
+}
+
+/// The panic's own message is in the log, and is not for players.
+pub(crate) fn catch_panic<T>(rule: &str, run: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|_| format!("the game panicked in {rule}"))
 }

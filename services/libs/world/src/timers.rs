@@ -36,6 +36,10 @@ impl Timers {
         }
     }
 
+    pub(crate) fn next_tick(&self) -> Option<u32> {
+        self.order.first().map(|timer| timer.0)
+    }
+
     pub(crate) fn pop_due(&mut self, tick: u32) -> Option<(EntityId, u64)> {
         let &(_, entity, tag) = self.order.first().filter(|timer| timer.0 <= tick)?;
         self.cancel(entity, tag);

@@ -10,7 +10,7 @@ use throng_platform::process::uptime_ms;
 use throng_proto::v1::{
     Heartbeat, Push, ReplicaReport, ZoneNews, push::Kind, replica_report::State,
 };
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tonic::Status;
 
 use super::questions::Listener;
@@ -31,7 +31,8 @@ pub(super) enum Input {
     News(Vec<ZoneNews>, oneshot::Sender<Vec<ZoneNews>>),
     DatabaseUsable(bool),
     DirectoryFingerprint(u64),
-    Listen(Listener),
+    /// With whether it is of release 0.1.
+    Listen(Listener, bool),
     /// Answered with `None` if the question with this number has been asked already.
     Ask(u64, oneshot::Sender<Option<Vec<Listener>>>),
     /// Sends subscribers and listeners to other replicas.
@@ -47,6 +48,9 @@ struct Subscriber {
 pub(super) struct HubActor {
     subscribers: BTreeMap<u64, Subscriber>,
     listeners: Vec<Listener>,
+    /// Those of them that are of release 0.1, and whether there are any.
+    old_listeners: Vec<Listener>,
+    has_old_listener: watch::Sender<bool>,
     members: Members,
     /// Of news and of questions. A replica with two addresses gets each question twice.
     recent: RecentIds,
@@ -91,7 +95,11 @@ impl StreamHandler<Input> for HubActor {
             Input::DirectoryFingerprint(directory) => {
                 self.set_heartbeat(Heartbeat { directory, ..self.heartbeat });
             }
-            Input::Listen(listener) => {
+            Input::Listen(listener, is_old) => {
+                if is_old {
+                    self.old_listeners.push(listener.clone());
+                    self.review_old_listeners();
+                }
                 self.listeners.retain(Listener::is_open);
                 self.listeners.push(listener);
             }
@@ -105,10 +113,15 @@ impl StreamHandler<Input> for HubActor {
 }
 
 impl HubActor {
-    pub(super) fn new(on_report: impl Fn(&ReplicaReport) + Send + 'static) -> Self {
+    pub(super) fn new(
+        has_old_listener: watch::Sender<bool>,
+        on_report: impl Fn(&ReplicaReport) + Send + 'static,
+    ) -> Self {
         Self {
             subscribers: BTreeMap::new(),
             listeners: Vec::new(),
+            old_listeners: Vec::new(),
+            has_old_listener,
             members: Members::default(),
             recent: RecentIds::default(),
             heartbeat: Heartbeat::default(),
@@ -118,7 +131,15 @@ impl HubActor {
 
     fn beat(&mut self, context: &mut Context<Self>) {
         self.push(&Kind::Heartbeat(self.heartbeat), |_| true);
+        self.review_old_listeners();
         context.run_later(HEARTBEAT_EVERY, Self::beat);
+    }
+
+    fn review_old_listeners(&mut self) {
+        self.old_listeners.retain(Listener::is_open);
+        let has_any = !self.old_listeners.is_empty();
+        self.has_old_listener
+            .send_if_modified(|had_any| std::mem::replace(had_any, has_any) != has_any);
     }
 
     fn set_heartbeat(&mut self, heartbeat: Heartbeat) {
@@ -144,8 +165,9 @@ impl HubActor {
 
     /// Returns whether some live replica says that it runs the zone.
     fn publish(&mut self, news: &ZoneNews) -> bool {
-        let runs_it =
-            |report: &ReplicaReport| report.zones.iter().any(|load| load.zone == news.zone);
+        let runs_it = |report: &ReplicaReport| {
+            report.zones.iter().any(|load| news.zone.is_empty() || load.zone == news.zone)
+        };
         if self.recent.insert(news.id) {
             self.push(&Kind::News(news.clone()), |report| {
                 report
@@ -174,8 +196,10 @@ mod tests {
 
     #[test]
     fn a_subscriber_that_is_4_096_pushes_behind_is_dropped() {
-        let (mut hub, (pushes, waiting)) =
-            (HubActor::new(|_| {}), mpsc::channel(crate::hub::WAITING_PUSHES));
+        let (mut hub, (pushes, waiting)) = (
+            HubActor::new(watch::Sender::default(), |_| {}),
+            mpsc::channel(crate::hub::WAITING_PUSHES),
+        );
         hub.subscribe(1, pushes);
         for directory in 1..=4096 {
             assert!(!waiting.is_closed());

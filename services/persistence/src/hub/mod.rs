@@ -6,7 +6,7 @@ mod questions;
 use actix::ArbiterHandle;
 use throng_platform::actors;
 use throng_proto::v1::{Answer, Answers, Push, Question, ReplicaReport, ZoneNews};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 
@@ -26,10 +26,11 @@ pub(crate) struct Hub(mpsc::Sender<Input>);
 impl Hub {
     pub(crate) fn start(
         arbiter: &ArbiterHandle,
+        has_old_listener: watch::Sender<bool>,
         on_report: impl Fn(&ReplicaReport) + Send + 'static,
     ) -> Self {
         let (sender, input) = mpsc::channel(WAITING_INPUTS);
-        actors::start(arbiter, input, HubActor::new(on_report));
+        actors::start(arbiter, input, HubActor::new(has_old_listener, on_report));
         Self(sender)
     }
 
@@ -84,9 +85,10 @@ impl Hub {
     pub(crate) async fn listen(
         &self,
         answers: Streaming<Answer>,
+        is_old: bool,
     ) -> ReceiverStream<Result<Question, Status>> {
         let (listener, questions) = Listener::new(answers);
-        self.send(Input::Listen(listener)).await;
+        self.send(Input::Listen(listener, is_old)).await;
         questions
     }
 

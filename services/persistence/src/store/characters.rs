@@ -5,8 +5,8 @@ use throng_platform::{bans, process::unix_ms};
 use throng_proto::{
     Code, RECORD_FORMAT,
     v1::{
-        Ban, Character, CharactersReply, CreateCharacter, LocateReply, Record, RecordBody, Refusal,
-        SavedCharacter,
+        Ban, Character, CharactersReply, CreateCharacter, Destination, LocateReply, Record,
+        RecordBody, Refusal, SavedCharacter,
     },
 };
 
@@ -72,8 +72,12 @@ impl Store {
             data: create.options.clone(),
             ..Default::default()
         };
-        let saved =
-            SavedCharacter { zone: zone.to_owned(), schema: 0, body: body.encode_to_vec().into() };
+        let saved = SavedCharacter {
+            zone: zone.to_owned(),
+            schema: 0,
+            body: body.encode_to_vec().into(),
+            key: String::new(),
+        };
         let mut transaction = self.begin(Purpose::Lobby).await?;
         if self.add_record(&mut transaction, id, account, &saved).await?
             && let Err(refusal) = self.add_character(&mut transaction, id, account, &name).await?
@@ -145,31 +149,46 @@ impl Store {
         }
         // A zone that this replica does not know, but that is running, is new rather than removed.
         if address.is_none()
-            && self.zones.iter().all(|known| known.name != zone)
-            && let Some(start) = self.zones.iter().find(|zone| zone.start)
+            && let Some(home) = self.new_home(&zone)
+            && !self.is_live_copy(&zone).await?
         {
-            self.rehome(id, &zone, &start.name).await?;
-            zone = start.name.clone();
+            self.rehome(id, &zone, &home).await?;
+            zone = home.zone;
             address = self.zone_address(&zone).await?;
         }
         Ok(LocateReply { zone, address: address.unwrap_or_default(), refusal: None })
     }
 
-    /// Moves a character from a zone that the world no longer has to another's entrance.
-    async fn rehome(&self, id: u64, from: &str, to: &str) -> Result<()> {
+    /// Where a character goes that is saved in a copy, or in a zone that the world no longer has.
+    pub(super) fn new_home(&self, zone: &str) -> Option<Destination> {
+        if self.zones.iter().any(|known| known.name == zone) {
+            return None;
+        }
+        let start = self.zones.iter().find(|zone| zone.start);
+        let start = start.map(|start| Destination { zone: start.name.clone(), position: None });
+        self.exit_of(zone).cloned().or(start)
+    }
+
+    async fn is_live_copy(&self, zone: &str) -> Result<bool> {
+        let mut connection = self.connection(Purpose::Lobby).await?;
+        Ok(self.exit_of(zone).is_some()
+            && !self.instance_key(&mut connection, zone).await?.is_empty())
+    }
+
+    async fn rehome(&self, id: u64, from: &str, to: &Destination) -> Result<()> {
         let mut transaction = self.begin(Purpose::Lobby).await?;
         let read = self
             .sql("read body", "SELECT body FROM records WHERE id = ? AND zone = ?")
             .number(id)
             .bind(from);
         let Some((stored,)) =
-            read.locking(" FOR UPDATE").first::<(Vec<u8>,)>(&mut transaction).await?
+            read.locking(" FOR NO KEY UPDATE").first::<(Vec<u8>,)>(&mut transaction).await?
         else {
             return Ok(());
         };
         let body = match RecordBody::decode(stored.as_slice()) {
             Ok(body) if body.format == RECORD_FORMAT => {
-                RecordBody { position: None, ..body }.encode_to_vec()
+                RecordBody { position: to.position, ..body }.encode_to_vec()
             }
             _ => stored,
         };
@@ -177,7 +196,7 @@ impl Store {
             "rehome character",
             "UPDATE records SET zone = ?, body = ?, held_epoch = 0, claim = claim + 1 WHERE id = ?",
         )
-        .bind(to)
+        .bind(to.zone.as_str())
         .bind(body)
         .number(id)
         .run(&mut transaction)

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use throng_proto::v1::{ClaimReply, ClaimRequest, Record};
 
-use super::{Connection, Dialect, Purpose, Result, Statement, Store};
+use super::{Connection, Purpose, Result, Statement, Store};
 
 /// Entity records in a page for a zone of release 0.1.
 const SMALL_PAGE_RECORDS: i64 = 500;
@@ -16,7 +16,9 @@ const LARGE_PAGE_BYTES: i64 = 16 << 20;
 /// The columns of `RECORD_COLUMNS`.
 pub(super) type RecordRow = (i64, i64, i64, i64, i64, Vec<u8>, String);
 
-pub(super) const RECORD_COLUMNS: &str = "SELECT id, kind, schema_version, claim, version, body, COALESCE(name, '') FROM records LEFT JOIN characters USING (id)";
+pub(super) const RECORD_COLUMNS: &str = "SELECT id, kind, schema_version, claim, version, body,
+    COALESCE(name, CASE WHEN kind = 2 THEN (SELECT key FROM record_keys WHERE id = records.id) END, '')
+    FROM records LEFT JOIN characters USING (id)";
 
 pub(super) fn record((id, kind, schema, claim, version, body, name): RecordRow) -> Record {
     let (id, claim, version) = (id.cast_unsigned(), claim.cast_unsigned(), version.cast_unsigned());
@@ -83,8 +85,21 @@ impl Store {
                 !self.has_entity_after(&mut transaction, &lease.zone, last.id).await?
             }
         };
+        let ids: Vec<u64> = records.iter().map(|record| record.id).collect();
+        let with_parcels = self.open_inboxes(&mut transaction, &ids).await?;
+        let instance_key = match request.entities_after {
+            Some(_) => self.instance_key(&mut transaction, &lease.zone).await?,
+            None => String::new(),
+        };
         self.finish(transaction).await?;
-        Ok(ClaimReply { records, last_page, account_in_play, ..Default::default() })
+        Ok(ClaimReply {
+            records,
+            last_page,
+            account_in_play,
+            with_parcels,
+            instance_key,
+            ..Default::default()
+        })
     }
 
     /// Those of the records that would be their account's second character in play. Locking all the
@@ -95,13 +110,9 @@ impl Store {
         ids: &[u64],
     ) -> Result<Vec<u64>> {
         let of_accounts = |select: Statement| {
-            let is_postgres = self.dialect == Dialect::Postgres;
             select
-                .sql(if is_postgres {
-                    " WHERE account = ANY(ARRAY("
-                } else {
-                    " WHERE (account IN ("
-                })
+                .sql(" WHERE account")
+                .among_selected()
                 .sql("SELECT account FROM characters WHERE id")
                 .among(ids)
                 .sql("))")
@@ -137,8 +148,10 @@ impl Store {
              FROM records",
         );
         type Row = (i64, i64, i64, i64, i64, Vec<u8>, i64, Option<String>);
-        let rows: Vec<Row> =
-            claimable(select, request, page_records).locking(" FOR UPDATE").all(connection).await?;
+        let rows: Vec<Row> = claimable(select, request, page_records)
+            .locking(" FOR NO KEY UPDATE")
+            .all(connection)
+            .await?;
         let held = |(id, kind, schema, claim, version, body, held_epoch, name): Row| {
             let row = (id, kind, schema, claim, version, body, name.unwrap_or_default());
             (record(row), held_epoch.cast_unsigned())

@@ -16,6 +16,24 @@ const LIST: &str = "SELECT 'zone', name, epoch, replica, 0 FROM zones
 type DirectoryRow = (String, String, i64, i64, i64);
 
 impl Store {
+    /// Makes zones, copies or shards free to be leased, unless they are listed already.
+    pub(super) async fn add_zones(
+        &self,
+        connection: &mut Connection,
+        names: &[String],
+    ) -> Result<()> {
+        for names in names.chunks(self.rows_per_statement()) {
+            self.sql("add zone", "INSERT INTO zones (name, last_reply) VALUES ")
+                .rows("(?, ?)", names, |statement, name| {
+                    statement.bind(name.as_str()).bind(Vec::<u8>::new())
+                })
+                .sql(" ON CONFLICT DO NOTHING")
+                .run(connection)
+                .await?;
+        }
+        Ok(())
+    }
+
     pub async fn renew(&self, replica: &Replica) -> Result<()> {
         bind_renewal(self.sql("renew leases", RENEW), replica)
             .run(&mut self.connection(Purpose::Leases).await?)

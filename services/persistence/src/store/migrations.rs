@@ -15,6 +15,7 @@ const MIGRATIONS: &[(i64, &str, &str)] = &[
     (3, "persistence replicas", include_str!("../../migrations/0003_persistence_replicas.sql")),
     (4, "accounts and support", include_str!("../../migrations/0004_accounts_and_support.sql")),
     (5, "audit by time", include_str!("../../migrations/0005_audit_by_time.sql")),
+    (6, "parcels and instances", include_str!("../../migrations/0006_parcels_and_instances.sql")),
 ];
 
 const MIGRATION_DEADLINE: Duration = Duration::from_secs(600);
@@ -90,7 +91,8 @@ impl Store {
                  FROM unnest(ARRAY['replicas', 'zones', 'records', 'characters', 'audit', 'set_aside',
                                    'parties', 'party_members', 'letters', 'persistence_replicas',
                                    'name_skeletons', 'bans', 'deleted_characters', 'restore_points',
-                                   'transfers', 'pruned', 'hidden_characters', 'party_exchanges']) AS name,
+                                   'transfers', 'pruned', 'hidden_characters', 'party_exchanges',
+                                   'record_keys', 'parcels', 'grants', 'instances', 'arrivals']) AS name,
                       unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS privilege
                  WHERE NOT has_table_privilege(name, privilege)
                  AND NOT (name = 'audit' AND privilege IN ('UPDATE', 'DELETE'))",

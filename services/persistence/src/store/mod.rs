@@ -1,7 +1,8 @@
 //! All of Throng's SQL. The same statements run on PostgreSQL and SQLite.
 //!
 //! Transactions lock a zone's row before any record, records before characters, and each in the order
-//! of their ids, so two of them cannot wait for each other.
+//! of their ids, so two of them cannot wait for each other. A parcel's sender only keeps its receiver from
+//! being deleted, and no other lock on a record conflicts with that.
 
 mod bans;
 mod characters;
@@ -11,11 +12,18 @@ mod connection;
 mod deletions;
 mod error;
 mod export;
+mod grants;
 mod inspection;
+mod instances;
+mod keyed;
 mod leases;
 mod markers;
 mod migrations;
 mod names;
+mod offers;
+mod operator;
+mod outcomes;
+mod parcels;
 mod parties;
 mod party_messages;
 mod party_repeats;
@@ -26,6 +34,7 @@ mod pool;
 mod pruning;
 mod restore;
 mod saves;
+mod searches;
 mod selectors;
 mod session;
 mod set_aside;
@@ -38,6 +47,7 @@ mod watch;
 use std::{sync::Arc, time::Instant};
 
 use throng_platform::profiler::Profiler;
+pub use throng_proto::MAX_RECORD_BYTES;
 use throng_proto::v1::Refusal;
 
 pub(crate) use self::saves::decode_save;
@@ -51,6 +61,7 @@ use self::{
 pub use self::{
     error::StoreError,
     inspection::{AuditRow, StoredRecord},
+    instances::Template,
     parties::Exchanged,
     peers::{Overview, Peer},
     pruning::Retention,
@@ -58,9 +69,6 @@ pub use self::{
     set_aside::SetAside,
     url::DatabaseUrl,
 };
-
-/// A record's body may be this large, which keeps a page of claims under the limit on messages.
-pub const MAX_RECORD_BYTES: usize = 256 << 10;
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -81,6 +89,7 @@ pub struct Store {
     pool: Arc<Pool>,
     dialect: Dialect,
     zones: Arc<[ZoneName]>,
+    templates: Arc<[Template]>,
     retention: Retention,
 }
 
@@ -98,6 +107,7 @@ impl Store {
             pool,
             dialect: url.dialect(),
             zones: Arc::new([]),
+            templates: Arc::new([]),
             retention: Retention::default(),
         })
     }
@@ -113,16 +123,8 @@ impl Store {
 
     /// Makes the world's zones known, so that they can be leased and characters can begin in them.
     pub async fn with_zones(self, zones: Vec<ZoneName>) -> Result<Self> {
-        for zone in &zones {
-            self.sql(
-                "add zone",
-                "INSERT INTO zones (name, last_reply) VALUES (?, ?) ON CONFLICT DO NOTHING",
-            )
-            .bind(zone.name.as_str())
-            .bind(Vec::<u8>::new())
-            .run(&mut self.connection(Purpose::Leases).await?)
-            .await?;
-        }
+        let names: Vec<String> = zones.iter().map(|zone| zone.name.clone()).collect();
+        self.add_zones(&mut self.connection(Purpose::Leases).await?, &names).await?;
         Ok(Self { zones: zones.into(), ..self })
     }
 

@@ -152,10 +152,10 @@ fn pushes(before: &Parties, after: &Parties, stored: &[(String, PartyMessage)]) 
         }
     }
     let push = |(zone, ids): (String, BTreeSet<u64>)| ZoneNews {
-        id: 0,
         letters_wait: with_messages.contains(&zone),
         zone,
         news: Some(PartyNews { rosters: rosters(after, &ids), letters: Vec::new() }),
+        ..ZoneNews::default()
     };
     parties_by_zone.into_iter().map(push).collect()
 }

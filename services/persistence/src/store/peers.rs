@@ -7,6 +7,9 @@ pub struct Overview {
     /// In the order of their ids, with the reader's own if it has announced itself.
     pub peers: Vec<Peer>,
     pub set_aside: i64,
+    pub parcels_set_aside: i64,
+    /// Some parcel's receiver has been deleted.
+    pub has_orphans: bool,
     /// Zones for which party messages are stored, in the order of their names.
     pub zones_with_messages: Vec<String>,
 }
@@ -49,6 +52,9 @@ impl Store {
                 "read overview",
                 "SELECT 'peer', address, id, renewals FROM persistence_replicas
                  UNION ALL SELECT 'set aside', '', COUNT(*), 0 FROM set_aside
+                 UNION ALL SELECT 'parcels', '', (SELECT COUNT(*) FROM parcels WHERE state > 0 AND state = 2),
+                     (SELECT COUNT(*) FROM (SELECT sequence FROM parcels WHERE inbox IS NULL AND shard = '' AND state < 2
+                                            ORDER BY sequence LIMIT 1) AS orphans)
                  UNION ALL SELECT 'zone', zone, 0, 0 FROM letters GROUP BY zone",
             )
             .all(&mut self.connection(Purpose::Leases).await?)
@@ -62,6 +68,10 @@ impl Store {
                     renewals: renewals.cast_unsigned(),
                 }),
                 "set aside" => overview.set_aside = number,
+                "parcels" => {
+                    overview.parcels_set_aside = number;
+                    overview.has_orphans = renewals > 0;
+                }
                 _ => overview.zones_with_messages.push(text),
             }
         }

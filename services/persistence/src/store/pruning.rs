@@ -14,13 +14,21 @@ pub struct Retention {
     /// Of restore points and transfers.
     pub history: Duration,
     pub deleted: Duration,
+    /// Of the idempotency keys of parcels from the world.
+    pub grants: Duration,
     /// `None` keeps audit rows for good.
     pub audit: Option<Duration>,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { restore_point_every: DAY / 24, history: 14 * DAY, deleted: 30 * DAY, audit: None }
+        Self {
+            restore_point_every: DAY / 24,
+            history: 14 * DAY,
+            deleted: 30 * DAY,
+            grants: 30 * DAY,
+            audit: None,
+        }
     }
 }
 
@@ -32,10 +40,11 @@ pub(super) fn before(now_ms: u64, time: Duration) -> u64 {
 impl Store {
     /// Removes one batch from each table, and returns how many rows that was.
     pub async fn prune(&self, now_ms: u64) -> Result<u64> {
-        let Retention { history, deleted, audit, .. } = self.retention;
+        let Retention { history, deleted, grants, audit, .. } = self.retention;
         let mut rows = self.prune_table("restore_points", before(now_ms, history)).await?;
         rows += self.prune_table("transfers", before(now_ms, history)).await?;
         rows += self.prune_table("deleted_characters", before(now_ms, deleted)).await?;
+        rows += self.prune_table("grants", before(now_ms, grants)).await?;
         if let Some(audit) = audit {
             rows += self.prune_table("audit", before(now_ms, audit)).await?;
         }

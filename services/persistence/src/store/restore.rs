@@ -1,4 +1,4 @@
-//! Characters' restore points, and the list of what one has given and taken since a point.
+//! Characters' and keyed records' restore points, and the list of what one has given and taken since a point.
 //!
 //! Each body has the number of the character's last transfer. So the list is whole exactly if it has
 //! every number between those of two bodies, whatever was pruned, or was never written by release 0.1.
@@ -35,12 +35,14 @@ impl Store {
         let transfers: Vec<_> = groups.iter().flat_map(|group| &group.transfers).collect();
         for entries in transfers.chunks(self.rows_per_statement()) {
             self.sql("log transfers", "INSERT INTO transfers VALUES ")
-                .rows("(?, ?, ?, ?)", entries, |statement, entry| {
+                .rows("(?, ?, ?, ?, ?, ?)", entries, |statement, entry| {
                     statement
                         .number(entry.record)
                         .number(entry.number)
                         .number(entry.unix_ms)
                         .number(entry.other)
+                        .bind(i64::from(entry.kind))
+                        .bind(entry.other_key.as_str())
                 })
                 .sql(" ON CONFLICT DO NOTHING")
                 .run(transaction)
@@ -148,7 +150,12 @@ impl Store {
         for Dealing { kind, unix_ms, other, what, .. } in &dealings {
             (kind, unix_ms, other, what).hash(&mut hasher);
         }
-        let saved = Some(SavedCharacter { zone, schema: schema as u32, body: body.into() });
+        let saved = Some(SavedCharacter {
+            zone,
+            schema: schema as u32,
+            body: body.into(),
+            key: character.saved.key.clone(),
+        });
         Ok(SupportReply {
             restore_points: vec![RestorePoint { unix_ms: point_ms, saved }],
             dealings,
@@ -164,10 +171,10 @@ impl Store {
         after: u64,
     ) -> Result<Vec<Dealing>, Stop> {
         let last = character.last_transfer();
-        let rows: Vec<(i64, i64, Option<String>)> = self
+        let rows: Vec<(i64, i64, Option<String>, i64)> = self
             .sql(
                 "list transfers",
-                "SELECT unix_ms, other, (SELECT name FROM characters WHERE id = other) FROM transfers
+                "SELECT unix_ms, other, COALESCE('key:' || NULLIF(other_key, ''), (SELECT name FROM characters WHERE id = other)), kind FROM transfers
                  WHERE record = ? AND number > ? AND number <= ? ORDER BY number LIMIT ?",
             )
             .number(character.id)
@@ -184,8 +191,11 @@ impl Store {
         }
         Ok(rows
             .into_iter()
-            .map(|(unix_ms, other, name)| {
-                dealing(Kind::Transfer, (unix_ms, other, name, String::new()))
+            .map(|(unix_ms, other, name, kind)| {
+                dealing(
+                    Kind::try_from(kind as i32).unwrap_or_default(),
+                    (unix_ms, other, name, String::new()),
+                )
             })
             .collect())
     }

@@ -1,7 +1,7 @@
 //! Finds the record that support staff mean. A name can be all digits, so where the text could stand
 //! for two records, it is refused and never guessed.
 
-use throng_proto::{Code, v1::Refusal};
+use throng_proto::{Code, check_key, v1::Refusal};
 use throng_text::names;
 
 use super::{Answer, Connection, Purpose, Result, Statement, Store};
@@ -24,13 +24,28 @@ impl<'a> Selector<'a> {
     }
 }
 
+/// The key in a text of the form `key:KEY`, or what is wrong with it.
+pub(super) fn key_in(text: &str) -> Option<Result<&str, Refusal>> {
+    let key = text.trim_start().strip_prefix("key:")?;
+    Some(check_key(key).map(|()| key).map_err(|fix| Code::BAD_KEY.because(fix)))
+}
+
 impl Store {
-    /// A character by its name, or any record by its id. A deleted one counts while it has a history.
+    /// A character by its name, a keyed record by its key, or any record by its id. A deleted one counts while it has a history.
     pub async fn record_id(&self, text: &str) -> Answer<u64> {
         self.find_record(&mut self.connection(Purpose::Lobby).await?, text).await
     }
 
     pub(super) async fn find_record(&self, connection: &mut Connection, text: &str) -> Answer<u64> {
+        match key_in(text) {
+            Some(Ok(key)) => {
+                let select = self.sql("find key", "SELECT id FROM record_keys WHERE key = ?");
+                let found = select.bind(key).all(connection).await?;
+                return Ok(only_one(text, found, format!("no keyed record has the key {key:?}")));
+            }
+            Some(Err(refusal)) => return Ok(Err(refusal)),
+            None => {}
+        }
         let Selector { name, id } = Selector::parse(text);
         let mut found = Vec::new();
         if let Some(name) = name {

@@ -96,6 +96,26 @@ impl Statement {
         }
     }
 
+    /// Opens the same test for the ids that a SELECT gives. Two parentheses close it.
+    pub(super) fn among_selected(self) -> Self {
+        let dialect = self.dialect;
+        self.sql(match dialect {
+            Dialect::Postgres => " = ANY(ARRAY(",
+            Dialect::Sqlite => " IN (SELECT * FROM (",
+        })
+    }
+
+    /// The same as `among`, for texts.
+    pub(super) fn among_texts<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let json = serde_json::Value::from_iter(texts).to_string();
+        let dialect = self.dialect;
+        self.sql(match dialect {
+            Dialect::Postgres => " = ANY(ARRAY(SELECT json_array_elements_text(?::text::json)))",
+            Dialect::Sqlite => " IN (SELECT value FROM json_each(?))",
+        })
+        .bind(json)
+    }
+
     /// Binds numbers as the text of a PostgreSQL array. One prepared statement then serves any
     /// number of rows, which is far cheaper than a value for each.
     pub(super) fn array(self, values: impl Iterator<Item = u64>) -> Self {

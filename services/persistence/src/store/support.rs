@@ -1,17 +1,20 @@
-//! What support staff do with a character that is not in play. Each request is one transaction, which
+//! What support staff do with a keyed record, or a character that is not in play. Each request is one transaction, which
 //! raises the record's claim, so that no save made before it can undo it, and leaves an audit row.
 
 use prost::Message;
 use throng_platform::tokens::check_account;
 use throng_proto::{
-    Code, RECORD_FORMAT, RECORD_IDS, first_transfer,
+    Code, MAX_KEYED_RECORD_BYTES, RECORD_FORMAT, RECORD_IDS, first_transfer, kind_of_key,
     v1::{
         Destination, Import, RecordBody, Refusal, SavedCharacter, SupportReply, SupportRequest,
         support_request::Kind,
     },
+    zone_name,
 };
 
-use super::{Connection, MAX_RECORD_BYTES, Purpose, Result, Store, StoreError, names};
+use super::{
+    Connection, MAX_RECORD_BYTES, Purpose, Result, Store, StoreError, names, selectors::key_in,
+};
 
 /// Why a request ends without a change.
 pub(super) enum Stop {
@@ -33,7 +36,7 @@ impl From<StoreError> for Stop {
     }
 }
 
-/// A character whose record this transaction has locked.
+/// A character or a keyed record that this transaction has locked.
 pub(super) struct LockedCharacter {
     pub id: u64,
     pub name: String,
@@ -97,6 +100,11 @@ impl Store {
             Kind::Undelete(name) => {
                 (self.undelete(&mut transaction, text, name, now_ms).await?, "undeleted".to_owned())
             }
+            Kind::Export(_) | Kind::Import(_) | Kind::Move(_) | Kind::Rename(_)
+                if let Some(key) = key_in(text) =>
+            {
+                self.support_keyed(&mut transaction, key?, kind, now_ms).await?
+            }
             Kind::Import(import) if !import.account.is_empty() => (
                 self.import_new(&mut transaction, text, import).await?,
                 "imported as a new character".to_owned(),
@@ -129,6 +137,36 @@ impl Store {
             .await?;
         self.finish(transaction).await?;
         Ok(reply)
+    }
+
+    /// A keyed record is always in play. Its shard's next commit of it is refused, so it is loaded again.
+    async fn support_keyed(
+        &self,
+        transaction: &mut Connection,
+        key: &str,
+        kind: &Kind,
+        now_ms: u64,
+    ) -> Result<(SupportReply, String), Stop> {
+        let text = format!("key:{key}");
+        match kind {
+            Kind::Export(_) => {
+                Ok((self.lock_named(transaction, &text).await?.to_reply(), "exported".to_owned()))
+            }
+            Kind::Import(Import { saved: Some(saved), id, .. }) if RECORD_IDS.contains(id) => {
+                self.add_keyed(
+                    transaction,
+                    *id,
+                    key,
+                    &edited(saved, |body| body.last_transfer = 0)?,
+                )
+                .await?;
+                let record = self.lock_named(transaction, &text).await?;
+                self.change(transaction, &record, kind, now_ms).await
+            }
+            _ => Err(Code::BAD_COMMAND
+                .because("a keyed record can only be exported, imported and restored")
+                .into()),
+        }
     }
 
     /// Also returns the words for the audit row.
@@ -185,12 +223,16 @@ impl Store {
             "support character",
             "UPDATE records SET zone = ?, schema_version = ?, body = ?, held_epoch = 0, claim = claim + 1, version = version + 1 WHERE id = ?",
         )
-        .bind(saved.zone)
+        .bind(saved.zone.as_str())
         .number(saved.schema)
         .bind(saved.body.to_vec())
         .number(character.id)
         .run(transaction)
         .await?;
+        if !saved.key.is_empty() {
+            // Its shard finds out when its timers are due.
+            self.set_due(transaction, &[(character.id, 1)]).await?;
+        }
         Ok((reply, what))
     }
 
@@ -203,10 +245,15 @@ impl Store {
         new: &SavedCharacter,
         now_ms: u64,
     ) -> Result<SavedCharacter, Stop> {
+        require_kind(new, &character.saved.key)?;
         let number = |body: &mut RecordBody| body.last_transfer = character.last_transfer();
         let present = edited(&character.saved, number).unwrap_or_else(|_| character.saved.clone());
         self.add_restore_point(transaction, character.id, &present, now_ms).await?;
-        Ok(self.in_known_zone(edited(new, number)?)?)
+        let new = edited(new, number)?;
+        Ok(match character.saved.key.clone() {
+            key if key.is_empty() => self.in_known_zone(new)?,
+            key => SavedCharacter { zone: zone_name::shard_of(&key), key, ..new },
+        })
     }
 
     async fn import_new(
@@ -218,6 +265,7 @@ impl Store {
         let Import { account, id, .. } = import.clone();
         check_account(&account).map_err(|rule| Code::BAD_COMMAND.because(rule))?;
         let name = names::checked(name)?;
+        require_kind(&import.saved.clone().unwrap_or_default(), "")?;
         let saved = self
             .in_known_zone(edited(&import.saved.clone().unwrap_or_default(), |body| {
                 body.last_transfer = 0
@@ -245,13 +293,13 @@ impl Store {
         })
     }
 
-    /// A character from another world, or from a zone that is gone, starts where new ones do.
+    /// A character from another world, or from a zone that is gone, starts where new ones do. One from a
+    /// copy starts at its exit.
     fn in_known_zone(&self, saved: SavedCharacter) -> Result<SavedCharacter, Refusal> {
-        if self.zones.iter().any(|known| known.name == saved.zone) {
-            return Ok(saved);
+        match self.new_home(&saved.zone) {
+            Some(home) => self.moved(&saved, &home),
+            None => Ok(saved),
         }
-        let start = self.zones.iter().find(|zone| zone.start).map(|zone| zone.name.clone());
-        self.moved(&saved, &Destination { zone: start.unwrap_or_default(), position: None })
     }
 
     async fn lock_named(
@@ -260,11 +308,45 @@ impl Store {
         text: &str,
     ) -> Result<LockedCharacter, Stop> {
         let id = self.find_record(transaction, text).await??;
+        if let Some(key) = key_in(text) {
+            return self.lock_keyed(transaction, id, key?).await;
+        }
         let missing = || {
             Code::NO_SUCH_CHARACTER
                 .because(format!("record {id} is no character, or has been deleted"))
         };
         Ok(self.lock_character(transaction, id).await?.ok_or_else(missing)?)
+    }
+
+    async fn lock_keyed(
+        &self,
+        transaction: &mut Connection,
+        id: u64,
+        key: &str,
+    ) -> Result<LockedCharacter, Stop> {
+        self.lock_records(transaction, vec![id]).await?;
+        let record = self
+            .read_keyed(transaction, &[key.to_owned()])
+            .await?
+            .pop()
+            .filter(|record| record.id == id);
+        let record = record.ok_or_else(|| {
+            Code::NO_SUCH_CHARACTER.because(format!("{key:?} has just been deleted"))
+        })?;
+        Ok(LockedCharacter {
+            id,
+            name: format!("key:{key}"),
+            account: String::new(),
+            claim: record.claim,
+            saved: SavedCharacter {
+                zone: zone_name::shard_of(key),
+                schema: record.schema,
+                body: record.body,
+                key: record.name,
+            },
+            is_in_play: false,
+            is_released: true,
+        })
     }
 
     /// It reads only once it has the lock, so that it sees the lease of a claim that it has waited for.
@@ -290,7 +372,12 @@ impl Store {
                 name,
                 account,
                 claim: claim.cast_unsigned(),
-                saved: SavedCharacter { zone, schema: schema as u32, body: body.into() },
+                saved: SavedCharacter {
+                    zone,
+                    schema: schema as u32,
+                    body: body.into(),
+                    key: String::new(),
+                },
                 is_in_play: held_epoch != 0 && zone_epoch == Some(held_epoch),
                 is_released: held_epoch == 0,
             }
@@ -300,6 +387,15 @@ impl Store {
 
 pub(super) fn in_play() -> Refusal {
     Code::CHARACTER_IN_PLAY.because("log the character out first")
+}
+
+/// `key` is empty for a character.
+fn require_kind(saved: &SavedCharacter, key: &str) -> Result<(), Refusal> {
+    let is_keyed = RecordBody::decode(saved.body.clone()).is_ok_and(|body| body.keyed.is_some());
+    if is_keyed != key.is_empty() && kind_of_key(&saved.key) == kind_of_key(key) {
+        return Ok(());
+    }
+    Err(Code::BAD_COMMAND.because("the export is of another kind of record"))
 }
 
 /// A body of a later format would lose the fields that this release does not know.
@@ -313,10 +409,9 @@ fn edited(
         Code::RECORD_UNREADABLE.because("the record is damaged, or of a later release")
     })?;
     edit(&mut body);
-    if body.encoded_len() > MAX_RECORD_BYTES {
-        return Err(
-            Code::OVER_LIMIT.because(format!("a record has {MAX_RECORD_BYTES} bytes at most"))
-        );
+    let max_bytes = if body.keyed.is_some() { MAX_KEYED_RECORD_BYTES } else { MAX_RECORD_BYTES };
+    if body.encoded_len() > max_bytes {
+        return Err(Code::OVER_LIMIT.because(format!("a record has {max_bytes} bytes at most")));
     }
     Ok(SavedCharacter { body: body.encode_to_vec().into(), ..saved.clone() })
 }

@@ -1,8 +1,11 @@
 //! What a replica does about a fresh copy of the directory.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet};
 
-use throng_proto::v1::{Directory, Lease, TakeRequest};
+use throng_proto::{
+    v1::{Directory, Lease, TakeRequest},
+    zone_name,
+};
 
 use super::{Leases, ZoneCommand};
 use crate::{
@@ -74,6 +77,12 @@ impl Leases {
 
     /// Makes the zones that run here those that the directory says.
     fn follow(&mut self, directory: &Directory) {
+        let listed: BTreeSet<&str> =
+            tenures(directory).map(|(lease, _)| lease.zone.as_str()).collect();
+        let is_retired = |zone: &str| zone_name::is_copy(zone) && !listed.contains(zone);
+        self.highest_epochs.retain(|zone, _| !is_retired(zone));
+        let retired = self.running.keys().filter(|zone| is_retired(zone));
+        self.commands.extend(retired.cloned().map(ZoneCommand::Abandon));
         for (lease, holder) in tenures(directory) {
             self.note_epoch(lease);
             let is_mine = holder.is_some_and(|holder| holder.id == self.me.id);
@@ -85,7 +94,7 @@ impl Leases {
                 Some(_) => {}
                 None if !is_mine => {}
                 // It was handed over, it panicked, or the answer to a take was lost.
-                None if self.takes_zones() && self.world_zones.contains(&lease.zone) => {
+                None if self.takes_zones() && self.can_run(&lease.zone) => {
                     if !self.restart_at_ms.contains_key(&lease.zone) {
                         self.take(lease);
                     }
@@ -97,7 +106,8 @@ impl Leases {
 
     fn take_free_zones<'a>(&mut self, directory: &'a Directory, placement: &mut Placement<'a>) {
         let mut free: Vec<&Lease> = tenures(directory)
-            .filter(|(lease, holder)| holder.is_none() && self.world_zones.contains(&lease.zone))
+            .filter(|(lease, holder)| holder.is_none() && self.can_run(&lease.zone))
+            .filter(|(lease, _)| !(self.is_upgrading && zone_name::is_shard(&lease.zone)))
             .map(|(lease, _)| lease)
             .collect();
         self.has_free_zones = !free.is_empty() && self.takes_zones();
@@ -127,7 +137,13 @@ impl Leases {
     }
 
     fn rebalance(&mut self, placement: &Placement, now_ms: u64) {
-        let is_closing = self.running.values().any(|zone| zone.successor.is_some());
+        let mut closing = self.running.iter().filter(|(_, zone)| zone.successor.is_some());
+        let is_closing = closing.clone().any(|(name, _)| !zone_name::is_shard(name));
+        if closing.next().is_none()
+            && let Some(Move { zone, successor, .. }) = placement.rebalance_shards()
+        {
+            self.close(&zone, successor, "another replica has fewer shards");
+        }
         let wanted = placement.rebalance(|zone| self.pinned_until_ms.contains_key(zone));
         let Some(Move { zone, successor, is_urgent }) = wanted.filter(|_| !is_closing) else {
             self.imbalance_since_ms = None;

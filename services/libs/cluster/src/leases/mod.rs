@@ -10,8 +10,9 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use throng_proto::v1::{
-    DirectoryRequest, Heartbeat, Lease, Replica, ReplicaReport, ReturnRequest, ZoneLoad,
+use throng_proto::{
+    v1::{DirectoryRequest, Heartbeat, Lease, Replica, ReplicaReport, ReturnRequest, ZoneLoad},
+    zone_name,
 };
 
 use crate::{
@@ -70,7 +71,9 @@ enum Stage {
 pub struct Leases {
     me: Replica,
     stage: Stage,
+    /// The families of what it can run.
     world_zones: BTreeSet<String>,
+    is_upgrading: bool,
     running: BTreeMap<String, Running>,
     commands: Vec<ZoneCommand>,
     members: Members,
@@ -98,6 +101,7 @@ impl Leases {
             me: Replica { id, address, ..Replica::default() },
             stage: Stage::Serving,
             world_zones,
+            is_upgrading: false,
             running: BTreeMap::new(),
             commands: Vec::new(),
             members: Members::default(),
@@ -176,6 +180,8 @@ impl Leases {
     pub fn zone_ended(&mut self, zone: &str, ending: Ending, now_ms: u64) {
         let Some(Running { lease, successor, .. }) = self.running.remove(zone) else { return };
         match ending {
+            // A copy that has closed by itself has retired, and its lease is gone.
+            Ending::Closed if successor.is_none() => self.reads.mark_outdated(),
             Ending::Closed => self.return_lease(lease, successor.unwrap_or(0)),
             Ending::Panicked => {
                 self.restart_at_ms.insert(lease.zone, now_ms + PAUSE_AFTER_PANIC_MS);
@@ -187,6 +193,11 @@ impl Leases {
     /// Whether changes to the directory are pushed to this replica now.
     pub fn set_pushes(&mut self, has_pushes: bool) {
         self.has_pushes = has_pushes;
+    }
+
+    /// While a replica of release 0.1 runs, no shard is taken. That release would count it as a zone.
+    pub fn set_upgrading(&mut self, is_upgrading: bool) {
+        self.is_upgrading = is_upgrading;
     }
 
     pub fn heartbeat(&mut self, heartbeat: &Heartbeat) {
@@ -209,7 +220,7 @@ impl Leases {
     pub fn hand_over(&mut self, zone: &str, successor: u64, now_ms: u64) {
         if successor != self.me.id {
             self.close(zone, successor, "a game master moves it");
-        } else if self.world_zones.contains(zone) {
+        } else if self.can_run(zone) {
             self.pinned_until_ms.insert(zone.to_owned(), now_ms + PINNED_FOR_MS);
         }
     }
@@ -253,6 +264,10 @@ impl Leases {
     pub fn describe(&self, report: &mut ReplicaReport, load_of: impl Fn(&str) -> ZoneLoad) {
         report.zones = self.running.keys().map(|zone| load_of(zone)).collect();
         report.world_zones = self.world_zones.iter().cloned().collect();
+    }
+
+    fn can_run(&self, zone: &str) -> bool {
+        self.world_zones.contains(zone_name::family(zone))
     }
 
     fn takes_zones(&self) -> bool {

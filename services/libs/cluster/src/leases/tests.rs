@@ -84,7 +84,7 @@ impl Cluster {
         };
         leases.describe(&mut report, |zone| {
             let (players, busy_permille) = self.loads[zone];
-            ZoneLoad { free_places: None, zone: zone.into(), players, busy_permille }
+            ZoneLoad { zone: zone.into(), players, busy_permille, ..ZoneLoad::default() }
         });
         report
     }

@@ -61,6 +61,9 @@ impl Report {
                 ));
             }
         }
+        rows.extend(
+            self.timings_ms.iter().map(|(name, spread)| ("timed", format!("{name}: {spread}"))),
+        );
         rows.extend([("play", list(&self.counts)), ("refusals", list(&self.refusals))]);
         rows.retain(|(_, value)| !value.is_empty());
         rows

@@ -5,7 +5,10 @@
 use std::{collections::HashMap, time::Duration};
 
 use futures_util::{StreamExt, future::join_all};
-use throng_proto::v1::{Answer, Answers, Question, question::Kind};
+use throng_proto::{
+    UPGRADED_METADATA,
+    v1::{Answer, Answers, Question, question::Kind},
+};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
@@ -62,7 +65,9 @@ impl Persistence {
                 let (mut client, given_up) = peer.client();
                 let (answers, outgoing) = mpsc::channel(QUESTIONS_AT_ONCE);
                 let answering = async {
-                    let questions = client.attend(ReceiverStream::new(outgoing)).await.ok()?;
+                    let mut request = tonic::Request::new(ReceiverStream::new(outgoing));
+                    request.metadata_mut().insert(UPGRADED_METADATA, 1.into());
+                    let questions = client.attend(request).await.ok()?;
                     let answer = async |question: Result<Question, _>| {
                         if let Ok(question) = question {
                             answers.send(respond(question).await).await.ok();

@@ -1,20 +1,13 @@
-//! Items and coins, and the one way in which they change hands.
+//! Items and coins, and how they change hands within a zone.
 
 use throng_world::{EntityId, Outcome, Receipt};
 
 use super::{Zone, refusals};
-use crate::messages::{Bag, Item, Settled, settled};
+use crate::messages::{Bag, Goods, Item, Settled, settled};
 
 pub(super) const MAX_ITEMS: usize = 16;
 const STARTING_ITEMS: [&str; 4] = ["Sword", "Shield", "Lantern", "Rope"];
 const STARTING_COINS: u64 = 100;
-
-/// What one side gives.
-#[derive(Clone, Default)]
-pub(super) struct Goods {
-    pub items: Vec<u64>,
-    pub coins: u64,
-}
 
 /// A transfer on its way to the database, and what its players are to be told.
 pub(super) struct Promise {
@@ -56,7 +49,7 @@ pub(super) fn exchange(
     let reference = zone.random_bits();
     let occasion = if kind == settled::Kind::Trade { "trade" } else { "loot" };
     for ((giver, taker), goods) in [(first, second), (second, first)].into_iter().zip(&moved) {
-        if !goods.items.is_empty() || goods.coins > 0 {
+        if !is_empty(goods) {
             zone.audit(
                 Some(giver),
                 Some(taker),
@@ -73,6 +66,7 @@ pub(super) fn exchange(
                 durable: false,
                 reference,
                 transfers: zone.data(entity)?.bag().transfers,
+                parcel: None,
             },
         ));
     }
@@ -87,9 +81,18 @@ pub(super) fn describe(goods: &Bag) -> String {
         .join(", ")
 }
 
-fn put(bag: &mut Bag, goods: &Bag) -> Outcome {
+pub(super) fn is_empty(goods: &Bag) -> bool {
+    goods.items.is_empty() && goods.coins == 0
+}
+
+/// After a refusal, the bag is not to be kept.
+pub(super) fn put(bag: &mut Bag, goods: &Bag) -> Outcome {
+    put_within(bag, goods, MAX_ITEMS)
+}
+
+pub(super) fn put_within(bag: &mut Bag, goods: &Bag, max_items: usize) -> Outcome {
     bag.items.extend(goods.items.iter().cloned());
-    bag.coins = bag.coins.checked_add(goods.coins).ok_or_else(|| refusals::bag_full(MAX_ITEMS))?;
+    bag.coins = bag.coins.checked_add(goods.coins).ok_or_else(|| refusals::bag_full(max_items))?;
     bag.transfers = bag.transfers.saturating_add(1);
-    if bag.items.len() > MAX_ITEMS { Err(refusals::bag_full(MAX_ITEMS)) } else { Ok(()) }
+    if bag.items.len() > max_items { Err(refusals::bag_full(max_items)) } else { Ok(()) }
 }

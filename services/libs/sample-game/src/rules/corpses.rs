@@ -7,12 +7,12 @@ use throng_world::{EntityId, NewEntity, Outcome, Save};
 
 use super::{
     Data, Zone,
-    bags::{self, Goods, Promise},
+    bags::{self, Promise},
     data::{self, Role},
     players::require_reach,
     refusals, timer,
 };
-use crate::messages::{EntityKind, Loot, Saved, settled};
+use crate::messages::{EntityKind, Goods, Loot, Saved, settled};
 
 const REACH_METRES: f32 = 10.0;
 const FULL_LASTS_MS: u64 = 24 * 3600 * 1000;
@@ -26,10 +26,11 @@ pub(super) fn spawn(zone: &mut Zone, position: Vec3, saved: Saved) -> Outcome<En
 /// Leaves a corpse with a dead player's items. Coins stay with the player, and so do the items if
 /// too much already waits for the database.
 pub(super) fn leave(zone: &mut Zone, player: EntityId, position: Vec3) -> Outcome<EntityId> {
+    let owner = zone.instance_key().and(zone.record(player)).map_or(0, |record| record.0);
     let corpse = spawn(
         zone,
         position,
-        Saved { name: zone.data(player)?.saved.name.clone(), ..Saved::default() },
+        Saved { name: zone.data(player)?.saved.name.clone(), owner, ..Saved::default() },
     )?;
     let moved = zone.transfer(player, corpse, |player, corpse| {
         corpse.bag_mut().items = std::mem::take(&mut player.bag_mut().items);
@@ -39,6 +40,7 @@ pub(super) fn leave(zone: &mut Zone, player: EntityId, position: Vec3) -> Outcom
     if moved.is_ok() && !gear.items.is_empty() {
         zone.audit(Some(player), Some(corpse), &format!("death: {}", bags::describe(gear)))?;
     }
+    zone.offer_again(player);
     refresh(zone, corpse)?;
     Ok(corpse)
 }

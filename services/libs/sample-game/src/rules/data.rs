@@ -21,6 +21,8 @@ pub struct Data {
     pub(super) pet: Option<EntityId>,
     pub(super) mounted: bool,
     pub(super) levitating: bool,
+    /// The guild whose chat it is subscribed to.
+    pub(super) guild_chat: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +60,15 @@ impl Data {
 
     pub(super) fn loaded(saved: Saved) -> Self {
         let role = if saved.decays_unix_ms == 0 { Role::Player } else { Role::Corpse };
-        Self { saved, role, target: None, pet: None, mounted: false, levitating: false }
+        Self {
+            saved,
+            role,
+            target: None,
+            pet: None,
+            mounted: false,
+            levitating: false,
+            guild_chat: String::new(),
+        }
     }
 
     /// 0 for what cannot be hurt.

@@ -3,6 +3,7 @@
 mod abilities;
 mod attacks;
 mod bags;
+mod bank;
 mod camping;
 mod combat;
 mod commands;
@@ -10,12 +11,19 @@ mod corpses;
 mod creatures;
 mod data;
 mod dragons;
+mod dungeons;
+mod guilds;
 mod lobby;
+mod mail;
+mod market;
 mod marks;
+mod parcels;
 mod players;
 mod refusals;
+mod requests;
 mod social;
 mod stage;
+mod tells;
 mod timer;
 mod trades;
 mod travel;
@@ -25,12 +33,17 @@ use std::{collections::HashMap, time::Duration};
 use glam::Vec3;
 use prost::Message;
 use throng_world::{
-    Account, Code, CommandCall, DataError, EntityId, Game, GameCommand, LeaveCause, LobbyCharacter,
-    Outcome, Receipt, Refusal, Save, Spawn,
+    Account, Code, CommandCall, DataError, Delivery, EntityId, FoundCharacter, Game, GameCommand,
+    KeyedKind, LeaveCause, LobbyCharacter, Outcome, Parcel, Receipt, Receiver, Refusal, RequestId,
+    Save, Spawn, TopicMessage,
 };
 
 pub use self::data::Data;
-use self::{data::Role, players::tell};
+use self::{
+    data::Role,
+    players::tell,
+    requests::{Answer, Requests, Step, Then},
+};
 use crate::messages::{Action, Saved, Settled, action::Kind, notice};
 
 type Zone = throng_world::Zone<SampleGame>;
@@ -42,6 +55,7 @@ pub struct SampleGame {
     unsettled: HashMap<Receipt, Vec<(EntityId, Settled)>>,
     /// How many of those each player has.
     pending: HashMap<EntityId, u32>,
+    requests: Requests,
     zone_lines: Vec<EntityId>,
     /// What the last load test spawned, apart from corpses.
     staged: Vec<EntityId>,
@@ -51,6 +65,8 @@ pub struct SampleGame {
 
 impl Game for SampleGame {
     type Data = Data;
+
+    const SCHEMA: u32 = 2;
 
     fn world(&self) -> &str {
         include_str!("../../world.toml")
@@ -103,6 +119,19 @@ impl Game for SampleGame {
 
     fn decode(&self, bytes: &[u8]) -> Result<Data, DataError> {
         Ok(Data::loaded(Saved::decode(bytes)?))
+    }
+
+    fn schema_of(&self, Data { saved, .. }: &Data) -> u32 {
+        if saved.guild.is_empty() && saved.ignored.is_empty() && saved.owner == 0 { 1 } else { 2 }
+    }
+
+    fn keyed_records(&self) -> Vec<KeyedKind> {
+        vec![
+            KeyedKind::new("bank", bank::Banks),
+            KeyedKind::new("mail", mail::Mailboxes),
+            KeyedKind::new("guild", guilds::Guilds),
+            KeyedKind::new("market", market::Markets),
+        ]
     }
 
     fn describe(&self, data: &Data) -> Option<String> {
@@ -200,6 +229,21 @@ impl Game for SampleGame {
             Kind::Pet(on) => abilities::set_pet(zone, player, on),
             Kind::Mount(on) => abilities::change_gait(zone, player, |data| data.mounted = on),
             Kind::Levitate(on) => abilities::change_gait(zone, player, |data| data.levitating = on),
+            Kind::Bank(order) => self.begin(zone, player, |zone| bank::order(zone, player, order)),
+            Kind::Mail(order) => self.begin(zone, player, |zone| mail::order(zone, player, order)),
+            Kind::Guild(order) => {
+                self.begin(zone, player, |zone| guilds::order(zone, player, order))
+            }
+            Kind::Market(order) => {
+                self.begin(zone, player, |zone| market::order(zone, player, order))
+            }
+            Kind::Tell(tell) => self.begin(zone, player, |zone| {
+                Ok(Step::Asked(zone.find_character(&tell.to)?, Then::Tell(tell.text)))
+            }),
+            Kind::Ignore(ignore) => self.begin(zone, player, |zone| {
+                Ok(Step::Asked(zone.find_character(&ignore.name)?, Then::Ignore(ignore.on)))
+            }),
+            Kind::Dungeon(order) => dungeons::order(zone, player, order),
             Kind::Port(port) => travel::port(zone, player, &port.zone),
             Kind::Teleport(point) => zone.teleport(player, Vec3::new(point.x, point.y, point.z)),
             Kind::Smite(smite) => combat::damage(zone, EntityId(smite.target), u32::MAX).map(drop),
@@ -233,14 +277,62 @@ impl Game for SampleGame {
         creatures::gave_up(zone, npc, target)
     }
 
+    fn received(
+        &self,
+        _: &Zone,
+        _: EntityId,
+        receiver: &mut Receiver<Data>,
+        parcel: &Parcel,
+    ) -> Result<Delivery, DataError> {
+        parcels::receive(receiver, parcel)
+    }
+
+    fn took(
+        &mut self,
+        zone: &mut Zone,
+        player: EntityId,
+        parcel: &Parcel,
+        receipt: Receipt,
+    ) -> Outcome {
+        self.await_settling(parcels::took(zone, player, parcel, receipt)?);
+        guilds::review_chat(zone, player)
+    }
+
+    fn answered(
+        &mut self,
+        zone: &mut Zone,
+        request: RequestId,
+        answer: Option<Vec<u8>>,
+    ) -> Outcome {
+        self.resume(zone, request, answer.map(Answer::Bytes))
+    }
+
+    fn found(
+        &mut self,
+        zone: &mut Zone,
+        request: RequestId,
+        characters: Option<Vec<FoundCharacter>>,
+    ) -> Outcome {
+        self.resume(zone, request, characters.map(Answer::Characters))
+    }
+
+    fn hears(&self, zone: &Zone, player: EntityId, message: &TopicMessage) -> bool {
+        tells::hears(zone, player, message)
+    }
+
+    fn retiring(&mut self, zone: &mut Zone) -> Outcome {
+        dungeons::retiring(zone)
+    }
+
     fn settled(&mut self, zone: &mut Zone, receipt: Receipt, durable: bool) -> Outcome {
         for (player, settled) in self.unsettled.remove(&receipt).unwrap_or_default() {
             let pending = self.pending.entry(player).or_default();
             *pending -= 1;
-            // After trades and lootings, a player's bag is shown only when all of them have settled.
+            // After trades, lootings and parcels, a player's bag is shown only when all of them have settled.
             if *pending == 0 {
                 self.pending.remove(&player);
                 data::publish(zone, player).ok();
+                zone.offer_again(player);
             }
             tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
         }
@@ -257,6 +349,8 @@ impl SampleGame {
         }
         combat::review(zone, player)?;
         abilities::arrive(zone, player)?;
+        tells::arrive(zone, player)?;
+        guilds::review_chat(zone, player)?;
         self.note_hiding(zone, player)
     }
 
@@ -267,6 +361,34 @@ impl SampleGame {
         }
         self.trades.withdraw(zone, player);
         travel::reveal(zone, &self.zone_lines, player)
+    }
+
+    /// Starts an action that may have to wait for an answer.
+    fn begin(
+        &mut self,
+        zone: &mut Zone,
+        player: EntityId,
+        action: impl FnOnce(&mut Zone) -> Outcome<Step>,
+    ) -> Outcome {
+        self.requests.require_room(player)?;
+        action(zone).map(|step| self.follow(player, step))
+    }
+
+    fn resume(&mut self, zone: &mut Zone, request: RequestId, answer: Option<Answer>) -> Outcome {
+        match self.requests.resume(zone, request, answer) {
+            Some((player, Ok(step))) => self.follow(player, step),
+            Some((player, Err(refusal))) => zone.refuse(player, refusal)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, player: EntityId, step: Step) {
+        match step {
+            Step::Done => {}
+            Step::Sent(promise) => self.await_settling(promise),
+            Step::Asked(request, then) => self.requests.add(request, player, then),
+        }
     }
 
     fn await_settling(&mut self, promise: bags::Promise) {

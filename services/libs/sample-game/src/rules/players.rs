@@ -1,14 +1,24 @@
 //! What many rules need of a player: to tell it something, and to check what it can reach.
 
 use prost::Message;
-use throng_world::{Code, EntityId, Outcome, Refusal};
+use throng_world::{Code, EntityId, Outcome, RecordId, Refusal};
 
 use super::{Zone, refusals};
 use crate::messages::{Notice, notice};
 
 /// Does nothing if the player has gone.
 pub(super) fn tell(zone: &mut Zone, player: EntityId, notice: notice::Kind) {
-    zone.tell(player, Notice { kind: Some(notice) }.encode_to_vec()).ok();
+    zone.tell(player, encode_notice(notice)).ok();
+}
+
+pub(super) fn encode_notice(notice: notice::Kind) -> Vec<u8> {
+    Notice { kind: Some(notice) }.encode_to_vec()
+}
+
+pub(super) fn character_of(zone: &Zone, player: EntityId) -> Outcome<RecordId> {
+    zone.record(player).ok_or_else(|| {
+        Refusal::with_code(Code::NO_SUCH_ENTITY, format!("there is no player {player}"))
+    })
 }
 
 /// Refuses unless `target` is in the player's sight and reach. A hidden target is refused like one

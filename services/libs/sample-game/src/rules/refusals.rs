@@ -53,3 +53,17 @@ pub(super) fn name_reserved(name: &str) -> Refusal {
 pub(super) fn too_rich(limit: u64) -> Refusal {
     Refusal::new(13, "TOO_RICH", format!("a character with over {limit} coins cannot be deleted"))
 }
+
+pub(super) fn no_guild() -> Refusal {
+    Refusal::new(14, "NO_GUILD", "join a guild first")
+}
+
+pub(super) fn bad_listing(max_seconds: u32) -> Refusal {
+    Refusal::new(
+        15,
+        "BAD_LISTING",
+        format!(
+            "the lowest bid is from 1 coin up to the price, and the time from 1 to {max_seconds} s"
+        ),
+    )
+}

@@ -2,7 +2,7 @@
 
 use throng_world::{Channel, EntityId, Outcome, PartyAction, RecordId};
 
-use super::{Zone, refusals};
+use super::{Zone, guilds, refusals, tells};
 use crate::messages::{PartyOrder, Say, party_order::Kind, say};
 
 pub(super) fn say(zone: &mut Zone, player: EntityId, line: &Say) -> Outcome {
@@ -10,6 +10,13 @@ pub(super) fn say(zone: &mut Zone, player: EntityId, line: &Say) -> Outcome {
         say::Channel::Local => Channel::Local,
         say::Channel::Party => Channel::Party,
         say::Channel::Zone => Channel::Zone,
+        say::Channel::World => return zone.say(player, tells::WORLD, &line.text),
+        say::Channel::Guild => {
+            return match zone.data(player)?.saved.guild.as_str() {
+                "" => Err(refusals::no_guild()),
+                guild => zone.say(player, &guilds::key_of(guild), &line.text),
+            };
+        }
     };
     zone.chat(player, channel, &line.text)
 }

@@ -7,12 +7,12 @@ use throng_world::{EntityId, Outcome};
 
 use super::{
     Zone,
-    bags::{self, Goods, Promise},
+    bags::{self, Promise},
     data::Role,
     players::{require_reach, tell},
     refusals,
 };
-use crate::messages::{Offer, Offered, notice::Kind, settled};
+use crate::messages::{Goods, Offer, Offered, notice::Kind, settled};
 
 const REACH_METRES: f32 = 15.0;
 

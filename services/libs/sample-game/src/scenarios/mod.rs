@@ -2,19 +2,18 @@
 
 mod actor;
 mod company;
+mod delving;
+mod merchant;
 mod moving;
 mod rambling;
 mod sociable;
+mod totals;
 mod trading;
 mod victim;
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
-use prost::Message;
 use throng_loadtest::{Area, Bot, SavedData, Scenario};
 
 use self::{
@@ -23,8 +22,12 @@ use self::{
     trading::Trader,
     victim::Victim,
 };
-pub use self::{company::Company, moving::Circling};
-use crate::messages::{Saved, Stage};
+pub use self::{
+    company::Company,
+    moving::Circling,
+    totals::{all_totals, totals},
+};
+use crate::messages::Stage;
 
 const CROWD: Area = Area::Disc { centre: Vec3::ZERO, radius: crate::CROWD_RADIUS };
 const CITY: Area = Area::Square { centre: Vec3::ZERO, half_side: crate::CITY_HALF_SIDE };
@@ -37,6 +40,7 @@ struct Sample {
     about: &'static str,
     zones: &'static [&'static str],
     must_happen: &'static [&'static str],
+    bots_per_account: usize,
     /// Each takes the number of players.
     stage: fn(usize) -> Stage,
     parts: fn(usize) -> Vec<Box<dyn Part>>,
@@ -52,6 +56,7 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         about: "Everyone runs about in a disc of radius 40 m, and sees everyone",
         zones: GROUND,
         must_happen: &[],
+        bots_per_account: 1,
         stage: |_| Stage::default(),
         parts: |players| each(players, |_| Walker(CROWD)),
     };
@@ -114,6 +119,7 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
             let streets = rambling::streets();
             each(players, |_| rambling::Rambler::new(streets.clone()))
         },
+        ..crowd
     };
     let gate = Sample {
         name: "gate",
@@ -131,6 +137,41 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
                 )
             })
         },
+        ..crowd
+    };
+    let economy = Sample {
+        name: "economy",
+        about: "Everyone banks, mails, sells, bids and trades across three zones. Three share each bank",
+        must_happen: &["trades", "deposits", "withdrawals", "letters", "purchases"],
+        bots_per_account: 3,
+        parts: |players| {
+            let (board, names) = (Arc::new(trading::Board::new(players, TOUR)), Arc::default());
+            each(players, |index| {
+                merchant::Merchant::new(
+                    Trader::new(board.clone(), index),
+                    index,
+                    Arc::clone(&names),
+                )
+            })
+        },
+        ..saves
+    };
+    let dungeons = Sample {
+        name: "dungeons",
+        about: "Parties of five enter, leave, re-enter and finish their own copies of the crypt",
+        zones: &["proving-ground", "marsh"],
+        must_happen: &["copies", "re-entries"],
+        parts: |players| {
+            let (expedition, names) = (Arc::new(delving::Expedition::new(players)), Arc::default());
+            each(players, |index| {
+                sociable::Sociable::new(
+                    delving::Delver::new(expedition.clone(), index),
+                    index,
+                    Arc::clone(&names),
+                )
+            })
+        },
+        ..crowd
     };
     let no_corpses = Sample {
         name: "no-corpses",
@@ -138,7 +179,7 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         stage: crowd.stage,
         ..corpses
     };
-    [crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate]
+    [crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate, economy, dungeons]
         .map(|sample| Box::new(sample) as Box<dyn Scenario>)
         .into()
 }
@@ -168,20 +209,11 @@ impl Scenario for Sample {
         self.must_happen.to_vec()
     }
 
-    fn totals(&self, saved: &[SavedData]) -> Result<Option<BTreeMap<String, u64>>, String> {
-        totals(saved.iter().map(|saved| saved.data.as_slice())).map(Some)
+    fn account(&self, bot: usize) -> usize {
+        bot / self.bots_per_account
     }
-}
 
-/// Items and coins over encoded `Saved` messages. It is an error for an item to be there twice.
-pub fn totals<'a>(saved: impl Iterator<Item = &'a [u8]>) -> Result<BTreeMap<String, u64>, String> {
-    let (mut serials, mut coins) = (HashSet::new(), 0);
-    for bytes in saved {
-        let bag = Saved::decode(bytes).map_err(|error| error.to_string())?.bag.unwrap_or_default();
-        coins += bag.coins;
-        if let Some(twin) = bag.items.iter().find(|item| !serials.insert(item.serial)) {
-            return Err(format!("{} {:016x} exists twice", twin.name, twin.serial));
-        }
+    fn totals(&self, saved: &[SavedData]) -> Result<Option<BTreeMap<String, u64>>, String> {
+        all_totals(saved).map(Some)
     }
-    Ok([("items".to_owned(), serials.len() as u64), ("coins".to_owned(), coins)].into())
 }

@@ -13,13 +13,13 @@ use throng_loadtest::Player;
 use super::actor::{Own, Part, act};
 use crate::messages::{PartyOrder, Say, action, notice, party_order, say};
 
-const PARTY_SIZE: usize = 5;
+pub(super) const PARTY_SIZE: usize = 5;
 const INVITE_EVERY: Duration = Duration::from_secs(3);
 /// On average. One line in eight is said aloud, and the rest to the party.
 const SPEAK_EVERY: Duration = Duration::from_secs(15);
 
 /// Each bot's name, by its index.
-type Names = Arc<Mutex<BTreeMap<usize, String>>>;
+pub(super) type Names = Arc<Mutex<BTreeMap<usize, String>>>;
 
 pub(super) struct Sociable<P> {
     part: P,
@@ -104,5 +104,6 @@ impl<P: Part> Part for Sociable<P> {
             Event::Chat { channel: Channel::Party, .. } => player.count("party lines"),
             _ => {}
         }
+        self.part.event(player, event);
     }
 }

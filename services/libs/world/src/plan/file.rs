@@ -6,7 +6,9 @@ use glam::Vec3;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{PlanError, Problem, Spawn, SpawnArea, WorldConstants, WorldPlan, ZonePlan};
+use super::{
+    Instancing, PlanError, Problem, Spawn, SpawnArea, WorldConstants, WorldPlan, ZonePlan,
+};
 use crate::space::MAX_ENTITIES;
 
 /// Beyond this, single-precision positions are coarser than the wire's centimetres allow for.
@@ -40,6 +42,18 @@ struct ZoneEntry {
     navmesh: Option<Spanned<String>>,
     #[serde(default)]
     link: Vec<LinkEntry>,
+    #[serde(default)]
+    instanced: bool,
+    exit: Option<Spanned<ExitEntry>>,
+    retire_after_seconds: Option<Spanned<u64>>,
+    max_copies: Option<Spanned<usize>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ExitEntry {
+    zone: Spanned<String>,
+    at: Option<Spanned<Vec3>>,
 }
 
 #[derive(Deserialize)]
@@ -105,6 +119,7 @@ impl Validator {
             view_cells: self.ranged("view_cells", file.view_cells, 1..=8, usual.view_cells),
         };
         let mut zones: Vec<ZonePlan> = Vec::new();
+        let exits: Vec<_> = file.zone.iter().map(|entry| entry.exit.clone()).collect();
         for entry in file.zone {
             let name = entry.name.get_ref();
             if zones.iter().any(|zone| zone.name == *name) {
@@ -116,11 +131,81 @@ impl Validator {
             zones.push(self.zone(entry));
         }
         let has_start = zones.iter().any(|zone| zone.start);
-        match zones.first_mut() {
+        let is_empty = zones.is_empty();
+        match zones.iter_mut().find(|zone| zone.instancing.is_none()) {
             Some(first) => first.start |= !has_start,
-            None => self.report(0, "the world has no zone; add a [[zone]] table"),
+            None if is_empty => self.report(0, "the world has no zone; add a [[zone]] table"),
+            None => self.report(0, "every zone is instanced; add one that characters can start in"),
+        }
+        for (index, exit) in exits.into_iter().enumerate() {
+            let (exit_zone, exit_position) = self.exit(&zones, exit.map(Spanned::into_inner));
+            if let Some(instancing) = &mut zones[index].instancing {
+                instancing.exit_zone = exit_zone;
+                instancing.exit_position = exit_position;
+            }
         }
         WorldPlan { constants, zones }
+    }
+
+    /// Without an entry, it is the entrance of the first starting zone.
+    fn exit(&mut self, zones: &[ZonePlan], entry: Option<ExitEntry>) -> (String, Option<Vec3>) {
+        let Some(ExitEntry { zone: name, at }) = entry else {
+            return (
+                zones
+                    .iter()
+                    .find(|zone| zone.start)
+                    .map(|zone| zone.name.clone())
+                    .unwrap_or_default(),
+                None,
+            );
+        };
+        match zones.iter().find(|zone| zone.name == *name.get_ref() && zone.instancing.is_none()) {
+            Some(zone) => at.iter().for_each(|at| self.inside(zone, "the exit's at", at)),
+            None => {
+                let message = format!(
+                    "{:?} cannot be an exit; name a zone that is not instanced",
+                    name.get_ref()
+                );
+                self.report(name.span().start, message);
+            }
+        }
+        (name.into_inner(), at.map(Spanned::into_inner))
+    }
+
+    /// Its exit is set once all zones are known.
+    fn instancing(&mut self, entry: &ZoneEntry) -> Option<Instancing> {
+        if !entry.instanced {
+            let given = [
+                ("exit", entry.exit.as_ref().map(Spanned::span)),
+                ("retire_after_seconds", entry.retire_after_seconds.as_ref().map(Spanned::span)),
+                ("max_copies", entry.max_copies.as_ref().map(Spanned::span)),
+            ];
+            for (key, span) in given.into_iter().filter_map(|(key, span)| Some((key, span?))) {
+                self.report(
+                    span.start,
+                    format!("{key} is for an instanced zone; add instanced = true, or remove it"),
+                );
+            }
+            return None;
+        }
+        if entry.start {
+            self.report(
+                entry.name.span().start,
+                "characters cannot start in an instanced zone; remove start",
+            );
+        }
+        let seconds = self.ranged(
+            "retire_after_seconds",
+            entry.retire_after_seconds.clone(),
+            1..=7 * 86_400,
+            300,
+        );
+        Some(Instancing {
+            exit_zone: String::new(),
+            exit_position: None,
+            retire_after_ms: seconds.saturating_mul(1000),
+            max_copies: self.ranged("max_copies", entry.max_copies.clone(), 1..=5000, 1000),
+        })
     }
 
     fn zone(&mut self, entry: ZoneEntry) -> ZonePlan {
@@ -137,6 +222,7 @@ impl Validator {
             }
         }
         let mut zone = ZonePlan {
+            instancing: self.instancing(&entry),
             name: name.clone(),
             start: entry.start,
             max_players: self.ranged("max_players", entry.max_players, 1..=20_000, 2000),
@@ -266,6 +352,32 @@ properties = { speed = 3, home = [1, 2, 3] }
             .replace("[1, 0, 2]", "[99, 0, 2]");
         let PlanError(problems) = text.parse::<WorldPlan>().unwrap_err();
         assert_eq!(problems.iter().map(|p| p.line).collect::<Vec<_>>(), [1, 3, 9]);
+    }
+
+    #[test]
+    fn an_instanced_zone_needs_an_exit_that_is_not_instanced() {
+        let crypt = |more: &str| {
+            let crypt =
+                "[[zone]]\nname = 'crypt'\nmin = [0, 0, 0]\nmax = [9, 9, 9]\nentrance = [1, 1, 1]";
+            format!("{crypt}\n{more}\n{}", CLEAN.replace("gravity = 10", "")).parse::<WorldPlan>()
+        };
+        let plan = crypt("instanced = true").unwrap();
+        assert_eq!(plan.zones.iter().map(|zone| zone.start).collect::<Vec<_>>(), [false, true]);
+        assert_eq!(plan.zone("crypt#01").unwrap().instancing.as_ref().unwrap().exit_zone, "field");
+        assert!(plan.zone("field#01").is_none());
+        for (more, cause) in [
+            ("instanced = true\nexit = { zone = 'crypt' }", "line 7: \"crypt\" cannot be an exit"),
+            (
+                "instanced = true\nexit = { zone = 'field', at = [99, 0, 0] }",
+                "line 7: the exit's at",
+            ),
+            ("instanced = true\nstart = true", "cannot start"),
+            ("instanced = true\nretire_after_seconds = 0", "use 1 to"),
+            ("max_copies = 3", "line 6: max_copies is for an instanced zone"),
+        ] {
+            let PlanError(problems) = crypt(more).unwrap_err();
+            assert!(problems[0].to_string().contains(cause), "{problems:?}");
+        }
     }
 
     #[test]

@@ -2,11 +2,14 @@
 
 mod file;
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use glam::Vec3;
 use throng_nav::OffMeshLink;
-use throng_proto::Motion;
+use throng_proto::{Motion, zone_name};
 
 /// What every zone of a world, and every client, must agree on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,11 +63,42 @@ pub struct ZonePlan {
     /// The navmesh's name, and the off-mesh links, each with its line in the file.
     pub navmesh: Option<(String, usize)>,
     pub links: Vec<(OffMeshLink, usize)>,
+    /// Set for a template, which never runs itself.
+    pub instancing: Option<Instancing>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instancing {
+    /// Where those go who are in a copy when it ends: a place, or else that zone's entrance.
+    pub exit_zone: String,
+    pub exit_position: Option<Vec3>,
+    pub retire_after_ms: u64,
+    pub max_copies: usize,
 }
 
 impl WorldPlan {
+    /// For a copy's name, it is the template.
     pub fn zone(&self, name: &str) -> Option<&ZonePlan> {
-        self.zones.iter().find(|zone| zone.name == name)
+        let plan = self.zones.iter().find(|zone| zone.name == zone_name::template(name))?;
+        (plan.name == name || plan.instancing.is_some()).then_some(plan)
+    }
+
+    /// The zones that always run.
+    pub fn fixed_zones(&self) -> impl Iterator<Item = &ZonePlan> {
+        self.zones.iter().filter(|zone| zone.instancing.is_none())
+    }
+
+    /// The [families](zone_name::family) of what a replica with this world can run.
+    pub fn families(&self, has_keyed_records: bool) -> BTreeSet<String> {
+        let family = |zone: &ZonePlan| match zone.instancing {
+            Some(_) => zone_name::family(&zone_name::copy(&zone.name, 0)).to_owned(),
+            None => zone.name.clone(),
+        };
+        self.zones
+            .iter()
+            .map(family)
+            .chain(has_keyed_records.then(|| zone_name::SHARDS.to_owned()))
+            .collect()
     }
 }
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use throng_proto::v1::{AuditEntry, TransferEntry};
+use throng_proto::v1::{Address, AuditEntry, Parcel, ParcelOutcome, TransferEntry};
 
 use crate::{Receipt, RecordId};
 
@@ -12,10 +12,28 @@ use crate::{Receipt, RecordId};
 pub(super) struct RecordGroup {
     pub records: Vec<RecordId>,
     pub audit: Vec<AuditEntry>,
-    /// Two at most for each receipt.
+    /// Two at most for each receipt, and one for each parcel.
     pub transfers: Vec<TransferEntry>,
     pub receipts: Vec<Receipt>,
     pub traceparents: Vec<String>,
+    pub sent: Vec<Parcel>,
+    pub outcomes: Vec<ParcelOutcome>,
+    pub offer_again: Vec<Address>,
+    /// For the group that ends a copy: its exit.
+    pub retire_to: String,
+}
+
+impl RecordGroup {
+    fn absorb(&mut self, other: Self) {
+        self.records.extend(other.records);
+        self.audit.extend(other.audit);
+        self.transfers.extend(other.transfers);
+        self.receipts.extend(other.receipts);
+        self.traceparents.extend(other.traceparents);
+        self.sent.extend(other.sent);
+        self.outcomes.extend(other.outcomes);
+        self.offer_again.extend(other.offer_again);
+    }
 }
 
 #[derive(Default)]
@@ -62,14 +80,18 @@ impl RecordGroups {
                 None => RecordGroup { records: vec![record], ..RecordGroup::default() },
             };
             self.keys.extend(other.records.iter().map(|record| (*record, key)));
-            let group = self.groups.entry(key).or_default();
-            group.records.extend(other.records);
-            group.audit.extend(other.audit);
-            group.transfers.extend(other.transfers);
-            group.receipts.extend(other.receipts);
-            group.traceparents.extend(other.traceparents);
+            self.groups.entry(key).or_default().absorb(other);
         }
         self.groups.entry(key).or_default()
+    }
+
+    /// Makes one group of all that wait.
+    pub(super) fn join_all(&mut self) -> &mut RecordGroup {
+        self.last_key += 1;
+        self.keys.values_mut().for_each(|key| *key = self.last_key);
+        let mut all = RecordGroup::default();
+        std::mem::take(&mut self.groups).into_values().for_each(|group| all.absorb(group));
+        self.groups.entry(self.last_key).or_insert(all)
     }
 
     pub(super) fn take_oldest(&mut self) -> Option<RecordGroup> {

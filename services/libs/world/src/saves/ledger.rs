@@ -1,66 +1,37 @@
 //! The records that a zone holds, and what each still owes the database.
 //!
-//! It keeps three things true. One commit is in flight at most. A record with an unconfirmed `Now`
-//! change is never queued, so the queue cannot carry half of a transfer. Each snapshot of a record
-//! has a higher version than the one before.
+//! It keeps two things true. One commit is in flight at most. A record with an unconfirmed `Now`
+//! change is never queued, so the queue cannot carry half of a transfer.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bytes::Bytes;
-use rustc_hash::FxHashMap;
+use prost::Message;
+use rustc_hash::{FxHashMap, FxHashSet};
 use throng_proto::v1::{
-    self, AuditEntry, ClaimRequest, CommitGroup, QueuedSave, Record, RecordKind, SaveCause,
-    TransferEntry, write::Operation,
+    Address, AuditEntry, ClaimRequest, CommitGroup, Parcel, ParcelOutcome, QueuedSave, Record,
+    RecordKind, SaveCause, TransferEntry, parcel_outcome, write::Operation,
 };
 
 use super::{
     Save, SavePolicy,
     groups::{RecordGroup, RecordGroups},
+    held::{Dirty, EncodedBody, Held, RecordState},
 };
 use crate::{EntityId, Receipt, RecordId, plan::WorldConstants};
 
 /// Audit entries and receipts that may wait for a commit. Past it, transfers are refused.
 pub(crate) const MAX_WAITING_NOTES: usize = 100_000;
 /// A commit takes no further group once it is this large.
-const MAX_COMMIT_BYTES: usize = 16 << 20;
+pub(crate) const MAX_COMMIT_BYTES: usize = 16 << 20;
+/// Of parcels that wait for a commit. Past it, no more are sent or taken.
+const MAX_WAITING_PARCEL_BYTES: usize = 8 << 20;
+/// The traces that one group is linked to.
+pub(crate) const MAX_TRACES: usize = 16;
 const SOON_MS: u64 = 1000;
 /// Checkpoints go out together once in this time, so that they share a transaction.
 const CHECKPOINT_STEP_MS: u64 = 1000;
 /// Commits count as stalled when one has been unanswered for this long.
 const STALL_MS: u64 = 2000;
-
-#[derive(Clone)]
-pub(crate) struct EncodedBody {
-    pub schema: u32,
-    pub body: Bytes,
-}
-
-/// What becomes of a record. Once it is not `Live`, the record is frozen.
-pub(crate) enum RecordState {
-    Live(EntityId),
-    /// To be released with this snapshot, to this zone or, if empty, to the same one.
-    Release(EncodedBody, String),
-    Delete,
-}
-
-struct Held {
-    state: RecordState,
-    kind: RecordKind,
-    claim: u64,
-    /// 0 until the commit that creates the record is sent.
-    version: u64,
-    /// Its place in the round, which spreads saves evenly.
-    phase: u32,
-    dirty: Option<Dirty>,
-    /// A `Now` change of it is in the commit in flight.
-    committing: bool,
-}
-
-struct Dirty {
-    due: u32,
-    class: Save,
-    traceparent: String,
-}
 
 /// A commit, to be sent unchanged until it is answered.
 pub struct Commit {
@@ -94,6 +65,10 @@ pub(crate) struct Settlement {
     pub closed: Vec<RecordId>,
     /// Records whose copies in memory can no longer be trusted.
     pub dropped: Vec<(RecordId, RecordKind, RecordState)>,
+    /// Parcels whose outcomes have been accepted or refused.
+    pub parcels: FxHashSet<u64>,
+    /// Records that have parcels to be offered again.
+    pub must_fetch: Vec<RecordId>,
 }
 
 pub(crate) struct Ledger {
@@ -110,6 +85,7 @@ pub(crate) struct Ledger {
     checkpoints: BTreeSet<RecordId>,
     waiting: RecordGroups,
     waiting_notes: usize,
+    waiting_parcel_bytes: usize,
     in_flight: Option<SentCommit>,
     commits: u64,
     receipts: u64,
@@ -137,6 +113,7 @@ impl Ledger {
             checkpoints: BTreeSet::new(),
             waiting: RecordGroups::default(),
             waiting_notes: 0,
+            waiting_parcel_bytes: 0,
             in_flight: None,
             commits: 0,
             receipts: 0,
@@ -185,6 +162,32 @@ impl Ledger {
             RecordState::Live(entity) => Some(entity),
             _ => None,
         }
+    }
+
+    /// `None` unless the record is in play.
+    pub(crate) fn claim_of(&self, record: RecordId) -> Option<u64> {
+        self.entity_of(record).and(self.held.get(&record)).map(|held| held.claim)
+    }
+
+    pub(crate) fn records(&self) -> impl Iterator<Item = (RecordId, RecordKind)> {
+        self.held.iter().map(|(id, held)| (*id, held.kind))
+    }
+
+    pub(crate) fn holds(&self, record: RecordId) -> bool {
+        self.held.contains_key(&record)
+    }
+
+    /// Whether no commit waits or is in flight.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.waiting.is_empty() && self.in_flight.is_none()
+    }
+
+    pub(crate) fn has_saves_to_queue(&self) -> bool {
+        !self.schedule.is_empty()
+    }
+
+    pub(crate) fn has_room_for_parcels(&self) -> bool {
+        self.waiting_parcel_bytes < MAX_WAITING_PARCEL_BYTES
     }
 
     pub(crate) fn live_records(&self) -> impl Iterator<Item = EntityId> {
@@ -261,6 +264,42 @@ impl Ledger {
         }
     }
 
+    /// Adds parcels that a record, or the world, has sent or been offered. The receipt is settled
+    /// unless it is for a parcel that was not taken.
+    pub(crate) fn add_parcels(
+        &mut self,
+        record: Option<RecordId>,
+        sent: Vec<Parcel>,
+        outcome: Option<ParcelOutcome>,
+    ) -> Receipt {
+        self.receipts += 1;
+        let receipt = Receipt(self.receipts);
+        let has_receipt =
+            outcome.as_ref().is_none_or(|outcome| outcome.kind() == parcel_outcome::Kind::Taken);
+        let from = record.map(|record| Address::of_record(record.0));
+        let stamp =
+            |parcel| Parcel { from: from.clone(), traceparent: self.traceparent.clone(), ..parcel };
+        let sent: Vec<Parcel> = sent.into_iter().map(stamp).collect();
+        self.waiting_parcel_bytes += sent.iter().map(Message::encoded_len).sum::<usize>();
+        self.waiting_notes += usize::from(has_receipt);
+        let group = self.join(record.as_slice());
+        group.sent.extend(sent);
+        group.outcomes.extend(outcome);
+        if has_receipt {
+            group.receipts.push(receipt);
+        }
+        receipt
+    }
+
+    pub(crate) fn offer_again(&mut self, record: RecordId) {
+        self.join(&[record]).offer_again.push(Address::of_record(record.0));
+    }
+
+    /// Makes all that waits one group, which also ends the copy.
+    pub(crate) fn retire(&mut self, exit: &str) {
+        exit.clone_into(&mut self.waiting.join_all().retire_to);
+    }
+
     /// Freezes a record, to be released or deleted by the next commit.
     pub(crate) fn close(&mut self, record: RecordId, state: RecordState) {
         if let Some(held) = self.held.get_mut(&record) {
@@ -322,7 +361,8 @@ impl Ledger {
         while bytes < MAX_COMMIT_BYTES {
             // Checkpoints come last, so a record in a waiting group is never checkpointed alone.
             let (mut group, cause) = if let Some(group) = self.waiting.take_oldest() {
-                (group, SaveCause::Now)
+                let cause = cause_of(&group);
+                (group, cause)
             } else if let Some(record) = self.checkpoints.pop_first() {
                 (
                     RecordGroup { records: vec![record], ..RecordGroup::default() },
@@ -331,7 +371,7 @@ impl Ledger {
             } else {
                 break;
             };
-            self.waiting_notes -= group.audit.len() + group.receipts.len();
+            self.stop_counting(&group);
             let (mut writes, mut closing) = (Vec::new(), Vec::new());
             for id in &group.records {
                 self.checkpoints.remove(id);
@@ -339,19 +379,18 @@ impl Ledger {
                 closing.extend((!matches!(held.state, RecordState::Live(_))).then_some(*id));
                 writes.extend(held.write(*id, cause, snapshot));
             }
-            bytes += writes
-                .iter()
-                .flat_map(|write| &write.record)
-                .map(|record| record.body.len())
-                .chain(group.audit.iter().map(prost::Message::encoded_len))
-                .chain(group.transfers.iter().map(prost::Message::encoded_len))
-                .sum::<usize>();
-            commit.groups.push(CommitGroup {
+            let wire = CommitGroup {
                 writes,
                 audit: std::mem::take(&mut group.audit),
                 transfers: std::mem::take(&mut group.transfers),
                 unix_ms,
-            });
+                sent: std::mem::take(&mut group.sent),
+                outcomes: group.outcomes.clone(),
+                offer_again: group.offer_again.clone(),
+                retire_to: group.retire_to.clone(),
+            };
+            bytes += wire.encoded_len();
+            commit.groups.push(wire);
             commit.traceparents.append(&mut group.traceparents);
             flight.groups.push((group, closing));
         }
@@ -370,6 +409,12 @@ impl Ledger {
                 continue;
             }
             settlement.receipts.extend(group.receipts.iter().map(|receipt| (*receipt, true)));
+            settlement.parcels.extend(group.outcomes.iter().map(|outcome| outcome.parcel));
+            let has_failed =
+                group.outcomes.iter().any(|outcome| outcome.kind() == parcel_outcome::Kind::Failed);
+            if has_failed || !group.offer_again.is_empty() {
+                settlement.must_fetch.extend(&group.records);
+            }
             for id in &closing {
                 self.forget(*id);
             }
@@ -378,9 +423,10 @@ impl Ledger {
         }
         while let Some(group) = failed.pop() {
             settlement.receipts.extend(group.receipts.iter().map(|receipt| (*receipt, false)));
+            settlement.parcels.extend(group.outcomes.iter().map(|outcome| outcome.parcel));
             for id in group.records {
                 if let Some(joined_since) = self.waiting.take_with(id) {
-                    self.waiting_notes -= joined_since.audit.len() + joined_since.receipts.len();
+                    self.stop_counting(&joined_since);
                     failed.push(joined_since);
                 }
                 if let Some(held) = self.forget(id) {
@@ -391,6 +437,12 @@ impl Ledger {
         }
         settlement.receipts.sort_unstable();
         settlement
+    }
+
+    /// For a group that no longer waits.
+    fn stop_counting(&mut self, group: &RecordGroup) {
+        self.waiting_notes -= group.audit.len() + group.receipts.len();
+        self.waiting_parcel_bytes -= group.sent.iter().map(Message::encoded_len).sum::<usize>();
     }
 
     /// A record that missed its turn while it was committing goes at once.
@@ -419,44 +471,19 @@ impl Ledger {
         let group = self.waiting.join(records);
         let is_new =
             !self.traceparent.is_empty() && group.traceparents.last() != Some(&self.traceparent);
-        if is_new && group.traceparents.len() < 16 {
+        if is_new && group.traceparents.len() < MAX_TRACES {
             group.traceparents.push(self.traceparent.clone());
         }
         group
     }
 }
 
-impl Held {
-    fn next_version(&mut self, id: RecordId, EncodedBody { schema, body }: EncodedBody) -> Record {
-        self.version += 1;
-        let Self { kind, claim, version, .. } = *self;
-        Record { id: id.0, kind: kind.into(), schema, claim, version, body, name: String::new() }
-    }
-
-    /// `None` for a record that was deleted before it was ever created.
-    fn write(
-        &mut self,
-        id: RecordId,
-        cause: SaveCause,
-        snapshot: &impl Fn(EntityId) -> EncodedBody,
-    ) -> Option<v1::Write> {
-        let (operation, snapshot, zone) = match (&self.state, self.version) {
-            (RecordState::Delete, 0) => return None,
-            (RecordState::Delete, _) => {
-                (Operation::Delete, EncodedBody { schema: 0, body: Bytes::new() }, "")
-            }
-            (RecordState::Live(entity), 0) => (Operation::Create, snapshot(*entity), ""),
-            (RecordState::Live(entity), _) => (Operation::Update, snapshot(*entity), ""),
-            (RecordState::Release(last, _), 0) => (Operation::Create, last.clone(), ""),
-            (RecordState::Release(last, zone), _) => {
-                (Operation::Release, last.clone(), zone.as_str())
-            }
-        };
-        let zone = zone.to_owned();
-        if cause == SaveCause::Now {
-            (self.committing, self.dirty) = (true, None);
-        }
-        let record = Some(self.next_version(id, snapshot));
-        Some(v1::Write { operation: operation.into(), record, zone, cause: cause.into() })
+fn cause_of(group: &RecordGroup) -> SaveCause {
+    if !group.retire_to.is_empty() {
+        SaveCause::Instance
+    } else if group.sent.is_empty() && group.outcomes.is_empty() {
+        SaveCause::Now
+    } else {
+        SaveCause::Parcel
     }
 }

@@ -1,17 +1,21 @@
 //! When each record is saved, and by which path. `docs/saving.md` gives the protocol as a whole.
 
 mod groups;
+mod held;
 mod ledger;
 mod record;
 
+pub(crate) use self::{
+    held::{EncodedBody, NextZone, RecordState},
+    ledger::{Ledger, MAX_COMMIT_BYTES, MAX_TRACES, MAX_WAITING_NOTES},
+    record::{parcel_entry, read_body, upgraded, write_body},
+};
 pub use self::{
     ledger::Commit,
     record::{describe_record, read_record},
 };
-pub(crate) use self::{
-    ledger::{EncodedBody, Ledger, MAX_WAITING_NOTES, RecordState},
-    record::write_body,
-};
+
+pub(crate) const MAX_AUDIT_BYTES: usize = 1024;
 
 /// How soon a change must be saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -102,7 +102,7 @@ impl<G: Game> Simulation<G> {
                 Code::ZONE_FULL.because(format!("{zone} holds {limit} players{more}")),
             ))
         };
-        if self.phase == Phase::Closing {
+        if matches!(self.phase, Phase::Retiring | Phase::Closing) {
             Some(End::Moved(Moved {}))
         } else if join.rejoin && is_overtaken {
             Some(logged_in_elsewhere())

@@ -1,10 +1,7 @@
 //! Records on their way into the zone. One that the game cannot load, even by a panic, is released as
 //! it was, and the zone runs on: a restart would only meet the same record again.
 
-use std::{
-    collections::BTreeMap,
-    panic::{AssertUnwindSafe, catch_unwind},
-};
+use std::collections::BTreeMap;
 
 use throng_proto::{
     Code, Motion, first_transfer,
@@ -18,7 +15,8 @@ use super::{Notice, Phase, Simulation, occupants::Stage};
 use crate::{
     Account, Class, EntityId, Game, LobbyCharacter, RecordId, Save,
     movement::MoveChecker,
-    saves::{EncodedBody, RecordState, read_record},
+    refusal::catch_panic,
+    saves::{EncodedBody, NextZone, RecordState, read_record},
     zone::{Entity, Player},
 };
 
@@ -29,7 +27,15 @@ impl<G: Game> Simulation<G> {
         if reply.queue_wait() != QueueWait::None && self.queue_wait != QueueWait::Drained {
             self.queue_wait = reply.queue_wait();
         }
-        let ClaimReply { records, last_page, account_in_play, .. } = reply;
+        let ClaimReply { records, last_page, account_in_play, with_parcels, instance_key, .. } =
+            reply;
+        self.zone.inboxes.wanted.extend(with_parcels.into_iter().map(RecordId));
+        if !instance_key.is_empty() {
+            self.zone.instance_key = instance_key;
+        }
+        for id in &request.records {
+            self.claiming_entities.remove(&RecordId(*id));
+        }
         for refused in account_in_play {
             let detail = "log the other character out, or wait until its body has left";
             self.remove_occupant(
@@ -153,6 +159,7 @@ impl<G: Game> Simulation<G> {
             && let Some(viewer) = occupant.viewer
         {
             occupant.stage = Stage::Playing(entity);
+            self.zone.wants_to_retire = false;
             // A reload after a refused commit is no login.
             occupant.join.rejoin = true;
             // A random counter, so that moves meant for another zone or body count as stale here.
@@ -181,7 +188,7 @@ impl<G: Game> Simulation<G> {
         let (_, receipts_and_audit_entries) = self.zone.ledger.size_if_joined(&[id]);
         if receipts_and_audit_entries > 0 {
             // The rule has moved value already. The old bytes would bring back what it gave away.
-            self.release(entity, self.zone.resting_place(entity), String::new());
+            self.release(entity, self.zone.resting_place(entity), NextZone::default());
         } else if self.zone.remove(entity).is_some() {
             self.zone.ledger.close(id, unchanged(&record));
         }
@@ -220,11 +227,6 @@ impl<G: Game> Simulation<G> {
 fn unchanged(record: &Record) -> RecordState {
     RecordState::Release(
         EncodedBody { schema: record.schema, body: record.body.clone() },
-        String::new(),
+        NextZone::default(),
     )
-}
-
-/// The panic's own message is in the log, and is not for players.
-fn catch_panic<T>(rule: &str, run: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(run)).map_err(|_| format!("the game panicked in {rule}"))
 }

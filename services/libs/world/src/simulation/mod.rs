@@ -2,23 +2,27 @@
 //!
 //! A driver hands it what has arrived since the last tick, steps it, and sends off the output.
 
+mod calls;
 mod delays;
 mod entering;
 mod leaving;
 mod loading;
 mod occupants;
 mod orders;
+mod parcels;
 mod phase;
 mod population;
 mod queue;
 mod records;
+mod retiring;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use throng_nav::{NavMesh, Path};
 use throng_proto::v1::{
-    self, ClaimRequest, QueueWait, QueuedSave, SessionInput, TickBatch, session_input::Kind,
+    self, ClaimRequest, QueueWait, QueuedSave, SessionInput, TickBatch, ZoneCall,
+    session_input::Kind,
 };
 
 pub use self::phase::TickPhase;
@@ -26,6 +30,7 @@ use self::{occupants::Occupant, queue::LoginQueue};
 use crate::{
     EntityId, Game, Outcome, RecordId, Refusal, RequestId, Zone,
     ids::{LinkId, ViewerId},
+    keyed::Kinds,
     npcs::Search,
     plan::WorldPlan,
     saves::{Commit, SavePolicy},
@@ -35,6 +40,8 @@ use crate::{
 
 /// Silent players, bodies that are due to leave and sleepers are looked for once in this many ticks.
 const UPKEEP_TICKS: u32 = 5;
+/// An empty zone's ticks can be put off for this long, and then be run together.
+const MAX_IDLE_MS: u64 = 1000;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -57,6 +64,8 @@ pub struct Contact {
     pub has_pushes: bool,
     /// The last renewal of the replica's leases failed, as a commit would now.
     pub is_database_away: bool,
+    /// A replica of release 0.1 runs, or may.
+    pub is_upgrading: bool,
 }
 
 /// What one tick produced.
@@ -76,6 +85,10 @@ pub struct Output {
     pub searches: Vec<Search>,
     /// Each to be answered with [`Simulation::answered`].
     pub requests: Vec<(RequestId, Work)>,
+    /// Each without its lease, to be answered with [`Simulation::replied`].
+    pub calls: Vec<ZoneCall>,
+    /// Topics that have got their first listener here, or lost their last.
+    pub topic_changes: Vec<(String, bool)>,
     pub notices: Vec<Notice>,
 }
 
@@ -104,12 +117,30 @@ pub enum Notice {
     Dropped {
         record: RecordId,
     },
+    ParcelFailed {
+        parcel: u64,
+        reason: String,
+    },
+    KeyedFailed {
+        key: String,
+        reason: String,
+    },
+}
+
+impl Notice {
+    pub(crate) fn of_outcome(outcome: &v1::ParcelOutcome) -> Option<Self> {
+        let has_failed = outcome.kind() == v1::parcel_outcome::Kind::Failed;
+        has_failed
+            .then(|| Self::ParcelFailed { parcel: outcome.parcel, reason: outcome.reason.clone() })
+    }
 }
 
 #[derive(PartialEq)]
 enum Phase {
     Loading,
     Open,
+    /// The commit that ends a copy is in flight.
+    Retiring,
     Closing,
 }
 
@@ -131,7 +162,11 @@ pub struct Simulation<G: Game> {
     viewers: FxHashMap<ViewerId, RecordId>,
     /// Records to be claimed with the next output.
     wanted: Vec<RecordId>,
+    /// The entities among those, and among the claims in flight.
+    claiming_entities: FxHashSet<RecordId>,
     claims_in_flight: usize,
+    /// For a copy: when someone was last in it.
+    occupied_tick: Option<u32>,
     /// The best end so far of a claim's wait for the saves that the zone's last owner queued.
     queue_wait: QueueWait,
     /// The creatures with a player near, sorted.
@@ -142,15 +177,12 @@ pub struct Simulation<G: Game> {
 impl<G: Game> Simulation<G> {
     /// Panics if the world has no such zone.
     pub fn new(game: G, settings: Settings) -> Self {
-        let Settings { world, zone, mesh, epoch, seed, saves, grace_ms, one_character_per_account } =
-            settings;
-        let plan = world.zone(&zone).expect("the zone is in the world").clone();
         let mut new = Self {
+            epoch: settings.epoch,
+            grace_ticks: settings.world.constants.ticks(settings.grace_ms),
+            one_character_per_account: settings.one_character_per_account,
+            zone: Zone::new(settings, Kinds::of(&game).postage),
             game,
-            epoch,
-            grace_ticks: world.constants.ticks(grace_ms),
-            zone: Zone::new(world, plan, mesh, saves, epoch, seed),
-            one_character_per_account,
             phase: Phase::Loading,
             opened_tick: 0,
             queue: LoginQueue::default(),
@@ -159,7 +191,9 @@ impl<G: Game> Simulation<G> {
             occupants: FxHashMap::default(),
             viewers: FxHashMap::default(),
             wanted: Vec::new(),
+            claiming_entities: FxHashSet::default(),
             claims_in_flight: 0,
+            occupied_tick: None,
             queue_wait: QueueWait::None,
             awake: Vec::new(),
             output: Output::default(),
@@ -184,6 +218,29 @@ impl<G: Game> Simulation<G> {
 
     pub fn player_count(&self) -> usize {
         self.zone.players.len()
+    }
+
+    /// The key of a copy that has loaded.
+    pub fn instance_key(&self) -> &str {
+        &self.zone.instance_key
+    }
+
+    /// How many ticks from now can be put off, unless something arrives, without anyone's noticing.
+    pub fn idle_ticks(&self) -> u32 {
+        let ledger = &self.zone.ledger;
+        let is_idle = self.is_open()
+            && self.occupants.is_empty()
+            && self.viewers.is_empty()
+            && self.awake_npc_count() == 0
+            && ledger.is_settled()
+            && !ledger.has_saves_to_queue()
+            && !self.zone.wants_to_retire;
+        let until_timer = self
+            .zone
+            .timers
+            .next_tick()
+            .map_or(u32::MAX, |due| due.saturating_sub(self.zone.space.tick()));
+        if is_idle { until_timer.min(self.zone.world.constants.ticks(MAX_IDLE_MS)) } else { 0 }
     }
 
     /// Runs something as if it were one of the game's rules.
@@ -263,13 +320,10 @@ impl<G: Game> Simulation<G> {
         self.zone.social.lines_relayed(news);
     }
 
-    pub fn pushed(&mut self, news: v1::ZoneNews) {
-        self.zone.social.pushed(news.news.unwrap_or_default(), news.letters_wait);
-    }
-
     pub fn set_contact(&mut self, contact: Contact) {
         self.zone.social.set_pushes(contact.has_pushes);
         self.zone.ledger.is_database_away = contact.is_database_away;
+        self.zone.is_upgrading = contact.is_upgrading;
     }
 
     /// The other zones' [`Simulation::free_places`].
@@ -295,6 +349,7 @@ impl<G: Game> Simulation<G> {
         self.advance_queue();
         self.collect_saves();
         lap(TickPhase::Saving);
+        self.collect_calls();
         self.zone.deliver_party_news();
         self.output.parties = self.zone.social.take_requests(self.zone.space.tick());
         self.output.party_lines = self.zone.social.take_lines();
@@ -326,6 +381,9 @@ impl<G: Game> Simulation<G> {
         for receipt in self.zone.ledger.take_trivial_receipts() {
             self.rule("settled", |game, zone| game.settled(zone, receipt, true));
         }
+        self.give_up_questions();
+        self.deliver_publications();
+        self.retire_if_due();
         lap(TickPhase::Rules);
     }
 

@@ -78,7 +78,7 @@ impl<G: Game> Simulation<G> {
         Destination { zone: to, position }: &Destination,
     ) -> Outcome {
         let to = if to.is_empty() { self.zone.name() } else { to }.to_owned();
-        self.with_zone(|_, zone| zone.port(id, &to, position.map(Into::into)))
+        self.with_zone(|_, zone| zone.port_anywhere(id, &to, position.map(Into::into)))
     }
 
     fn map(&self) -> ZoneMap {
@@ -88,7 +88,7 @@ impl<G: Game> Simulation<G> {
         }
         let (plan, constants) = (&self.zone.plan, &self.zone.world.constants);
         ZoneMap {
-            zone: plan.name.clone(),
+            zone: self.zone.name().to_owned(),
             cell_size: constants.cell_size,
             view_cells: constants.view_cells,
             min: plan.min.to_array().into(),

@@ -8,7 +8,7 @@ use throng_proto::{
 use super::{Notice, Phase, Simulation, occupants::Stage};
 use crate::{
     EntityId, Game, RecordId, Zone,
-    saves::{RecordState, write_body},
+    saves::{NextZone, RecordState, write_body},
     zone::{Departure, Entity},
 };
 
@@ -19,6 +19,9 @@ impl<G: Game> Simulation<G> {
     /// Takes the answer to [`Output::commit`](super::Output::commit).
     pub fn committed(&mut self, refused: &[u32]) {
         let settlement = self.zone.ledger.settle(refused, self.zone.space.tick());
+        self.note_retirement(refused.is_empty());
+        self.zone.inboxes.settle(&settlement.parcels);
+        self.zone.inboxes.wanted.extend(&settlement.must_fetch);
         // Dropped players keep their connections while the rules hear of it, so that they can be told.
         for (.., state) in &settlement.dropped {
             if let RecordState::Live(entity) = *state {
@@ -31,6 +34,7 @@ impl<G: Game> Simulation<G> {
         }
         for (record, kind, state) in settlement.dropped {
             self.output.notices.push(Notice::Dropped { record });
+            self.zone.inboxes.with_waiting.remove(&record);
             if let RecordState::Live(entity) = state {
                 self.zone.remove(entity);
             }
@@ -65,7 +69,7 @@ impl<G: Game> Simulation<G> {
         // At every tick, since a rule that hears of a last commit may still spawn something.
         if self.phase == Phase::Closing {
             for entity in self.zone.ledger.live_records().collect::<Vec<_>>() {
-                self.release(entity, self.zone.resting_place(entity), String::new());
+                self.release(entity, self.zone.resting_place(entity), NextZone::default());
             }
         }
         if self.phase == Phase::Open {
@@ -103,8 +107,10 @@ impl<G: Game> Simulation<G> {
         }
         let here = self.zone.resting_place(player);
         let (end, place, zone) = match departure {
-            Departure::Goodbye(goodbye) => (End::Goodbye(goodbye.into_wire()), here, String::new()),
-            Departure::ZoneClosing => (End::Moved(Moved {}), here, String::new()),
+            Departure::Goodbye(goodbye) => {
+                (End::Goodbye(goodbye.into_wire()), here, NextZone::default())
+            }
+            Departure::ZoneClosing => (End::Moved(Moved {}), here, NextZone::default()),
             Departure::Port(zone, position) => {
                 let heading = here.map_or(0.0, |here| here.heading);
                 (End::Moved(Moved {}), position.map(|position| Motion::at(position, heading)), zone)
@@ -117,7 +123,7 @@ impl<G: Game> Simulation<G> {
     }
 
     /// Takes an entity out of the zone, and freezes its record with its last snapshot.
-    pub(super) fn release(&mut self, id: EntityId, place: Option<Motion>, zone: String) {
+    pub(super) fn release(&mut self, id: EntityId, place: Option<Motion>, zone: NextZone) {
         let kind = self.zone.space.kind(id);
         if let (Some(kind), Some(Entity { data, record: Some(record), last_transfer })) =
             (kind, self.zone.remove(id))
@@ -149,6 +155,13 @@ impl<G: Game> Simulation<G> {
             occupant.stage = Stage::Claiming;
             self.wanted.push(record);
         } else if kind == RecordKind::Entity {
+            self.want_entity(record);
+        }
+    }
+
+    /// Two claims in flight could load it twice.
+    pub(super) fn want_entity(&mut self, record: RecordId) {
+        if !self.zone.ledger.holds(record) && self.claiming_entities.insert(record) {
             self.wanted.push(record);
         }
     }

@@ -168,9 +168,9 @@ impl Social {
             .collect()
     }
 
-    /// For a line that stays in the zone.
-    pub(crate) fn allow_line(&mut self, character: RecordId, tick: u32) -> Outcome {
-        self.spend(character, tick)?;
+    /// For a line that is not a party's, or a topic's message. The rules' own have no speaker.
+    pub(crate) fn allow_line(&mut self, speaker: Option<RecordId>, tick: u32) -> Outcome {
+        speaker.map_or(Ok(()), |character| self.spend(character, tick))?;
         self.lines.spend(
             u64::from(tick) * u64::from(self.constants.tick_ms),
             ZONE_LINE_RATE,
@@ -331,7 +331,7 @@ impl Social {
     }
 
     /// Not before its arrival is answered, nor while a request of its own may change that.
-    fn knows_party_of(&self, character: RecordId) -> bool {
+    pub(crate) fn knows_party_of(&self, character: RecordId) -> bool {
         let mut pending = self.waiting.iter().chain(self.in_flight.iter().flatten());
         let has_arrived = (self.present.get(&character))
             .is_some_and(|present| !present.newly_connected || present.party.is_some());

@@ -241,9 +241,10 @@ impl Space {
         let viewers: Vec<_> = links.values_mut().map(|link| link.update(self, &effects)).collect();
         let groups = self.encode_groups(changes, &effects, &links);
         let (number, view_cells) = (self.tick, self.constants.view_cells);
-        let batches = (links.keys().zip(groups).zip(viewers))
-            .map(|((link, groups), viewers)| {
-                (*link, TickBatch { epoch, number, unix_us, view_cells, groups, viewers })
+        let batches = (links.iter_mut().zip(groups).zip(viewers))
+            .map(|(((id, link), groups), viewers)| {
+                let broadcasts = std::mem::take(&mut link.broadcasts);
+                (*id, TickBatch { epoch, number, unix_us, view_cells, groups, viewers, broadcasts })
             })
             .collect();
         links.values_mut().for_each(LinkViewers::forget_old_views);

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bytes::Bytes;
 use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
     Cell, View,
-    v1::{Frame, QueuePlace, ViewerUpdate, item, viewer_update::End},
+    v1::{Broadcast, Frame, QueuePlace, ViewerUpdate, item, viewer_update::End},
 };
 
 use super::{Body, Index, Space, effects::SortedEffects, grid::in_view, personal::Lane};
@@ -27,6 +28,7 @@ pub(super) struct LinkViewers {
     unattached: Vec<ViewerUpdate>,
     /// The sessions to visit at this tick: those with news, and those with a personal lane.
     dirty_sessions: Vec<u64>,
+    pub(super) broadcasts: Vec<Broadcast>,
 }
 
 struct Viewer {
@@ -197,6 +199,20 @@ impl Space {
     pub fn send_item(&mut self, id: ViewerId, item: item::Kind) {
         if let Some(viewer) = self.viewer_mut(id) {
             Frame::from(item).encode_raw(&mut viewer.private_items);
+        }
+    }
+
+    /// Sends an encoded frame to many viewers, with one copy for each link.
+    pub(crate) fn broadcast(&mut self, frame: &Bytes, viewers: &[ViewerId]) {
+        for (id, link) in &mut self.links {
+            let sessions: Vec<u64> = viewers
+                .iter()
+                .filter(|viewer| viewer.link == *id)
+                .map(|viewer| viewer.session)
+                .collect();
+            if !sessions.is_empty() {
+                link.broadcasts.push(Broadcast { frame: frame.clone(), sessions });
+            }
         }
     }
 

@@ -4,19 +4,21 @@
 mod allowance;
 mod creatures;
 mod destinations;
+mod instances;
 mod leaving;
 mod motion;
+mod parcels;
 mod players;
 mod requests;
 mod saving;
 mod sight;
 mod talk;
+mod topics;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use throng_nav::NavMesh;
 use throng_proto::{Code, Motion};
 
 pub(crate) use self::{
@@ -30,18 +32,22 @@ pub(crate) use self::{
 pub use self::{
     destinations::FreePlaces,
     leaving::LeaveCause,
-    requests::{REQUEST_TIMEOUT, Work},
+    requests::{FoundCharacter, REQUEST_TIMEOUT, Work},
     talk::{Party, PartyAction, PartyMember},
 };
 use crate::{
     Class, EntityId, Game, Outcome, RecordId, Refusal,
     npcs::Npcs,
+    parcels::{Inboxes, Postage},
     plan::{WorldPlan, ZonePlan},
     refusal::within_limit,
-    saves::{Ledger, RecordState, SavePolicy},
+    relay::Relay,
+    saves::{Ledger, RecordState},
+    simulation::Settings,
     social::Social,
     space::{MAX_ENTITIES, Space},
     timers::{MAX_TIMERS, Timers},
+    topics::Topics,
     watches::Watches,
 };
 
@@ -53,7 +59,16 @@ const MAX_LABEL_BYTES: usize = 128;
 /// or a `NO_SUCH_ENTITY` refusal, once it is gone.
 pub struct Zone<G: Game> {
     pub(crate) world: Arc<WorldPlan>,
+    pub(crate) name: String,
     pub(crate) plan: ZonePlan,
+    /// For a copy, once it has loaded.
+    pub(crate) instance_key: String,
+    pub(crate) wants_to_retire: bool,
+    pub(crate) is_upgrading: bool,
+    pub(crate) postage: Postage,
+    pub(crate) inboxes: Inboxes,
+    pub(crate) topics: Topics,
+    pub(crate) relay: Relay,
     pub(crate) space: Space,
     pub(crate) ledger: Ledger,
     pub(crate) timers: Timers,
@@ -118,14 +133,9 @@ impl NewEntity {
 }
 
 impl<G: Game> Zone<G> {
-    pub(crate) fn new(
-        world: Arc<WorldPlan>,
-        plan: ZonePlan,
-        mesh: Option<Arc<NavMesh>>,
-        policy: SavePolicy,
-        epoch: u64,
-        seed: u64,
-    ) -> Self {
+    pub(crate) fn new(settings: Settings, postage: Postage) -> Self {
+        let Settings { world, zone: name, mesh, saves: policy, epoch, seed, .. } = settings;
+        let plan = world.zone(&name).expect("the zone is in the world").clone();
         Self {
             space: Space::new(world.constants),
             ledger: Ledger::new(policy, world.constants),
@@ -134,7 +144,7 @@ impl<G: Game> Zone<G> {
             npcs: Npcs::new(mesh, &plan, world.constants, seed),
             respawns: Respawns::default(),
             requests: Requests::default(),
-            social: Social::new(&plan.name, epoch, world.constants),
+            social: Social::new(&name, epoch, world.constants),
             rng: fastrand::Rng::with_seed(seed),
             unix_ms: 0,
             entities: FxHashMap::default(),
@@ -145,13 +155,22 @@ impl<G: Game> Zone<G> {
             unreadable_entities: Vec::new(),
             request_number: 0,
             effects: Default::default(),
+            instance_key: String::new(),
+            wants_to_retire: false,
+            is_upgrading: false,
+            postage,
+            inboxes: Inboxes::default(),
+            topics: Topics::default(),
+            relay: Relay::default(),
             world,
+            name,
             plan,
         }
     }
 
+    /// For a copy of an instanced zone it is `TEMPLATE#NUMBER`, and is never used again.
     pub fn name(&self) -> &str {
-        &self.plan.name
+        &self.name
     }
 
     /// Where characters appear when they have no place of their own.
@@ -188,6 +207,9 @@ impl<G: Game> Zone<G> {
     pub fn spawn(&mut self, new: NewEntity, data: G::Data) -> Outcome<EntityId> {
         within_limit("entities in the zone", self.entities.len() + 1, MAX_ENTITIES)?;
         self.check_motion(&new.motion)?;
+        if new.persistent {
+            self.require_room_for_record()?;
+        }
         let id = self.space.spawn(new.kind, new.class, new.motion);
         let record = new.persistent.then(|| self.create_record(id));
         self.entities.insert(id, Entity { data, record, last_transfer: 0 });
@@ -270,6 +292,10 @@ impl<G: Game> Zone<G> {
         self.labels.remove(&id);
         if let Some(player) = self.players.remove(&id) {
             self.social.leave(player.record);
+            self.topics.forget(id);
+        }
+        if let Some(record) = self.record(id) {
+            self.inboxes.with_waiting.remove(&record);
         }
         self.entities.remove(&id)
     }

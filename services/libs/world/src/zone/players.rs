@@ -7,12 +7,13 @@ use glam::Vec3;
 use throng_proto::{
     Code,
     v1::{Slot, item::Kind},
+    zone_name,
 };
 
 use super::{Allowance, Leaving, Zone};
 use crate::{
     Account, EntityId, Game, Outcome, RecordId, Refusal, ids::ViewerId, movement::MoveChecker,
-    refusal::within_limit,
+    refusal::within_limit, saves::NextZone,
 };
 
 const MAX_OWN_SLOTS: usize = 16;
@@ -48,7 +49,7 @@ pub(crate) enum Departure {
     /// The connection ends with this goodbye once the character is saved.
     Goodbye(Refusal),
     /// The connection goes on in this zone, at this place or at its entrance.
-    Port(String, Option<Vec3>),
+    Port(NextZone, Option<Vec3>),
     /// The connection goes on wherever this zone next runs.
     ZoneClosing,
 }
@@ -108,22 +109,44 @@ impl<G: Game> Zone<G> {
 
     /// Sends a player to `position` in another zone, or to its entrance, on the same connection.
     /// The player leaves this zone when the present rule returns. If the other is full, it refuses with
-    /// `ZONE_FULL`.
+    /// `ZONE_FULL`. It reaches no copy of an instanced zone: see [`Zone::port_to_instance`].
     pub fn port(&mut self, id: EntityId, zone: &str, position: Option<Vec3>) -> Outcome {
+        // A game may pass on a name from a client, which must not open another party's copy.
+        if zone_name::is_copy(zone) && zone != self.name {
+            return Err(Refusal::with_code(Code::NO_SUCH_ZONE, "a copy is entered by its key"));
+        }
+        self.port_anywhere(id, zone, position)
+    }
+
+    /// The same, and to a copy by its name too.
+    pub(crate) fn port_anywhere(
+        &mut self,
+        id: EntityId,
+        zone: &str,
+        position: Option<Vec3>,
+    ) -> Outcome {
         self.player_mut(id)?;
         self.check_destination(zone, position)?;
-        if zone == self.plan.name {
+        if zone == self.name {
             return self.teleport(id, position.unwrap_or(self.plan.entrance));
         }
-        self.require_saves()?;
-        if !self.destinations.take_place(zone, self.space.now_ms()) {
-            return Err(Refusal::with_code(Code::ZONE_FULL, format!("{zone} is full")));
+        if zone_name::is_copy(zone) {
+            self.require_upgraded()?;
+        } else if self.world.zone(zone).is_some_and(|plan| plan.instancing.is_some()) {
+            return Err(Refusal::with_code(
+                Code::NO_SUCH_ZONE,
+                format!("{zone} is instanced, and is entered by a key"),
+            ));
         }
-        self.departures.push_back((id, Departure::Port(zone.to_owned(), position)));
+        self.require_saves()?;
+        if !self.destinations.take_place(zone, None, self.space.now_ms()) {
+            return Err(zone_full(zone));
+        }
+        self.departures.push_back((id, Departure::Port(NextZone::named(zone), position)));
         Ok(())
     }
 
-    /// Refuses a zone or a place that [`Zone::port`] can never reach.
+    /// Refuses a zone or a place that no port can ever reach.
     pub fn check_destination(&self, zone: &str, position: Option<Vec3>) -> Outcome {
         let Some(plan) = self.world.zone(zone) else {
             return Err(Refusal::with_code(
@@ -178,4 +201,8 @@ impl<G: Game> Zone<G> {
             || Refusal::with_code(Code::NO_SUCH_ENTITY, format!("there is no player {id}"));
         self.players.get_mut(&id).ok_or_else(missing)
     }
+}
+
+pub(super) fn zone_full(zone: &str) -> Refusal {
+    Refusal::with_code(Code::ZONE_FULL, format!("{zone} is full"))
 }

@@ -9,13 +9,12 @@ use super::{Zone, no_such};
 use crate::{
     EntityId, Game, Outcome, Receipt, RecordId, Refusal, Save,
     refusal::within_limit,
-    saves::{MAX_WAITING_NOTES, RecordState},
+    saves::{MAX_AUDIT_BYTES, MAX_WAITING_NOTES, RecordState},
 };
 
-const MAX_AUDIT_BYTES: usize = 1024;
 /// A group is never split. With these two, the largest fits in a message to the persistence service.
 const MAX_GROUP_RECORDS: usize = 512;
-const MAX_GROUP_NOTES: usize = 50_000;
+pub(super) const MAX_GROUP_NOTES: usize = 50_000;
 
 impl<G: Game> Zone<G> {
     pub fn data(&self, id: EntityId) -> Outcome<&G::Data> {
@@ -49,8 +48,13 @@ impl<G: Game> Zone<G> {
         change(&mut giver, &mut taker)?;
         *self.edit(from, Save::Now)? = giver;
         *self.edit(to, Save::Now)? = taker;
-        self.log_transfer(from, to);
-        self.log_transfer(to, from);
+        for (id, other) in [(from, to), (to, from)] {
+            let other = self.record(other).map_or(0, |record| record.0);
+            self.log_transfer(
+                id,
+                TransferEntry { other, unix_ms: self.unix_ms, ..TransferEntry::default() },
+            );
+        }
         Ok(self.ledger.issue_receipt(&records))
     }
 
@@ -111,6 +115,14 @@ impl<G: Game> Zone<G> {
         self.ledger.entity_of(record)
     }
 
+    /// Every persistent entity in the zone, oldest first.
+    pub fn persistent_entities(&self) -> Vec<EntityId> {
+        let mut entities: Vec<EntityId> =
+            self.ledger.live_records().filter(|id| !self.players.contains_key(id)).collect();
+        entities.sort_unstable();
+        entities
+    }
+
     /// The records of persistent entities that could not be loaded, and are left in the database as they
     /// are. Look here in [`Game::started`] before replacing an entity that seems to be missing.
     pub fn unreadable_entities(&self) -> &[RecordId] {
@@ -118,18 +130,15 @@ impl<G: Game> Zone<G> {
     }
 
     /// Numbers a character's side of a transfer, so that a restore can tell that its list is whole.
-    fn log_transfer(&mut self, id: EntityId, other: EntityId) {
-        let other = self.record(other).map_or(0, |record| record.0);
+    pub(super) fn log_transfer(&mut self, id: EntityId, entry: TransferEntry) {
         if let Some(entity) = self.entities.get_mut(&id).filter(|entity| entity.last_transfer > 0)
             && let Some(RecordId(record)) = entity.record
         {
             entity.last_transfer += 1;
-            let number = entity.last_transfer;
             self.ledger.log_transfer(TransferEntry {
                 record,
-                number,
-                unix_ms: self.unix_ms,
-                other,
+                number: entity.last_transfer,
+                ..entry
             });
         }
     }
@@ -150,7 +159,7 @@ impl<G: Game> Zone<G> {
 
     /// The entities' records, if they and all that are joined to them can be one group, with a
     /// further receipt or audit entry.
-    fn group(
+    pub(super) fn group(
         &self,
         ids: impl IntoIterator<Item = EntityId>,
         max_notes: usize,
@@ -162,7 +171,7 @@ impl<G: Game> Zone<G> {
         Ok(records)
     }
 
-    fn require_room_to_wait(&self) -> Outcome {
+    pub(super) fn require_room_to_wait(&self) -> Outcome {
         if self.ledger.waiting_notes() >= MAX_WAITING_NOTES {
             let detail = format!("{MAX_WAITING_NOTES} changes already wait for the database");
             return Err(Refusal::with_code(Code::SAVES_STALLED, detail));

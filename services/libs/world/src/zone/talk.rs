@@ -51,17 +51,11 @@ impl<G: Game> Zone<G> {
     pub fn chat(&mut self, speaker: EntityId, channel: Channel, text: &str) -> Outcome {
         let (player, text) = (self.player_mut(speaker)?, text.trim());
         let (character, from) = (player.record, player.name.clone());
-        if text.chars().count() > MAX_CHAT_CHARACTERS || lines::is_blank(text) {
-            return Err(Refusal::with_code(
-                Code::BAD_CHAT,
-                format!("a line is 1 to {MAX_CHAT_CHARACTERS} characters, on one line"),
-            ));
-        }
-        lines::check(text).map_err(|cause| Refusal::with_code(Code::BAD_CHAT, cause))?;
+        check_line(text)?;
         if channel == Channel::Party {
             return self.request_of_party(character, Kind::Say(text.to_owned()), false);
         }
-        self.social.allow_line(character, self.space.tick())?;
+        self.social.allow_line(Some(character), self.space.tick())?;
         let listeners: Vec<EntityId> = if channel == Channel::Zone {
             self.players().collect()
         } else {
@@ -84,9 +78,7 @@ impl<G: Game> Zone<G> {
         let sees_guest = matches!(&action, PartyAction::Invite(name)
             if name.len() <= MAX_NAME_BYTES && self.sees_hidden_player(player, name));
         let kind = match action {
-            PartyAction::Invite(name)
-                if name.len() > MAX_NAME_BYTES || lines::check(&name).is_err() =>
-            {
+            PartyAction::Invite(name) if !could_be_name(&name) => {
                 return Err(Refusal::with_code(
                     Code::NO_SUCH_PLAYER,
                     "no character has such a name",
@@ -111,6 +103,11 @@ impl<G: Game> Zone<G> {
         };
         let members = roster.members.iter().map(member).collect();
         Some(Party { id: roster.party, leader: RecordId(roster.leader), members })
+    }
+
+    /// False for a moment after the player has arrived, while [`Zone::party_of`] may not have its party yet.
+    pub fn knows_party_of(&self, player: EntityId) -> bool {
+        self.record(player).is_some_and(|character| self.social.knows_party_of(character))
     }
 
     /// The other members of a player's party who are in this zone. They see one another at any distance.
@@ -152,4 +149,18 @@ impl<G: Game> Zone<G> {
             }
         }
     }
+}
+
+pub(super) fn check_line(text: &str) -> Outcome {
+    if text.chars().count() > MAX_CHAT_CHARACTERS || lines::is_blank(text) {
+        return Err(Refusal::with_code(
+            Code::BAD_CHAT,
+            format!("a line is 1 to {MAX_CHAT_CHARACTERS} characters, on one line"),
+        ));
+    }
+    lines::check(text).map_err(|cause| Refusal::with_code(Code::BAD_CHAT, cause))
+}
+
+pub(super) fn could_be_name(name: &str) -> bool {
+    name.len() <= MAX_NAME_BYTES && lines::check(name).is_ok()
 }

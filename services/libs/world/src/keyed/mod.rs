@@ -1,0 +1,146 @@
+//! Keyed records: state that belongs to no zone. This file has what a game implements and calls.
+
+mod draft;
+mod kinds;
+mod loaded;
+mod shard;
+
+use std::{
+    collections::BTreeMap,
+    ops::{Deref, DerefMut},
+};
+
+use throng_proto::v1;
+
+pub(crate) use self::kinds::Kinds;
+pub use self::{
+    kinds::KeyedKind,
+    shard::{Shard, ShardOutput},
+};
+use crate::{DataError, Delivery, Outcome, Parcel, Receiver, refusal::within_limit, topics};
+
+const MAX_TIMERS: usize = 1024;
+const MAX_PUBLICATIONS: usize = 16;
+
+/// The rules of one kind of keyed record, such as `bank` for the keys `bank:ACCOUNT`. Name them in
+/// [`Game::keyed_records`](crate::Game::keyed_records).
+///
+/// A record has one owner in the cluster, which runs these rules one message at a time. They must not
+/// block, and must act only through the record that they are given: a rule may be run again for the same
+/// message, and then only its last run counts. An error or a panic undoes that message alone.
+#[allow(unused_variables)]
+pub trait KeyedRules: Send + Sync + 'static {
+    /// All of it is saved, in 1 MiB at most.
+    type Data: Send + 'static;
+
+    /// The data of a record that gets its first parcel, which is then offered to it. The record is created
+    /// only if it takes that. With `None`, the parcel goes back.
+    fn create(&self, key: &str, parcel: &Parcel) -> Option<Self::Data>;
+
+    fn encode(&self, data: &Self::Data) -> Vec<u8>;
+
+    fn decode(&self, bytes: &[u8]) -> Result<Self::Data, DataError>;
+
+    /// Turns data of the [`Game::SCHEMA`](crate::Game::SCHEMA) `schema` into data of the next.
+    fn upgrade(&self, schema: u32, bytes: Vec<u8>) -> Result<Vec<u8>, DataError> {
+        Ok(bytes)
+    }
+
+    /// The data as JSON, for support.
+    fn describe(&self, data: &Self::Data) -> Option<String> {
+        None
+    }
+
+    /// A parcel is offered. After three errors or panics, it is set aside for an operator.
+    fn received(
+        &self,
+        record: &mut KeyedRecord<Self::Data>,
+        parcel: &Parcel,
+    ) -> Result<Delivery, DataError>;
+
+    /// A timer is due. It is cleared in the commit that saves what this does. After an error or a panic,
+    /// it is due again in a minute.
+    fn timer(&self, record: &mut KeyedRecord<Self::Data>, tag: u64) -> Result<(), DataError> {
+        Ok(())
+    }
+
+    /// Answers [`Zone::ask`](crate::Zone::ask) from committed data, in 16 KiB at most. `data` is `None` if
+    /// the record does not exist.
+    fn answer(
+        &self,
+        key: &str,
+        data: Option<&Self::Data>,
+        question: &[u8],
+    ) -> Result<Vec<u8>, DataError> {
+        Err("these rules answer no questions".into())
+    }
+}
+
+/// A keyed record while it handles one message. It can also do all that a [`Receiver`] can.
+pub struct KeyedRecord<'a, Data> {
+    receiver: Receiver<'a, Data>,
+    changes: &'a mut KeyedChanges,
+}
+
+/// What one rule has asked for, beyond what any receiver can.
+pub(crate) struct KeyedChanges {
+    key: String,
+    /// All of the record's, by tag.
+    timers: BTreeMap<u64, u64>,
+    published: Vec<v1::TopicMessage>,
+    deletes: bool,
+}
+
+impl<Data> KeyedRecord<'_, Data> {
+    pub fn key(&self) -> &str {
+        &self.changes.key
+    }
+
+    /// Calls [`KeyedRules::timer`] at that wall time, or as soon after it as the cluster runs. It replaces
+    /// the record's timer with the same tag.
+    pub fn set_timer(&mut self, tag: u64, unix_ms: u64) -> Outcome {
+        let timers = &mut self.changes.timers;
+        within_limit(
+            "timers of a keyed record",
+            timers.len() + usize::from(!timers.contains_key(&tag)),
+            MAX_TIMERS,
+        )?;
+        // SQL holds it as a signed number, in which 0 means no timer.
+        timers.insert(tag, unix_ms.clamp(1, i64::MAX.cast_unsigned()));
+        Ok(())
+    }
+
+    pub fn cancel_timer(&mut self, tag: u64) {
+        self.changes.timers.remove(&tag);
+    }
+
+    /// Publishes on a topic once the commit is durable. Like any such message, it may be lost.
+    pub fn publish(&mut self, topic: &str, data: Vec<u8>) -> Outcome {
+        within_limit(
+            "publications for one message",
+            self.changes.published.len() + 1,
+            MAX_PUBLICATIONS,
+        )?;
+        self.changes.published.push(topics::checked_message(topic, data)?);
+        Ok(())
+    }
+
+    /// Deletes the record and its timers when the rule returns. The next parcel is a first one again.
+    pub fn delete(&mut self) {
+        self.changes.deletes = true;
+    }
+}
+
+impl<'a, Data> Deref for KeyedRecord<'a, Data> {
+    type Target = Receiver<'a, Data>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.receiver
+    }
+}
+
+impl<Data> DerefMut for KeyedRecord<'_, Data> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.receiver
+    }
+}
