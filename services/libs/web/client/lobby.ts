@@ -80,7 +80,9 @@ export class Lobby {
   async create(character: NewCharacter): Promise<Character> {
     const before = new Set(this.characters.map(({ id }) => id));
     await this.#ask({ create: character }, "characters");
-    const created = this.characters.findLast(({ id }) => !before.has(id));
+    const added = this.characters.filter(({ id }) => !before.has(id));
+    // Another connection of the account may have made one meanwhile.
+    const created = added.find(({ name }) => name === character.name.trim()) ?? added.at(-1);
     if (!created) throw violation("the new character is not listed");
     return created;
   }

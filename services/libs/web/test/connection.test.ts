@@ -114,3 +114,10 @@ test("text from the server is a bad frame", async (t) => {
   network.socket.onmessage?.({ data: "hello" });
   assert.deepEqual(heard(client), ["disconnected BAD_FRAME"]);
 });
+
+test("create returns the character that was asked for, though another connection has made one too", async (t) => {
+  const network = new Network(t);
+  const creating = (await network.lobby()).create({ name: " Ada " });
+  network.socket.deliver(frame({ case: "characters", value: { characters: [{ id: 1n, name: "Ada" }, { id: 2n, name: "Bo" }] } }));
+  assert.equal((await creating).id, 1n);
+});
