@@ -1,7 +1,7 @@
 // What only the sample game has: chat, parties, fighting, death, loot, trade, parcels and travel.
 
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
-import type { Client, ClientEvent } from "../client/index.js";
+import type { Client, ClientEvent, ThrongError } from "../client/index.js";
 import { type Actor, type Cast, isDead } from "./cast.js";
 import { ActionSchema, BagSchema, NoticeSchema, type Settled, Settled_Kind } from "./generated/sample_pb.js";
 import { showBag } from "./hud/bag.js";
@@ -13,7 +13,7 @@ import { PartyPanel } from "./hud/party.js";
 import { Trade } from "./hud/trade.js";
 import { setUpTravel, showTravelFrom } from "./hud/travel.js";
 import { type News, parcelNews } from "./parcel-news.js";
-import { Request } from "./requests.js";
+import { Request, mayConcernTrade } from "./requests.js";
 import { Talk } from "./talk.js";
 import { type Act, type Action, type Errand, Targeting } from "./targeting.js";
 import type { Walker } from "./walker.js";
@@ -103,15 +103,17 @@ export class Adventure {
       case "invited":
         this.party.invited(event.party, event.from);
         break;
-      case "refused":
-        if (event.error.request === Request.TRADE && event.error.name !== "LOGOUT_INTERRUPTED") this.#trade.refused(event.error);
-        this.#windows.refused(event.error);
-        break;
       case "lobby":
         this.party.dismiss();
         break;
       default:
     }
+  }
+
+  /** Returns whether a window has shown it. */
+  refused(error: ThrongError): boolean {
+    if (mayConcernTrade(error)) this.#trade.refused(error);
+    return this.#windows.refused(error);
   }
 
   frame(me: Actor | undefined, nowMs: number): void {

@@ -19,7 +19,6 @@ import { Minimap } from "./view/minimap.js";
 import { type Renderer, groundUnder } from "./view/renderer.js";
 import type { Scenery } from "./view/scenery.js";
 import { Walker } from "./walker.js";
-import { isRefusedLook } from "./windows/windows.js";
 import { title } from "./world.js";
 
 /** Panels change less often than frames are drawn, since each change costs a layout. */
@@ -203,7 +202,7 @@ export class Game {
         this.#camping.begin(event.ms);
         break;
       case "refused":
-        if (!isRefusedLook(event.error)) this.#refused(event.error);
+        if (!this.#adventure?.refused(event.error)) this.#refused(event.error);
         break;
       case "reconnecting":
         this.#state = "waiting";

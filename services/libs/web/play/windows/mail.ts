@@ -32,8 +32,7 @@ export class Mail {
     onSubmit("post-form", () => {
       const post = { to: this.#to.value.trim(), text: this.#text.value, goods: this.#goods.goods };
       act({ case: "mail", value: { kind: { case: "post", value: post } } });
-      // Or a second click would send the coins twice.
-      this.#send.disabled = true;
+      this.#lock(true);
     });
   }
 
@@ -49,11 +48,16 @@ export class Mail {
 
   /** Ends the wait for a post, if there is one. */
   posted(isSent: boolean): void {
-    this.#send.disabled = false;
+    this.#lock(false);
     if (!isSent) return;
     this.#to.value = this.#text.value = "";
     this.#text.setCustomValidity("");
     this.#goods.clear();
+  }
+
+  /** While a post is under way, a second click would send its coins twice, and new text would be cleared with it. */
+  #lock(isLocked: boolean): void {
+    this.#send.disabled = this.#to.readOnly = this.#text.readOnly = isLocked;
   }
 
   #row({ id, from, text, goods }: Letter): HTMLElement {

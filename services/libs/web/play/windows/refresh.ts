@@ -11,10 +11,14 @@ export class Refresh {
   #dueMs = -Infinity;
   #askedMs: number | undefined;
 
+  get isWaiting(): boolean {
+    return this.#askedMs !== undefined;
+  }
+
   /** Returns whether to ask now, and takes it that the caller does. */
   poll(nowMs: number): boolean {
-    const isWaiting = this.#askedMs !== undefined && nowMs - this.#askedMs < PATIENCE_MS;
-    if (isWaiting || nowMs < this.#dueMs) return false;
+    const mayBeAnswered = this.#askedMs !== undefined && nowMs - this.#askedMs < PATIENCE_MS;
+    if (mayBeAnswered || nowMs < this.#dueMs) return false;
     this.#askedMs = nowMs;
     this.#dueMs = nowMs + EVERY_MS;
     return true;

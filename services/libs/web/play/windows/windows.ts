@@ -16,11 +16,6 @@ import { Refresh } from "./refresh.js";
 const NAMES = ["bank", "mail", "market", "guild"] as const;
 type Name = (typeof NAMES)[number];
 
-/** A look is refused in its window and not in the log, since the next one follows by itself. */
-export function isRefusedLook({ request }: ThrongError): boolean {
-  return NAMES.some((name) => Request[name] === request);
-}
-
 export class Windows {
   readonly #windows: { bank: Bank; mail: Mail; market: Market; guild: Guild };
   readonly #refresh = { bank: new Refresh(), mail: new Refresh(), market: new Refresh(), guild: new Refresh() };
@@ -93,14 +88,15 @@ export class Windows {
     }
   }
 
-  refused(error: ThrongError): void {
-    const name = NAMES.find((name) => Request[name] === error.request);
-    if (name) {
-      this.#refresh[name].answered();
-      fill(`${name}-problem`, explain(error));
-    } else {
-      this.#windows.mail.posted(false);
-    }
+  /** Returns whether it was a look's. That is shown in its window alone, since the next look follows by itself. */
+  refused(error: ThrongError): boolean {
+    const isUnanswered = error.request === Request.NONE && error.name === "UNAVAILABLE";
+    const name = NAMES.find((name) => (isUnanswered ? this.#refresh[name].isWaiting : Request[name] === error.request));
+    if (error.request === Request.NONE || error.request === Request.OTHER) this.#windows.mail.posted(false);
+    if (!name) return false;
+    this.#refresh[name].answered();
+    fill(`${name}-problem`, explain(error));
+    return true;
   }
 
   /** What was asked of another zone, or on another connection, gets no answer. */
