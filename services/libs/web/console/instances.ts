@@ -63,7 +63,6 @@ export class Instances {
   }
 }
 
-function tally({ count, more, instances }: InstanceList): string {
-  if (!more) return number(count);
-  return `the newest ${number(instances.length)}${count > instances.length ? ` of ${number(count)}` : ""}`;
+function tally({ count, more }: InstanceList): string {
+  return more ? `the newest ${number(count)}` : number(count);
 }
