@@ -77,6 +77,12 @@ export class Player {
     await this.press("Enter");
   }
 
+  /** Presses a button among the zones to port to. */
+  async travel(label: string): Promise<void> {
+    await this.press("p");
+    await button(this.page.locator("#travel"), label).click();
+  }
+
   /** Waits until the page shows this text there. */
   async shows(selector: string, text: string | RegExp): Promise<void> {
     await this.page.locator(selector).filter({ hasText: text }).first().waitFor();
