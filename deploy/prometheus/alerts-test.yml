@@ -84,12 +84,15 @@ tests:
       - {alertname: ThrongZoneReplicaLost, eval_time: 21m, exp_alerts: *replica_lost}
 
   # A zone's series end when it leaves a replica. The lair moves to another replica, which is no fault.
+  # Nor is the retirement of the crypt's last copy.
   - name: ThrongZoneStopped
     interval: 15s
     input_series:
       - {series: 'throng_tick_seconds_count{zone="marsh", instance="z1"}', values: 0+300x20 stale}
       - {series: 'throng_tick_seconds_count{zone="lair", instance="z1"}', values: 0+300x20 stale}
       - {series: 'throng_tick_seconds_count{zone="lair", instance="z2"}', values: _x21 0+300x20}
+      - {series: 'throng_tick_seconds_count{zone="crypt", instance="z1"}', values: 0+300x20 stale}
+      - {series: 'throng_zone_copies{zone="crypt", instance="z1"}', values: 1x20 stale}
     alert_rule_test:
       - {alertname: ThrongZoneStopped, eval_time: 4m}
       - alertname: ThrongZoneStopped
@@ -267,3 +270,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Saves wait for an operator."}
+
+  - name: ThrongParcelsSetAside
+    interval: 15s
+    input_series:
+      - {series: 'throng_parcels_set_aside', values: 0x20 1x20}
+    alert_rule_test:
+      - {alertname: ThrongParcelsSetAside, eval_time: 4m}
+      - alertname: ThrongParcelsSetAside
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Parcels wait for an operator."}

@@ -41,11 +41,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A zone replica died or went silent, and lost its zones."}
 
-      # A zone that ticked in the last hour and now ticks nowhere.
+      # A zone that ticked in the last hour and now ticks nowhere. An instanced one may just have no copy.
       - alert: ThrongZoneStopped
         expr: |
           sum by (zone) (rate(throng_tick_seconds_count[1h])) > 0
           unless sum by (zone) (rate(throng_tick_seconds_count[1m])) > 0
+          unless sum by (zone) (max_over_time(throng_zone_copies[1h]))
         for: 1m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.zone }} runs nowhere."}
@@ -122,3 +123,8 @@ groups:
         expr: max(throng_saves_set_aside) > 0
         labels: {severity: warning}
         annotations: {summary: "Saves wait for an operator."}
+
+      - alert: ThrongParcelsSetAside
+        expr: max(throng_parcels_set_aside) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Parcels wait for an operator."}
