@@ -46,6 +46,11 @@ impl Crowd {
         crowd
     }
 
+    pub(crate) fn add(&mut self, mut player: Player, place: Vec3) {
+        player.client = player.client.blind();
+        self.0.push(Member { player, place, epoch: (0, Instant::now()) });
+    }
+
     /// Takes frames, and with `moves` paces about, until the wait ends.
     pub(crate) async fn during<T>(&mut self, moves: bool, wait: impl Future<Output = T>) -> T {
         let playing = async {

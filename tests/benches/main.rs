@@ -5,6 +5,7 @@
 mod all_pairs;
 mod bystanders;
 mod comparisons;
+mod copies;
 mod cpu;
 mod crowd;
 mod failover;
@@ -12,10 +13,12 @@ mod floor;
 mod links;
 mod logins;
 mod outages;
+mod parcels;
 mod parties;
 mod profilers;
 mod replication;
 mod soak;
+mod topics;
 mod upgrade;
 mod whole_tick;
 mod writer;
@@ -52,17 +55,28 @@ async fn main() {
         Some("writer") => writer::run().await,
         Some("saves") => comparisons::saves(number(1, 3)).await,
         Some("corpses") => comparisons::corpses(number(1, 3)).await,
+        Some("parcels") => parcels::run(number(1, 60)).await,
+        Some("withdrawals") => parcels::withdrawals(number(1, 60)).await,
+        Some("topics") => topics::run().await,
+        Some("copies") => copies::run(number(1, 2000)).await,
+        Some("empty") => copies::empty_zones().await,
         Some("faults") => {
-            let findings =
-                throng_tests::faults::run(PROGRAM, number(2, 1), 100, number(1, 300) as usize)
-                    .await;
+            let scenario = arguments.get(3).map_or("saves", String::as_str);
+            let findings = throng_tests::faults::run(
+                PROGRAM,
+                scenario,
+                number(2, 1),
+                100,
+                number(1, 300) as usize,
+            )
+            .await;
             println!(
                 "faults: {:?}\ntotals read from SQL between faults: {} times\n\n{}",
                 findings.faults, findings.audits, findings.report
             );
         }
         _ => eprintln!(
-            "usage: tests/run bench replication [WORKLOAD PLAYERS] | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | faults [COUNT [SEED]]"
+            "usage: tests/run bench replication [WORKLOAD PLAYERS] | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | faults [COUNT [SEED [SCENARIO]]]"
         ),
     }
 }

@@ -1,12 +1,14 @@
-//! A rolling upgrade from the release that `THRONG_OLD_BIN` names, under `saves`, with the services
-//! in every order, and a rollback after the last. Two players' party spans the replicas throughout.
+//! A rolling upgrade from the release that `THRONG_OLD_BIN` names, under `economy`, with the services
+//! in every order, and a rollback after the last two. Two players' party spans the replicas throughout.
 
 use std::time::Duration;
 
-use throng_loadtest::engine;
+use futures_util::TryStreamExt;
+use throng_loadtest::{SavedData, engine};
+use throng_persistence::store::Store;
 use throng_tests::{
     deployment::{Deployment, Layout, plan},
-    player::{Player, form_party, join, tell_party},
+    player::{form_party, join, playing, tell_party},
     servers::eventually,
 };
 use tokio::time::{Instant, sleep};
@@ -20,6 +22,8 @@ enum Service {
     Persistence,
 }
 
+const SERVICES: usize = 3;
+/// And as long again with every replica new.
 const SECONDS_PER_SERVICE: u64 = 16;
 
 pub(crate) async fn run() {
@@ -28,6 +32,7 @@ pub(crate) async fn run() {
         .expect("THRONG_OLD_BIN names the old release's test-server");
     let upgrade = |order: [Service; 3]| order.map(|service| (service, PROGRAM)).to_vec();
     let mut runs = [[G, Z, P], [G, P, Z], [Z, G, P], [Z, P, G], [P, G, Z], [P, Z, G]].map(upgrade);
+    runs[4].extend([Z, G, P].map(|service| (service, old.as_str())));
     runs[5].extend([P, G, Z].map(|service| (service, old.as_str())));
     for steps in runs {
         roll(&old, &steps).await;
@@ -37,9 +42,9 @@ pub(crate) async fn run() {
 async fn roll(old: &str, steps: &[(Service, &str)]) {
     let mut deployment = Layout { program: old, replicas: 2, ..REAL }.deploy().await;
     deployment.settled().await;
-    let seconds = SECONDS_PER_SERVICE * steps.len() as u64;
+    let seconds = SECONDS_PER_SERVICE * (steps.len() as u64 + 1);
     let (scenario, plan, target) =
-        (throng_tests::scenario("saves"), plan(100, seconds), deployment.target());
+        (throng_tests::scenario("economy"), plan(100, seconds), deployment.target());
     let (begin, begun) = tokio::sync::oneshot::channel();
     let rolling = async {
         begun.await.expect("the bots get in");
@@ -47,17 +52,18 @@ async fn roll(old: &str, steps: &[(Service, &str)]) {
         let (mut ada, mut bob) = (join(&deployment, "Ada").await, join(&deployment, "Bob").await);
         bob.port("marsh").await;
         form_party(&mut ada, &mut bob, "Bob").await;
-        for (service, program) in steps {
+        for (index, (service, program)) in steps.iter().enumerate() {
+            if index == SERVICES {
+                playing(&mut [&mut ada, &mut bob], sleep(Duration::from_secs(SECONDS_PER_SERVICE)))
+                    .await;
+            }
             deployment.program = program.into();
             for _ in 0..if matches!(service, Service::Gateway) { 1 } else { 2 } {
                 let replacing = async {
                     replace_oldest(&mut deployment, *service).await;
                     sleep(Duration::from_secs(4)).await;
                 };
-                tokio::select! {
-                    () = replacing => {}
-                    () = keep_playing([&mut ada, &mut bob]) => {}
-                }
+                playing(&mut [&mut ada, &mut bob], replacing).await;
                 tell_party(&mut ada, &mut bob, &format!("at {:?}", start.elapsed())).await;
                 tell_party(&mut bob, &mut ada, &format!("and at {:?}", start.elapsed())).await;
             }
@@ -79,7 +85,22 @@ async fn roll(old: &str, steps: &[(Service, &str)]) {
     let playing =
         engine::run(&*scenario, &plan, target, || begin.send(()).expect("the rollout waits"));
     let (report, ()) = tokio::join!(playing, rolling);
-    let report = report.expect("the load test runs");
+    let mut report = report.expect("the load test runs");
+    let is_rolled_back = steps.len() > SERVICES;
+    if is_rolled_back {
+        // Release 0.1 exports neither parcels nor keyed records, so the totals are read from this one's store.
+        report.checks.retain(|check| check.name != "totals unchanged");
+        let store = Store::connect(&deployment.database.parse().expect("it is a URL"))
+            .await
+            .expect("it is running");
+        let records: Vec<_> = store.export_with(true).try_collect().await.expect("it is running");
+        let saved: Vec<_> = records
+            .into_iter()
+            .filter_map(|record| SavedData::from_export(record).expect("it is sound"))
+            .collect();
+        let totals = throng_sample_game::all_totals(&saved).expect("no item exists twice");
+        assert_eq!((totals["items"], totals["coins"]), (400, 10_000));
+    }
     let steps: Vec<String> = (steps.iter())
         .map(|(service, program)| {
             format!("{service:?}{}", if *program == old { " back" } else { "" })
@@ -87,19 +108,13 @@ async fn roll(old: &str, steps: &[(Service, &str)]) {
         .collect();
     assert!(report.is_correct(), "{steps:?}:\n{report}");
     println!(
-        "{}: every check passed; {:?}, {} disconnects, longest gap {} ms",
+        "{}: every check passed; {:?}, refusals {:?}, {} disconnects, longest gap {} ms",
         steps.join(", "),
         report.counts,
+        report.refusals,
         report.disconnects,
         report.longest_gap_ms
     );
-}
-
-async fn keep_playing(mut players: [&mut Player; 2]) {
-    loop {
-        players.iter_mut().for_each(|player| player.poll());
-        sleep(Duration::from_millis(50)).await;
-    }
 }
 
 /// Gateways and persistence replicas have fixed addresses, so the old one stops first.

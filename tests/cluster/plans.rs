@@ -6,17 +6,20 @@ use prost::Message;
 use sqlx::{Connection, Executor, PgConnection};
 use throng_persistence::store::{Retention, Store};
 use throng_proto::v1::{
-    AuditEntry, BansRequest, ClaimRequest, CreateCharacter, Done, Lease, Letter, PartyRequests,
-    RecordBody, Replica, Restore, SetBanRequest, SupportRequest, TransferEntry, Write,
+    Address, AuditEntry, BansRequest, CharacterSearch, ClaimRequest, CommitGroup, CreateCharacter,
+    Done, FetchRequest, GrantRequest, Lease, Letter, PartyRequests, RecordBody, Replica, Restore,
+    SetBanRequest, SupportRequest, TransferEntry, Write,
+    parcel_outcome::Kind::{Failed, Returned, Taken, Waiting},
     party_request::Kind,
     set_ban_request::Target,
     support_request,
     write::Operation::{Create, Delete, Release, Update},
 };
-use throng_tests::population::{CORPSE_ZONE, FIRST_ID, fill, fill_history};
+use throng_tests::population::{CORPSE_ZONE, FIRST_ID, fill, fill_history, fill_parcels};
 
 use crate::{
     store::{Database, save, write},
+    store_parcels::{handling, parcel, port},
     store_parties::{exchange, requests},
 };
 
@@ -56,6 +59,7 @@ async fn no_statement_scans_a_table_with_a_million_characters() {
     let mut db = Database::new(true, 1).await;
     fill(db.postgres(), "a", 1_000_000).await;
     fill_history(db.postgres(), 100_000).await;
+    fill_parcels(db.postgres(), 300_000).await;
     let mut observer = observe(&db).await;
     for round in 1..=ROUNDS {
         use_everything(&mut db, round).await;
@@ -105,7 +109,7 @@ async fn an_idle_exchange_a_renewal_and_each_frequent_read_are_one_statement() {
     assert_eq!(sqlx::query_scalar::<_, i64>(count).fetch_one(&mut observer).await.unwrap(), 5);
 }
 
-/// Calls each method of the store but `export`. The rounds count from 1.
+/// Calls each method of the store but `export` and operators' lists. The rounds count from 1.
 async fn use_everything(db: &mut Database, round: u64) {
     use_leases(db).await;
     let players = create_players(db, round).await;
@@ -122,6 +126,75 @@ async fn use_everything(db: &mut Database, round: u64) {
     db.store.delete_character(&account, players[0]).await.unwrap().unwrap();
     db.store.forget_member(players[0], 1000).await.unwrap();
     use_history(db, players[0], round).await;
+    use_parcels(db, round).await;
+}
+
+/// The record ids of a round are from 5,000 and ten times its number.
+async fn use_parcels(db: &Database, round: u64) {
+    let (store, id, key) = (&db.store, 5000 + 10 * round, format!("box:{round}"));
+    let take = async |zone: &str| {
+        let seen = store
+            .directory()
+            .await
+            .unwrap()
+            .zones
+            .into_iter()
+            .filter_map(|tenure| tenure.lease)
+            .find(|lease| lease.zone == zone);
+        store.take_lease(&seen.unwrap(), 1).await.unwrap().unwrap()
+    };
+    let to = |offset| if offset < 4 { Address::of_record(id) } else { Address::of_key(&key) };
+    let sent = (0..6).map(|offset| parcel(id + offset, id, to(offset))).collect();
+    let writes = vec![write(Create, id, 1, 1), write(Create, id + 1, 1, 1)];
+    let mut groups = vec![CommitGroup { writes, sent, ..Default::default() }];
+    groups.extend(
+        (0..)
+            .zip([Taken, Waiting, Returned, Failed])
+            .map(|(offset, kind)| handling(id, 2 + offset, kind, &[id + offset])),
+    );
+    groups[2].offer_again.push(to(0));
+    let copy = format!("c#{round}");
+    groups
+        .push(CommitGroup { writes: vec![port(id + 1, 1, 2, &copy, &key)], ..Default::default() });
+    for (number, group) in (5..).zip(groups) {
+        assert_eq!(db.commit_groups(&db.lease, number, vec![group]).await, [0; 0]);
+    }
+    store.claim(&db.claim(&[id])).await.unwrap();
+    let retirement = CommitGroup { retire_to: "a".into(), unix_ms: 60_000, ..Default::default() };
+    assert_eq!(db.commit_groups(&take(&copy).await, 1, vec![retirement]).await, [0; 0]);
+    let fetch = FetchRequest {
+        records: vec![id],
+        with_arrivals: true,
+        offer_all_again: true,
+        ..Default::default()
+    };
+    assert_eq!(store.fetch(&db.lease, &fetch).await.unwrap().offers.len(), 3);
+
+    store.add_shards().await.unwrap();
+    let shard = take(&throng_proto::zone_name::shard_of(&key)).await;
+    for (version, operation, kind) in [(1, Create, Taken), (2, Update, Waiting)] {
+        assert!(!store.fetch(&shard, &fetch).await.unwrap().offers.is_empty());
+        let mut group =
+            CommitGroup { offer_again: vec![to(4)], ..handling(0, 0, kind, &[id + 3 + version]) };
+        group.writes =
+            vec![Write { due_unix_ms: Some(version), ..write(operation, id + 2, 1, version) }];
+        let record = group.writes[0].record.as_mut().unwrap();
+        (record.kind, record.name) = (2, key.clone());
+        assert_eq!(db.commit_groups(&shard, version, vec![group]).await, [0; 0]);
+    }
+    assert_eq!(store.keyed_records(std::slice::from_ref(&key)).await.unwrap().len(), 1);
+    let grant = GrantRequest { idempotency_key: key, to: format!("id:{id}"), ..Default::default() };
+    store.grant(&grant, 1).await.unwrap().unwrap();
+    store
+        .search_characters(&[CharacterSearch {
+            name: "Stored 5".into(),
+            records: vec![FIRST_ID + 6],
+        }])
+        .await
+        .unwrap();
+    assert_eq!(db.commit(11, vec![vec![write(Delete, id, 1, 9)]]).await, [0; 0]);
+    store.return_orphans().await.unwrap().unwrap();
+    store.retire_removed_copies(1).await.unwrap();
 }
 
 /// For a character that has been deleted.

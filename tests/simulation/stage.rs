@@ -6,11 +6,15 @@ use prost::Message;
 use throng::{
     EntityId, NewEntity, Vec3, Zone,
     client::Event,
+    loadtest::SavedData,
     testing::{Harness, PlayerId},
 };
 use throng_sample_game::{
     Data, SampleGame,
-    messages::{Action, Bag, Confirm, Notice, Offer, Smite, action, notice},
+    messages::{
+        Action, Bag, BankOrder, Confirm, DungeonOrder, MailOrder, MarketOrder, Notice, Offer,
+        Smite, action, bank_order, dungeon_order, mail_order, market_order, notice,
+    },
 };
 use throng_tests::EMPTY_WORLD;
 
@@ -107,9 +111,11 @@ impl Play for Stage {
     }
 
     fn saved_totals(&self) -> (u64, u64) {
-        let saved: Vec<Vec<u8>> =
-            self.saved().values().map(|data| data.saved.encode_to_vec()).collect();
-        let totals = throng_sample_game::totals(saved.iter().map(Vec::as_slice)).unwrap();
+        let saved = self
+            .everything()
+            .into_iter()
+            .filter_map(|record| SavedData::from_export(record).unwrap());
+        let totals = throng_sample_game::all_totals(&saved.collect::<Vec<_>>()).unwrap();
         (totals["items"], totals["coins"])
     }
 
@@ -162,4 +168,20 @@ pub(crate) fn comings(events: &[Event], entity: EntityId) -> String {
         _ => None,
     };
     events.iter().filter_map(sign).collect()
+}
+
+pub(crate) fn bank(kind: bank_order::Kind) -> action::Kind {
+    action::Kind::Bank(BankOrder { kind: Some(kind) })
+}
+
+pub(crate) fn mail(kind: mail_order::Kind) -> action::Kind {
+    action::Kind::Mail(MailOrder { kind: Some(kind) })
+}
+
+pub(crate) fn market(kind: market_order::Kind) -> action::Kind {
+    action::Kind::Market(MarketOrder { kind: Some(kind) })
+}
+
+pub(crate) fn dungeon(kind: dungeon_order::Kind) -> action::Kind {
+    action::Kind::Dungeon(DungeonOrder { kind: Some(kind) })
 }

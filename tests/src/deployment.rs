@@ -160,9 +160,13 @@ impl Deployment {
 
     /// A request to the first gateway's admin port, with its status and its JSON. It posts `command`.
     pub async fn admin(&self, token: &str, path: &str, command: Option<&str>) -> (u16, Value) {
+        self.admin_json(token, path, command.map(|line| json!({ "command": line }))).await
+    }
+
+    /// The same with any body.
+    pub async fn admin_json(&self, token: &str, path: &str, body: Option<Value>) -> (u16, Value) {
         let url = format!("http://{}{path}", self.gateways[0].addresses.admin);
-        let (bearer, body) =
-            (format!("Bearer {token}"), command.map(|line| json!({ "command": line })));
+        let bearer = format!("Bearer {token}");
         let agent = ureq::Agent::config_builder()
             .proxy(None)
             .http_status_as_error(false)

@@ -1,4 +1,4 @@
-//! The fault test: bots trade, loot and port while processes are killed, connections go silent, the
+//! The fault test: bots play a scenario that moves items while processes are killed, connections go silent, the
 //! database turns read-only and Redis fills. Nobody helps, beyond starting what was killed.
 
 use std::{collections::BTreeMap, time::Duration};
@@ -66,9 +66,15 @@ pub struct Findings {
 
 /// Panics if an item or coin is ever duplicated or destroyed, if a confirmed transfer is lost, or if
 /// a bot is disconnected or cannot log out at the end, or if a service is still unhealthy then.
-pub async fn run(program: &str, seed: u64, players: usize, faults: usize) -> Findings {
+pub async fn run(
+    program: &str,
+    scenario: &str,
+    seed: u64,
+    players: usize,
+    faults: usize,
+) -> Findings {
     let mut cluster = Relayed::deploy(program, &[]).await;
-    let (scenario, mut rng) = (crate::scenario("saves"), fastrand::Rng::with_seed(seed));
+    let (scenario, mut rng) = (crate::scenario(scenario), fastrand::Rng::with_seed(seed));
     // Each round has every fault, in any order.
     let mut schedule: Vec<Fault> = Fault::ALL.into_iter().cycle().take(faults).collect();
     schedule.chunks_mut(Fault::ALL.len()).for_each(|round| rng.shuffle(round));

@@ -7,6 +7,7 @@ pub mod faults;
 pub mod mischief;
 pub mod player;
 pub mod population;
+pub mod post_office;
 pub mod proxy;
 pub mod recovery;
 pub mod relayed;
@@ -16,6 +17,10 @@ pub mod workload;
 
 /// Three small, empty zones of the sample game, under the names that its scenarios use.
 pub const EMPTY_WORLD: &str = include_str!("../empty-world.toml");
+
+/// The same with the sample's instanced zone, which release 0.1 cannot read.
+pub const DUNGEON_WORLD: &str =
+    concat!(include_str!("../empty-world.toml"), "\n", include_str!("../dungeon-zone.toml"));
 
 /// One of the sample game's load tests.
 pub fn scenario(name: &str) -> Box<dyn throng::loadtest::Scenario> {

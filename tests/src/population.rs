@@ -54,3 +54,17 @@ pub async fn fill_history(postgres: &Postgres, characters: u64) {
     );
     postgres.sql(&statements).await;
 }
+
+/// Gives each of the first so many of those characters an empty parcel from the world, and every tenth a bank.
+pub async fn fill_parcels(postgres: &Postgres, characters: u64) {
+    let tenth = characters / 10;
+    let statements = format!(
+        "SET session_replication_role = replica;
+         INSERT INTO parcels SELECT {FIRST_ID} + n, n, (n % 10 = 0)::int, {FIRST_ID} + n, '', {FIRST_ID} + n, '', 0, '', 0, n, 1, '', '', ''
+         FROM generate_series(1, {characters}) n;
+         INSERT INTO records SELECT 3 * {FIRST_ID} + n, 2, '#' || n % 16, 0, 1, 1, 1, '\\x080110014a00' FROM generate_series(1, {tenth}) n;
+         INSERT INTO record_keys SELECT 'bank:stored ' || n, 3 * {FIRST_ID} + n, '#' || n % 16, 4000000000000 + n FROM generate_series(1, {tenth}) n;
+         ANALYZE parcels, record_keys"
+    );
+    postgres.sql(&statements).await;
+}

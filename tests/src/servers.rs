@@ -94,6 +94,15 @@ impl Postgres {
         connection.close().await.ok();
     }
 
+    /// The rows of a table, or of a query in parentheses.
+    pub async fn count(&self, rows: &str) -> i64 {
+        let mut connection = <sqlx::PgConnection as sqlx::Connection>::connect(&self.url())
+            .await
+            .expect("it is running");
+        let query = sqlx::AssertSqlSafe(format!("SELECT COUNT(*) FROM {rows} AS counted"));
+        sqlx::query_scalar(query).fetch_one(&mut connection).await.expect("the query is valid")
+    }
+
     /// As when the address leads to a standby for a while: sessions end when that begins, and those
     /// that are opened meanwhile stay read-only afterwards.
     pub async fn set_read_only(&self, read_only: bool) {

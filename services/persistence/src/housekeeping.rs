@@ -1,4 +1,5 @@
-//! Work that no request asks for: pruning history, returning parcels, and looking at names that release 0.1 has stored.
+//! Work that no request asks for: pruning history, returning parcels, retiring removed zones' copies,
+//! and looking at names that release 0.1 has stored.
 
 use std::{sync::Arc, time::Duration};
 
@@ -19,6 +20,9 @@ pub(crate) async fn run(store: Store) {
     for round in 0_u64.. {
         if let Err(error) = prune(&store).await {
             tracing::warn!(%error, "old history could not be pruned");
+        }
+        if let Err(error) = store.retire_removed_copies(unix_ms()).await {
+            tracing::warn!(%error, "the copies of a removed zone could not be retired");
         }
         if round.is_multiple_of(NAMES_EVERY_ROUNDS)
             && let Err(error) = store.add_missing_skeletons(u64::MAX).await

@@ -134,11 +134,20 @@ impl PersistenceService {
         tasks.spawn(relay_fingerprints(fingerprints, hub.clone()));
         tasks.spawn(housekeeping::run(store.clone()));
         tasks.spawn(housekeeping::return_orphans(store.clone(), hub.clone(), orphans));
-        tasks.spawn(report_old_listeners(old_listeners, subscription.clone()));
+        tasks.spawn(report_old_listeners(old_listeners.clone(), subscription.clone()));
         let watched = store.clone();
         tasks.spawn(async move { watched.watch_connections().await });
 
-        let service = Service { store, metrics, writer, directory, hub, replica_info, address };
+        let service = Service {
+            store,
+            metrics,
+            writer,
+            directory,
+            hub,
+            replica_info,
+            has_old_listener: old_listeners,
+            address,
+        };
         let grpc = PersistenceServer::new(service.clone())
             .max_decoding_message_size(MAX_INTERNAL_MESSAGE_BYTES);
         let routes =

@@ -44,6 +44,7 @@ pub(crate) struct Service {
     pub directory: Directory,
     pub hub: Hub,
     pub replica_info: ReplicaInfo,
+    pub has_old_listener: watch::Receiver<bool>,
     /// Where other persistence replicas reach this one.
     pub address: watch::Sender<Option<SocketAddr>>,
 }
@@ -221,7 +222,11 @@ impl Persistence for Service {
         request: Request<v1::CharacterRequest>,
     ) -> Reply<v1::LocateReply> {
         self.answer(request, info_span!("locate character"), async |service, request| {
-            service.store.locate_character(&request.account, request.character).await
+            let is_rollback = *service.has_old_listener.borrow();
+            service
+                .store
+                .locate_character_during(&request.account, request.character, is_rollback)
+                .await
         })
         .await
     }

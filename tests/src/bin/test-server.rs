@@ -1,10 +1,11 @@
-//! The `throng` command as the tests run it: the sample game or, if `THRONG_TEST_GAME` is set, one
-//! whose rules misbehave on request.
+//! The `throng` command as the tests run it: the sample game or, if `THRONG_TEST_GAME` is set, the
+//! post office or one whose rules misbehave on request.
 
 use std::process::ExitCode;
 
 use throng::{DataError, EntityId, Game, Outcome, RequestId, Save, Zone};
 use throng_sample_game::{SampleGame, scenarios};
+use throng_tests::post_office::PostOffice;
 
 /// Its data counts a player's "add" actions, and each answer tells the player the count.
 #[derive(Clone)]
@@ -66,8 +67,10 @@ impl Game for Fragile {
 }
 
 fn main() -> ExitCode {
-    if std::env::var_os("THRONG_TEST_GAME").is_some() {
-        return throng::run(Fragile);
+    match std::env::var("THRONG_TEST_GAME").as_deref() {
+        Ok("post office") => return throng::run(<PostOffice>::default()),
+        Ok(_) => return throng::run(Fragile),
+        Err(_) => {}
     }
     scenarios()
         .into_iter()

@@ -130,6 +130,11 @@ impl<G: Game> Harness<G> {
     /// replica learns of it a moment later, and runs them as a stale owner meanwhile.
     pub fn raise_false_alarm(&mut self, zone: &str) {
         let replica = self.lease(zone).replica;
+        self.expire_replica(replica);
+    }
+
+    /// The same for a replica, whatever it runs.
+    pub fn expire_replica(&mut self, replica: u64) {
         if self.control.replicas.len() < 2 {
             self.add_replica();
         }

@@ -74,6 +74,7 @@ pub struct Harness<G: Game> {
     is_game_master: Box<dyn Fn(&str) -> bool>,
     one_character_per_account: bool,
     frames: u64,
+    skipped_ms: u64,
     rng: fastrand::Rng,
     warnings: Vec<String>,
 }
@@ -107,6 +108,7 @@ impl<G: Game> Harness<G> {
             is_game_master: Box::new(|_| false),
             one_character_per_account: false,
             frames: 0,
+            skipped_ms: 0,
             rng: fastrand::Rng::with_seed(1),
             warnings: Vec::new(),
         }
@@ -266,6 +268,11 @@ impl<G: Game> Harness<G> {
         }
     }
 
+    /// Moves the wall clock on at once, for a deadline that is days away. No tick runs meanwhile.
+    pub fn skip_wall_time(&mut self, time: Duration) {
+        self.skipped_ms += time.as_millis() as u64;
+    }
+
     /// Makes the database take this long over each claim and commit.
     pub fn set_database_delay(&mut self, delay: Duration) {
         self.storage.faults.database_delay_ms = delay.as_millis() as u64;
@@ -312,7 +319,7 @@ impl<G: Game> Harness<G> {
     }
 
     fn unix_ms(&self) -> u64 {
-        START_UNIX_MS + self.now_ms()
+        START_UNIX_MS + self.skipped_ms + self.now_ms()
     }
 
     /// The zone's copy with the highest epoch, once there is one.

@@ -174,12 +174,14 @@ impl Lobby {
     }
 
     pub async fn create(&mut self, character: NewCharacter) -> Result<Character, Error> {
-        let before = self.characters.clone();
+        let (before, name) = (self.characters.clone(), character.0.name.trim().to_owned());
         self.ask(ClientMessage { create: Some(character.0), ..Default::default() }).await?;
+        // Another connection of the account may have made one too. The server may have normalised the name.
         let new = self
             .characters
             .iter()
-            .rfind(|character| before.iter().all(|old| old.id != character.id));
+            .filter(|character| before.iter().all(|old| old.id != character.id));
+        let new = new.max_by_key(|character| character.name == name);
         new.cloned().ok_or_else(|| violation("the new character is not listed"))
     }
 

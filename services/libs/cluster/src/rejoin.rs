@@ -4,6 +4,7 @@
 use throng_proto::{
     Code,
     v1::{Credentials, Join, LocateReply, Refusal, viewer_update::End},
+    zone_name,
 };
 
 use crate::{Holder, Route};
@@ -14,6 +15,8 @@ const FIRST_RETRY_MS: u64 = 50;
 const LAST_RETRY_MS: u64 = 300;
 /// While its zone runs nowhere. The world may have lost that zone, which moves the character.
 const LOCATE_AGAIN_AFTER_MS: u64 = 5000;
+/// A copy may have retired since the character was located.
+const LOCATE_COPY_AGAIN_AFTER_MS: u64 = 1000;
 
 #[derive(Debug, PartialEq)]
 pub enum Step {
@@ -88,12 +91,12 @@ impl Rejoin {
     /// With `None`, persistence did not answer, and the last known zone stands.
     pub fn located(&mut self, reply: Option<LocateReply>, now_ms: u64) -> Result<(), Refusal> {
         self.must_locate = false;
-        self.locate_again_ms = now_ms + LOCATE_AGAIN_AFTER_MS;
         match reply {
             Some(LocateReply { refusal: Some(refusal), .. }) => return Err(refusal),
             Some(reply) => self.zone = Some(reply.zone),
             None => self.back_off(now_ms),
         }
+        self.plan_to_locate(now_ms);
         Ok(())
     }
 
@@ -144,7 +147,7 @@ impl Rejoin {
         }
         self.is_queued = false;
         self.outside_since_ms.get_or_insert(now_ms);
-        self.locate_again_ms = now_ms + LOCATE_AGAIN_AFTER_MS;
+        self.plan_to_locate(now_ms);
         self.back_off(now_ms);
         Ok(())
     }
@@ -170,6 +173,12 @@ impl Rejoin {
             return Err(Code::UNAVAILABLE.because(detail));
         }
         Ok(())
+    }
+
+    fn plan_to_locate(&mut self, now_ms: u64) {
+        let is_in_copy = self.zone.as_deref().is_some_and(zone_name::is_copy);
+        self.locate_again_ms =
+            now_ms + if is_in_copy { LOCATE_COPY_AGAIN_AFTER_MS } else { LOCATE_AGAIN_AFTER_MS };
     }
 
     fn back_off(&mut self, now_ms: u64) {

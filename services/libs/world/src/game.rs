@@ -15,7 +15,8 @@ pub type DataError = Box<dyn std::error::Error + Send + Sync>;
 ///
 /// Rules must not block. A panic in one restarts that zone from its saved state, except while a record
 /// is being loaded: a panic in `upgrade`, `decode`, `may_enter`, `create` or `arrived` leaves that record out, and the
-/// zone runs on with whatever the rule had changed so far.
+/// zone runs on with whatever the rule had changed so far. It runs on too after a panic in `received`, `took`,
+/// `hears`, `published` or `retiring`.
 #[allow(unused_variables)]
 pub trait Game: Clone + Send + Sync + 'static {
     /// What the game keeps for each entity. For characters and persistent entities it is saved.

@@ -124,6 +124,17 @@ impl Store {
     }
 
     pub async fn locate_character(&self, account: &str, id: u64) -> Result<LocateReply> {
+        self.locate_character_during(account, id, false).await
+    }
+
+    /// In a rollback, no replica may be left that can run a copy. So a character is let out of one that has
+    /// no holder.
+    pub async fn locate_character_during(
+        &self,
+        account: &str,
+        id: u64,
+        is_rollback: bool,
+    ) -> Result<LocateReply> {
         type Row = (String, Option<String>, Option<i64>, Option<String>);
         let found: Option<Row> = self
             .sql(
@@ -150,7 +161,7 @@ impl Store {
         // A zone that this replica does not know, but that is running, is new rather than removed.
         if address.is_none()
             && let Some(home) = self.new_home(&zone)
-            && !self.is_live_copy(&zone).await?
+            && (is_rollback || !self.is_live_copy(&zone).await?)
         {
             self.rehome(id, &zone, &home).await?;
             zone = home.zone;
@@ -171,8 +182,7 @@ impl Store {
 
     async fn is_live_copy(&self, zone: &str) -> Result<bool> {
         let mut connection = self.connection(Purpose::Lobby).await?;
-        Ok(self.exit_of(zone).is_some()
-            && !self.instance_key(&mut connection, zone).await?.is_empty())
+        Ok(!self.instance_key(&mut connection, zone).await?.is_empty())
     }
 
     async fn rehome(&self, id: u64, from: &str, to: &Destination) -> Result<()> {

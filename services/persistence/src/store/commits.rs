@@ -71,7 +71,10 @@ impl Store {
                 && (group.retire_to.is_empty()
                     || self.may_retire(&mut transaction, &lease.zone, group.unix_ms).await?);
             if !is_sound {
-                self.note_refusal(&mut transaction, group, None).await?;
+                let is_too_large = !group.writes.iter().flat_map(|write| &write.record).all(fits);
+                let objection =
+                    is_too_large.then_some("a record in its receiver's group is too large");
+                self.note_refusal(&mut transaction, group, objection).await?;
                 reply.refused.push(index);
             } else if one_by_one {
                 transaction.execute("SAVEPOINT one_group").await?;
@@ -238,15 +241,7 @@ impl Store {
 /// of the same owner. It then changes nothing. No transfer can be overtaken, since a record is not
 /// queued while one is unconfirmed.
 fn is_acceptable(write: &Write, stored: &Stored) -> bool {
-    let fits = |record: &&Record| {
-        record.body.len()
-            <= if record.kind() == RecordKind::Keyed {
-                MAX_KEYED_RECORD_BYTES
-            } else {
-                MAX_RECORD_BYTES
-            }
-    };
-    let Some(record) = write.record.as_ref().filter(fits) else {
+    let Some(record) = write.record.as_ref().filter(|record| fits(record)) else {
         return false;
     };
     match (write.operation(), stored.get(&record.id)) {
@@ -258,4 +253,13 @@ fn is_acceptable(write: &Write, stored: &Stored) -> bool {
                     || write.cause() == throng_proto::v1::SaveCause::Checkpoint)
         }
     }
+}
+
+fn fits(record: &Record) -> bool {
+    record.body.len()
+        <= if record.kind() == RecordKind::Keyed {
+            MAX_KEYED_RECORD_BYTES
+        } else {
+            MAX_RECORD_BYTES
+        }
 }

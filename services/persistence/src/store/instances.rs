@@ -8,7 +8,7 @@ use throng_proto::{
     zone_name,
 };
 
-use super::{Connection, Result, Store, parcels::Notifications};
+use super::{Connection, Purpose, Result, Store, parcels::Notifications};
 
 /// A character that has not come in this time holds no retirement off, and will find itself at the exit.
 const AWAIT_ARRIVAL_MS: u64 = 30_000;
@@ -114,6 +114,39 @@ impl Store {
             .first(connection)
             .await?;
         Ok(arriving.is_none())
+    }
+
+    /// Retires the copies that no replica holds and whose template the world no longer has. What is in them
+    /// goes where new characters start.
+    pub async fn retire_removed_copies(&self, now_ms: u64) -> Result<()> {
+        let copies: Vec<(String,)> = self
+            .sql(
+                "find removed copies",
+                "SELECT name FROM instances WHERE unix_ms < ? AND NOT (template",
+            )
+            .number(now_ms.saturating_sub(AWAIT_ARRIVAL_MS))
+            .among_texts(self.templates.iter().map(|template| template.name.as_str()))
+            .sql(")")
+            .all(&mut self.connection(Purpose::Lobby).await?)
+            .await?;
+        for (copy,) in copies {
+            let mut transaction = self.begin(Purpose::Lobby).await?;
+            let unheld: Option<(i64,)> = self
+                .sql("lock unheld copy", "SELECT epoch FROM zones WHERE name = ? AND replica NOT IN (SELECT id FROM replicas)")
+                .bind(copy.as_str())
+                .locking(" FOR UPDATE")
+                .first(&mut transaction)
+                .await?;
+            if let Some(home) = unheld.and(self.new_home(&copy))
+                && self.may_retire(&mut transaction, &copy, now_ms).await?
+            {
+                // The zone's next poll finds the entities.
+                self.retire(&mut transaction, &copy, &home.zone, &mut Notifications::default())
+                    .await?;
+                self.finish(transaction).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Characters that are saved in the copy are moved when they are next looked for.

@@ -41,28 +41,30 @@ impl Store {
         now_ms: u64,
         notifications: &mut Notifications,
     ) -> Result<OperatorReply, Stop> {
-        let mut transaction = self.begin(Purpose::Lobby).await?;
-        let (parcel, what) = match request.kind.as_ref() {
-            Some(Kind::ListParcels(to)) => return self.list_parcels(&mut transaction, to).await,
-            Some(Kind::ShowParcel(id)) => return self.show_parcel(&mut transaction, *id).await,
+        let read = async || self.connection(Purpose::Lobby).await;
+        let (id, retry_to) = match request.kind.as_ref() {
+            Some(Kind::ListParcels(to)) => return self.list_parcels(&mut read().await?, to).await,
+            Some(Kind::ShowParcel(id)) => return self.show_parcel(&mut read().await?, *id).await,
             Some(Kind::ListKeys(page)) => {
-                return Ok(self.list_keys(&mut transaction, page).await?);
+                return Ok(self.list_keys(&mut read().await?, page).await?);
             }
             Some(Kind::ListInstances(_)) => {
-                return Ok(self.list_instances(&mut transaction).await?);
+                return Ok(self.list_instances(&mut read().await?).await?);
             }
-            Some(Kind::DiscardParcel(id)) => {
-                (self.take_set_aside(&mut transaction, *id).await?, "discarded")
-            }
-            Some(Kind::RetryParcel(retry)) => {
-                (self.retry_parcel(&mut transaction, retry, notifications).await?, "sent again")
-            }
+            Some(Kind::DiscardParcel(id)) => (*id, None),
+            Some(Kind::RetryParcel(RetryParcel { parcel, to })) => (*parcel, Some(to)),
             None => {
                 return Err(Code::BAD_COMMAND
                     .because("this persistence replica does not know the request")
                     .into());
             }
         };
+        let mut transaction = self.begin(Purpose::Lobby).await?;
+        let mut parcel = self.take_set_aside(&mut transaction, id).await?;
+        if let Some(to) = retry_to {
+            self.retry_parcel(&mut transaction, &mut parcel, to, notifications).await?;
+        }
+        let what = if retry_to.is_some() { "sent again" } else { "discarded" };
         self.sql("audit operator", "INSERT INTO audit VALUES (?, 0, '', ?, ?, ?)")
             .number(now_ms)
             .number(parcel.sender().record)
@@ -74,21 +76,21 @@ impl Store {
         Ok(OperatorReply::default())
     }
 
+    /// An empty `to` means the receiver that it has.
     async fn retry_parcel(
         &self,
         transaction: &mut Connection,
-        retry: &RetryParcel,
+        parcel: &mut Parcel,
+        to: &str,
         notifications: &mut Notifications,
-    ) -> Result<Parcel, Stop> {
-        let mut parcel = self.take_set_aside(transaction, retry.parcel).await?;
+    ) -> Result<(), Stop> {
         let to = match parcel.receiver() {
-            _ if !retry.to.is_empty() => retry.to.clone(),
+            _ if !to.is_empty() => to.to_owned(),
             Address { key, .. } if !key.is_empty() => format!("key:{key}"),
             Address { record, .. } => format!("id:{record}"),
         };
         parcel.to = Some(self.receiver_with_room(transaction, &to).await??);
-        self.send_parcels(transaction, vec![parcel.clone()], notifications).await?;
-        Ok(parcel)
+        Ok(self.send_parcels(transaction, vec![parcel.clone()], notifications).await?)
     }
 
     async fn take_set_aside(&self, transaction: &mut Connection, id: u64) -> Result<Parcel, Stop> {

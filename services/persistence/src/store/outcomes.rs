@@ -88,16 +88,26 @@ impl Store {
         self.offer_again(connection, &records).await?;
         let keys: Vec<&str> =
             receivers.iter().map(|to| to.key.as_str()).filter(|key| !key.is_empty()).collect();
-        if !keys.is_empty() {
-            let update = self.sql(
-                "offer keys' parcels again",
-                "UPDATE parcels SET state = 0 WHERE state + 0 = 1 AND receiver_key <> '' AND receiver_key",
-            );
-            if update.among_texts(keys).run(connection).await? > 0 {
-                notifications.add(&lease.zone, None);
-            }
+        if self.offer_keys_again(connection, &keys).await? {
+            notifications.add(&lease.zone, None);
         }
         Ok(())
+    }
+
+    /// Returns whether any parcel was waiting.
+    pub(super) async fn offer_keys_again(
+        &self,
+        connection: &mut Connection,
+        keys: &[&str],
+    ) -> Result<bool> {
+        if keys.is_empty() {
+            return Ok(false);
+        }
+        let update = self.sql(
+            "offer keys' parcels again",
+            "UPDATE parcels SET state = 0 WHERE state + 0 = 1 AND receiver_key <> '' AND receiver_key",
+        );
+        Ok(update.among_texts(keys.iter().copied()).run(connection).await? > 0)
     }
 
     pub(super) async fn offer_again(

@@ -210,7 +210,8 @@ impl Store {
             }
             let count = self.sql(
                 "count parcels of keys",
-                "SELECT CAST(0 AS BIGINT), receiver_key, COUNT(*), MAX(sequence) FROM parcels WHERE receiver_key <> '' AND receiver_key",
+                "SELECT CAST(0 AS BIGINT), receiver_key, COUNT(*), MAX(sequence) FROM parcels
+                 WHERE state + 0 < 2 AND receiver_key <> '' AND receiver_key",
             );
             let count = count.among_texts(of_keys.iter().map(|to| to.key.as_str()));
             counted.extend(count.sql(" GROUP BY receiver_key").all(connection).await?);

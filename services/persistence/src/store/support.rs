@@ -232,6 +232,7 @@ impl Store {
         if !saved.key.is_empty() {
             // Its shard finds out when its timers are due.
             self.set_due(transaction, &[(character.id, 1)]).await?;
+            self.offer_keys_again(transaction, &[&saved.key]).await?;
         }
         Ok((reply, what))
     }

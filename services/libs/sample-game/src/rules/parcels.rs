@@ -50,8 +50,13 @@ pub(super) fn receive(
         let what = format!("parcel {}: {}", parcel.id, bags::describe(&goods));
         receiver.audit(&what[..what.floor_char_boundary(1024)])?;
     }
-    if let Some(Kind::Join(guild)) = kind.filter(|_| !parcel.returned) {
-        guilds::admit(receiver, guild)?;
+    match kind.filter(|_| !parcel.returned) {
+        Some(Kind::Join(guild)) => guilds::admit(receiver, guild)?,
+        // The guild's last word counts, however joining and leaving have crossed.
+        Some(Kind::Leave(guild)) if receiver.data().saved.guild == guild => {
+            receiver.edit().saved.guild.clear()
+        }
+        _ => {}
     }
     Ok(Delivery::Take)
 }

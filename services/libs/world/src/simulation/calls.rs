@@ -1,15 +1,12 @@
 //! A zone's calls for parcels, questions, searches and topics, and what comes back or is pushed.
 
 use prost::Message;
-use throng_proto::{
-    capability,
-    v1::{
-        self, CharacterSearches, Frame, ZoneCall, ZoneNews, ZoneReply, item, zone_call, zone_reply,
-    },
+use throng_proto::v1::{
+    self, CharacterSearches, Frame, ZoneCall, ZoneNews, ZoneReply, item, zone_call, zone_reply,
 };
 
 use super::Simulation;
-use crate::{EntityId, FoundCharacter, Game, RecordId, RequestId, TopicMessage, ids::ViewerId};
+use crate::{FoundCharacter, Game, RecordId, RequestId, TopicMessage, ids::ViewerId};
 
 const SEARCHES_PER_CALL: usize = 128;
 
@@ -66,12 +63,15 @@ impl<G: Game> Simulation<G> {
         for publication in self.zone.topics.take_due() {
             let message = TopicMessage::from_wire(&publication);
             let listeners = self.zone.topics.listeners(&message.topic);
-            let hearers = listeners
-                .iter()
-                .flatten()
-                .filter(|player| self.game.hears(&self.zone, **player, &message));
-            let viewers: Vec<ViewerId> =
-                hearers.filter_map(|player| self.viewer_of_topics(*player)).collect();
+            let mut viewers: Vec<ViewerId> = Vec::new();
+            self.contained_rule("hears", |game, zone| {
+                let hearers = listeners
+                    .iter()
+                    .flatten()
+                    .filter(|player| game.hears(zone, **player, &message));
+                viewers = hearers.filter_map(|player| zone.viewer_of_topics(*player)).collect();
+                Ok(())
+            });
             if let Some(wire) = publication.message.filter(|_| !viewers.is_empty()) {
                 self.zone.space.broadcast(
                     &Frame::from(item::Kind::Topic(wire)).encode_to_vec().into(),
@@ -79,7 +79,7 @@ impl<G: Game> Simulation<G> {
                 );
             }
             if listeners.contains(&None) {
-                self.rule("published", |game, zone| game.published(zone, &message));
+                self.contained_rule("published", |game, zone| game.published(zone, &message));
             }
         }
     }
@@ -123,12 +123,5 @@ impl<G: Game> Simulation<G> {
             name: found.name,
             zone: Some(found.zone).filter(|zone| !zone.is_empty() && !is_hidden),
         }
-    }
-
-    fn viewer_of_topics(&self, player: EntityId) -> Option<ViewerId> {
-        let occupant = self.occupants.get(&self.zone.record(player)?)?;
-        occupant
-            .viewer
-            .filter(|_| occupant.join.capabilities.iter().any(|name| name == capability::TOPICS))
     }
 }

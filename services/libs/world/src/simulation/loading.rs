@@ -170,13 +170,14 @@ impl<G: Game> Simulation<G> {
                 account: Account::of(&occupant.join),
                 leaving: None,
                 viewer: None,
+                takes_topics: false,
                 move_checker: MoveChecker::new(counter, place, self.zone.space.now_ms()),
                 own: BTreeMap::new(),
                 sent_bytes: Default::default(),
                 steered: Default::default(),
             };
             self.zone.players.insert(entity, player);
-            self.zone.connect(entity, viewer);
+            self.zone.connect(entity, viewer, &occupant.join);
         }
         entity
     }

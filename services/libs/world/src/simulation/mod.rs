@@ -20,9 +20,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use throng_nav::{NavMesh, Path};
-use throng_proto::v1::{
-    self, ClaimRequest, QueueWait, QueuedSave, SessionInput, TickBatch, ZoneCall,
-    session_input::Kind,
+use throng_proto::{
+    Code,
+    v1::{
+        self, ClaimRequest, QueueWait, QueuedSave, SessionInput, TickBatch, ZoneCall,
+        session_input::Kind,
+    },
 };
 
 pub use self::phase::TickPhase;
@@ -33,6 +36,7 @@ use crate::{
     keyed::Kinds,
     npcs::Search,
     plan::WorldPlan,
+    refusal::catch_panic,
     saves::{Commit, SavePolicy},
     space::Space,
     zone::{FreePlaces, Work},
@@ -385,6 +389,20 @@ impl<G: Game> Simulation<G> {
         self.deliver_publications();
         self.retire_if_due();
         lap(TickPhase::Rules);
+    }
+
+    /// For a rule that a restart would only bring back to the same cause, or whose cause reaches many zones.
+    fn contained_rule(
+        &mut self,
+        rule: &'static str,
+        call: impl FnOnce(&mut G, &mut Zone<G>) -> Outcome,
+    ) {
+        if let Err(reason) = catch_panic(rule, || self.rule(rule, call)) {
+            self.output.notices.push(Notice::RuleFailed {
+                rule,
+                refusal: Refusal::with_code(Code::UNAVAILABLE, reason),
+            });
+        }
     }
 
     fn rule(&mut self, rule: &'static str, call: impl FnOnce(&mut G, &mut Zone<G>) -> Outcome) {

@@ -51,7 +51,7 @@ impl<G: Game> Simulation<G> {
             Stage::Claiming => {}
             &mut Stage::Playing(entity) => {
                 let account = Account::of(&occupant.join);
-                self.zone.connect(entity, viewer);
+                self.zone.connect(entity, viewer, &occupant.join);
                 self.set_account(entity, account);
             }
             // A record is never claimed while it is held. The gateway joins again after the release.

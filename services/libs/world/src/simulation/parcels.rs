@@ -10,7 +10,6 @@ use super::{Notice, Simulation};
 use crate::{
     EntityId, Game, Parcel, Receiver, RecordId,
     parcels::{Changes, judge, outcome},
-    refusal::catch_panic,
     saves::write_body,
 };
 
@@ -103,10 +102,6 @@ impl<G: Game> Simulation<G> {
         let Ok(receipt) = self.zone.take_parcel(entity, (data, changes), wire, result) else {
             return;
         };
-        // A restart would only meet the same parcel again.
-        let tell = || self.rule("took", |game, zone| game.took(zone, entity, &parcel, receipt));
-        if let Err(reason) = catch_panic("took", tell) {
-            self.output.notices.push(Notice::ParcelFailed { parcel: wire.id, reason });
-        }
+        self.contained_rule("took", |game, zone| game.took(zone, entity, &parcel, receipt));
     }
 }

@@ -62,7 +62,12 @@ impl<G: Game> Simulation<G> {
     }
 
     pub fn is_closed(&self) -> bool {
-        self.phase == Phase::Closing && self.zone.ledger.is_empty() && self.claims_in_flight == 0
+        let ledger = &self.zone.ledger;
+        // A parcel from the world is in a commit without any record.
+        self.phase == Phase::Closing
+            && ledger.is_empty()
+            && ledger.is_settled()
+            && self.claims_in_flight == 0
     }
 
     pub(super) fn collect_saves(&mut self) {

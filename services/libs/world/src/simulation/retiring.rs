@@ -31,7 +31,7 @@ impl<G: Game> Simulation<G> {
         }
         let (exit_zone, exit_place) =
             (instancing.exit_zone.clone(), instancing.exit_position.map(|at| Motion::at(at, 0.0)));
-        self.rule("retiring", |game, zone| game.retiring(zone));
+        self.contained_rule("retiring", |game, zone| game.retiring(zone));
         let left: Vec<_> = self.zone.ledger.live_records().collect();
         for entity in left {
             let place = exit_place

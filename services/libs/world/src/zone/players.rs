@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use glam::Vec3;
 use throng_proto::{
-    Code,
-    v1::{Slot, item::Kind},
+    Code, capability,
+    v1::{Join, Slot, item::Kind},
     zone_name,
 };
 
@@ -30,6 +30,8 @@ pub(crate) struct Player {
     pub leaving: Option<Leaving>,
     /// `None` while the body waits for a dropped connection to come back.
     pub viewer: Option<ViewerId>,
+    /// Its client has the capability.
+    pub takes_topics: bool,
     pub move_checker: MoveChecker,
     pub own: BTreeMap<u32, Bytes>,
     pub sent_bytes: Allowance,
@@ -172,12 +174,13 @@ impl<G: Game> Zone<G> {
     }
 
     /// Gives a player a connection, or a new one, and tells it all that is the player's own.
-    pub(crate) fn connect(&mut self, id: EntityId, viewer: ViewerId) {
+    pub(crate) fn connect(&mut self, id: EntityId, viewer: ViewerId, join: &Join) {
         let (Some(place), Some(player)) = (self.resting_place(id), self.players.get_mut(&id))
         else {
             return;
         };
         player.viewer = Some(viewer);
+        player.takes_topics = join.capabilities.iter().any(|name| name == capability::TOPICS);
         player.leaving = None;
         player.move_checker.charge_coasting(place.position, self.space.now_ms());
         self.space.attach(viewer, id);

@@ -3,7 +3,7 @@
 use throng_proto::v1::{self, Publication};
 
 use super::{Zone, talk::check_line};
-use crate::{EntityId, Game, Outcome, topics::checked_message};
+use crate::{EntityId, Game, Outcome, ids::ViewerId, topics::checked_message};
 
 impl<G: Game> Zone<G> {
     /// From now on the player's client gets what is published on the topic, unless [`Game::hears`] says
@@ -40,6 +40,10 @@ impl<G: Game> Zone<G> {
     /// chat against that player's rate and the zone's.
     pub fn publish(&mut self, speaker: Option<EntityId>, topic: &str, data: Vec<u8>) -> Outcome {
         self.publish_message(speaker, checked_message(topic, data)?)
+    }
+
+    pub(crate) fn viewer_of_topics(&self, player: EntityId) -> Option<ViewerId> {
+        self.players.get(&player).filter(|player| player.takes_topics)?.viewer
     }
 
     fn publish_message(
