@@ -24,6 +24,9 @@ spec:
             - name: THRONG_TOKEN_SECRET
               valueFrom:
                 secretKeyRef: {name: throng, key: token-secret}
+            - name: THRONG_PARCEL_SECRET
+              valueFrom:
+                secretKeyRef: {name: throng, key: parcel-secret, optional: true}
           ports:
             - {name: players, containerPort: 7700}
             - {name: admin, containerPort: 7701}

@@ -1,8 +1,10 @@
 //! Parcels, keyed records and instances on real processes: the web shop, operators, and release 0.1.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use futures_util::future::join_all;
 use prost::Message;
 use serde_json::{Value, json};
+use sqlx::{Connection, Executor, PgConnection};
 use throng::client::Event;
 use throng_loadtest::engine;
 use throng_proto::v1::{
@@ -18,6 +20,7 @@ use throng_tests::{
     player::playing,
     servers::eventually,
 };
+use tokio_stream::wrappers::ReceiverStream;
 
 use crate::{
     store::{Database, write},
@@ -48,11 +51,11 @@ async fn settled(player: &mut Player, kind: settled::Kind) {
     player.notice(|notice| is_it(notice).then_some(())).await;
 }
 
-fn bank(player: &mut Player, kind: bank_order::Kind) {
+pub(crate) fn bank(player: &mut Player, kind: bank_order::Kind) {
     player.send(Kind::Bank(BankOrder { kind: Some(kind) }));
 }
 
-async fn until_banked(deployment: &Deployment, player: &mut Player, coins: u64) {
+pub(crate) async fn until_banked(deployment: &Deployment, player: &mut Player, coins: u64) {
     let banked = async || {
         let (_, export) = deployment.try_gm("character export key:bank:Ada").await;
         (export["data"]["coins"] == coins).then_some(())
@@ -97,6 +100,32 @@ async fn a_web_shop_sends_a_parcel_once_with_a_secret_that_opens_nothing_else() 
     assert_eq!(grant(&deployment, "order 2", "key:bank:Ada", &coins(5)).await.0, 200);
     until_banked(&deployment, &mut ada, 5).await;
     assert_eq!(ada.bag.coins, 107);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gateway_sends_32_of_a_shop_s_parcels_at_once_and_waits_5_s_for_each() {
+    let deployment = Layout { settings: SHOP, ..REAL }.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    let postgres = deployment.postgres.as_ref().unwrap();
+    let keys: Vec<String> = (0..33).map(|number| format!("order {number}")).collect();
+    let data = coins(1);
+    let grant_all = || join_all(keys.iter().map(|key| grant(&deployment, key, "Ada", &data)));
+    let mut connection = PgConnection::connect(&postgres.url()).await.unwrap();
+    connection.execute("BEGIN; LOCK grants").await.unwrap();
+    let mut statuses: Vec<u16> =
+        playing(&mut [&mut ada], grant_all()).await.into_iter().map(|(status, _)| status).collect();
+    statuses.sort();
+    assert_eq!(statuses, [&[429][..], &[503; 32]].concat());
+
+    connection.close().await.unwrap();
+    for key in &keys {
+        assert_eq!(grant(&deployment, key, "Ada", &data).await.0, 200);
+    }
+    eventually("each coin", async || {
+        ada.poll();
+        (ada.bag.coins == 133).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -179,7 +208,8 @@ async fn support_exports_imports_and_restores_a_keyed_record_and_a_restore_lists
 async fn parcels_and_instances_are_refused_while_a_replica_of_release_0_1_attends() {
     let deployment = Layout { settings: SHOP, world: DUNGEON_WORLD, ..EMBEDDED }.deploy().await;
     let mut ada = join(&deployment, "Ada").await;
-    let mut request = tonic::Request::new(tokio_stream::pending());
+    let (reports, stream) = tokio::sync::mpsc::channel(1);
+    let mut request = tonic::Request::new(ReceiverStream::new(stream));
     request.metadata_mut().insert(
         "authorization",
         format!("Bearer {}", deployment.cluster_secret.expose()).parse().unwrap(),
@@ -212,7 +242,7 @@ async fn parcels_and_instances_are_refused_while_a_replica_of_release_0_1_attend
     })
     .await;
     ada.port("marsh").await;
-    drop((attending, old_replica));
+    drop((reports, attending, old_replica));
     eventually("a parcel", async || {
         (grant(&deployment, "1", "Ada", &coins(1)).await.0 == 200).then_some(())
     })

@@ -38,12 +38,14 @@ async fn observe(db: &Database) -> PgConnection {
     observer
 }
 
-/// To measure or check a page of claims, a statement reads up to `page_records` and returns one row.
+/// To measure or check a page of claims, a statement reads up to `page_records` and returns one row. To
+/// find their parcels, it descends an index of three levels for each.
 async fn assert_no_scans(observer: &mut PgConnection, page_records: i64) {
     let costly: Vec<(String, i64, i64, i64)> = sqlx::query_as(
         "SELECT query, calls, rows, shared_blks_hit + shared_blks_read FROM pg_stat_statements
          WHERE query !~ 'pg_stat' AND shared_blks_hit + shared_blks_read >
-         calls * ($1 + CASE WHEN query ~ 'AS (sizes|claimable)' THEN $3 ELSE 0 END) + rows * $2",
+         calls * ($1 + CASE WHEN query ~ 'AS (sizes|claimable)' THEN $3 WHEN query ~ 'GROUP BY inbox' THEN 3 * $3 ELSE 0 END)
+         + rows * $2",
     )
     .bind(MAX_BLOCKS_PER_CALL)
     .bind(MAX_BLOCKS_PER_ROW)

@@ -1,7 +1,7 @@
 //! Health, metrics and traces, read as an operator's tools read them.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
     sync::{Arc, Mutex},
     time::Duration,
@@ -17,6 +17,7 @@ use opentelemetry_proto::tonic::{
 };
 use throng_platform::rpc::PersistenceClient;
 use throng_proto::v1::{QueuedSave, SaveBatch};
+use throng_sample_game::messages::{Goods, bank_order};
 use throng_tests::{deployment::Layout, servers::eventually};
 use tonic::{
     Request, Response, Status,
@@ -26,7 +27,10 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use crate::support::{REAL, give, join, metric};
+use crate::{
+    parcels::{bank, until_banked},
+    support::{REAL, give, join, metric},
+};
 
 /// An OTLP receiver. It keeps each span with the name of its service.
 #[derive(Clone, Default)]
@@ -154,6 +158,29 @@ async fn a_login_a_trade_and_a_queued_save_are_each_one_trace_across_the_service
     ] {
         eventually(expected, async || collector.chains().contains(expected).then_some(())).await;
     }
+}
+
+#[tokio::test]
+async fn a_withdrawal_is_one_trace_from_the_character_to_its_bank_and_back() {
+    let (collector, endpoint) = collect();
+    let settings =
+        &[("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint.as_str()), ("OTEL_BSP_SCHEDULE_DELAY", "100")];
+    let deployment = Layout { settings, ..REAL }.deploy().await;
+    let mut ada = join(&deployment, "Ada").await;
+    let coins = Goods { coins: 5, items: Vec::new() };
+    bank(&mut ada, bank_order::Kind::Deposit(coins.clone()));
+    until_banked(&deployment, &mut ada, 5).await;
+    bank(&mut ada, bank_order::Kind::Withdraw(coins));
+    let three_commits = async || {
+        let spans = collector.0.lock().unwrap();
+        let commits = spans.iter().filter(|(_, span)| span.name == "commit");
+        let counts = commits.fold(BTreeMap::new(), |mut counts, (_, span)| {
+            *counts.entry(&span.parent_span_id).or_insert(0) += 1;
+            counts
+        });
+        counts.values().any(|count| *count == 3).then_some(())
+    };
+    eventually("three commits under one rule", three_commits).await;
 }
 
 #[tokio::test]

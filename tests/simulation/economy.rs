@@ -302,3 +302,18 @@ fn a_character_and_its_guilds_agree_however_its_orders_cross() {
         assert_eq!(own, listing);
     }
 }
+
+#[test]
+fn one_who_leaves_a_guild_whose_inbox_is_full_is_struck_off_all_the_same() {
+    let mut stage = stage();
+    let ada = stage.join("Ada");
+    let guild = |kind| Kind::Guild(GuildOrder { kind: Some(kind) });
+    order(&mut stage, ada, guild(guild_order::Kind::Join("Alpha".into())));
+    let (entity, to) = (stage.entity(ada), Address::Key("guild:alpha".into()));
+    for _ in 0..10_000 {
+        stage.ground(|zone| zone.send(entity, &to, |_| Ok(Vec::new()))).unwrap();
+    }
+    stage.send(ada, guild(guild_order::Kind::Leave(true)));
+    stage.run(secs(20.0));
+    assert_eq!(stage.saved_keyed_records().len(), 0);
+}

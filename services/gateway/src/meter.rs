@@ -8,7 +8,7 @@ use throng_platform::profiler::Profiler;
 use throng_proto::v1::ClientMessage;
 
 /// By their numbers in `Item`, from 1.
-const ITEM_KINDS: [&str; 20] = [
+const ITEM_KINDS: [&str; 21] = [
     "tick",
     "snapshot",
     "welcome",
@@ -29,6 +29,7 @@ const ITEM_KINDS: [&str; 20] = [
     "queue",
     "leaving_ms",
     "lobby",
+    "topic",
 ];
 
 /// What each of `Frame.items` begins with.

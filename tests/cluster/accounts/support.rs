@@ -75,7 +75,7 @@ async fn a_character_is_exported_imported_moved_renamed_and_undeleted_and_each_i
     for (text, cause) in [
         ("{}".to_owned(), "not what character export prints"),
         (r#"{"export": "AAAA"}"#.to_owned(), "damaged"),
-        (format!(r#"{{"export": "{}"}}"#, "A".repeat(512 << 10)), "length limit"),
+        (format!(r#"{{"export": "{}"}}"#, "A".repeat(2 << 20)), "length limit"),
     ] {
         std::fs::write(&file, text).unwrap();
         let error = shell(&deployment, &["import", "Bob", path]).await.unwrap_err();

@@ -278,3 +278,26 @@ fn a_zone_does_not_close_before_a_parcel_from_the_world_is_committed() {
     office.world("lair").close();
     assert!(!office.world("lair").is_closed());
 }
+
+#[test]
+fn an_entity_in_an_empty_zone_gets_a_parcel_of_which_nobody_has_told() {
+    let (mut office, ..) = office();
+    let chest = office.with_zone("lair", |_, zone| {
+        let chest = NewEntity::inert(2, Vec3::ZERO).persistent();
+        let chest = zone.spawn(chest, String::new()).unwrap();
+        zone.record(chest).unwrap()
+    });
+    office.run(secs(1.0));
+    let to = Address::Record(chest);
+    office.ground(|zone| {
+        let vendor = zone.spawn(NewEntity::creature(1, Vec3::ZERO), String::new()).unwrap();
+        zone.send(vendor, &to, |_| Ok("reward".into())).unwrap();
+    });
+    office.network().loss = 1.0;
+    office.run(secs(0.25));
+    office.network().loss = 0.0;
+    office.run(secs(5.0));
+    assert_eq!(office.text(&to).unwrap(), "");
+    office.run(secs(56.0));
+    assert_eq!(office.text(&to).unwrap(), "reward\n");
+}

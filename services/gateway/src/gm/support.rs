@@ -90,6 +90,7 @@ impl Gateway {
 
     async fn restore(&self, character: String, restore: Restore, by: &str) -> Outcome {
         let is_confirmed = !restore.confirmation.is_empty();
+        let key = character.trim_start().starts_with("key:").then(|| character.clone());
         let reply = self.ask_support(character, Kind::Restore(restore), by).await?;
         let point = reply.restore_points.first().cloned().unwrap_or_default();
         let time = show_time(point.unix_ms);
@@ -101,7 +102,7 @@ impl Gateway {
         answer["restore_point"] = time.into();
         if !is_confirmed {
             let next = Command::Character(CharacterCommand::Restore {
-                character: format!("id:{}", reply.id),
+                character: key.unwrap_or_else(|| format!("id:{}", reply.id)),
                 unix_ms: point.unix_ms,
                 confirm: Some(reply.confirmation.clone()),
             });

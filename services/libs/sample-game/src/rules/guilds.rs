@@ -58,13 +58,27 @@ pub(super) fn order(zone: &mut Zone, player: EntityId, order: GuildOrder) -> Out
     })
 }
 
-/// A character is in one guild, so it leaves any other.
-pub(super) fn admit(character: &mut Receiver<Data>, guild: String) -> Outcome {
-    let former = std::mem::replace(&mut character.edit().saved.guild, guild.clone());
-    if former.is_empty() || former == guild {
+/// The guild's last word counts, however joining and leaving have crossed.
+pub(super) fn hear(character: &mut Receiver<Data>, kind: Kind, returned: bool) -> Outcome {
+    let own = character.data().saved.guild.clone();
+    let to_leave = match (kind, returned) {
+        // A character is in one guild, so it leaves any other.
+        (Kind::Join(guild), false) if guild != own => {
+            character.edit().saved.guild = guild;
+            own
+        }
+        (Kind::Leave(guild), false) if guild == own => {
+            character.edit().saved.guild.clear();
+            return Ok(());
+        }
+        // The guild's inbox was full, so it still lists the character.
+        (Kind::Leave(guild), true) if guild != own => guild,
+        _ => return Ok(()),
+    };
+    if to_leave.is_empty() {
         return Ok(());
     }
-    character.send(&Address::Key(key_of(&former)), pack(Kind::Leave(former)))
+    character.send(&Address::Key(key_of(&to_leave)), pack(Kind::Leave(to_leave)))
 }
 
 /// Subscribes a player to its guild's chat, and to no other's.

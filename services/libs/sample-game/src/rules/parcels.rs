@@ -50,13 +50,8 @@ pub(super) fn receive(
         let what = format!("parcel {}: {}", parcel.id, bags::describe(&goods));
         receiver.audit(&what[..what.floor_char_boundary(1024)])?;
     }
-    match kind.filter(|_| !parcel.returned) {
-        Some(Kind::Join(guild)) => guilds::admit(receiver, guild)?,
-        // The guild's last word counts, however joining and leaving have crossed.
-        Some(Kind::Leave(guild)) if receiver.data().saved.guild == guild => {
-            receiver.edit().saved.guild.clear()
-        }
-        _ => {}
+    if let Some(kind) = kind {
+        guilds::hear(receiver, kind, parcel.returned)?;
     }
     Ok(Delivery::Take)
 }

@@ -13,8 +13,9 @@ use crate::{
     saves::write_body,
 };
 
-/// It only mends a lost push, and only while there are players.
+/// It only mends a lost push.
 const POLL_EVERY_MS: u64 = 5000;
+const POLL_EMPTY_EVERY_MS: u64 = 60_000;
 /// What a body can grow by without a rule: a place, and the number of its last transfer.
 const ENGINE_BYTES: usize = 48;
 
@@ -32,12 +33,12 @@ impl<G: Game> Simulation<G> {
     }
 
     pub(super) fn poll_for_parcels(&mut self) {
-        let is_due =
-            self.zone.space.tick().is_multiple_of(self.zone.world.constants.ticks(POLL_EVERY_MS));
-        if is_due && !self.zone.players.is_empty() {
+        let has_players = !self.zone.players.is_empty();
+        let every_ms = if has_players { POLL_EVERY_MS } else { POLL_EMPTY_EVERY_MS };
+        if self.zone.space.tick().is_multiple_of(self.zone.world.constants.ticks(every_ms)) {
             self.zone.inboxes.resume_deferred();
             self.zone.inboxes.wanted.extend(self.zone.ledger.records().map(|(id, _)| id));
-            self.zone.inboxes.wants_arrivals = self.zone.plan.instancing.is_none();
+            self.zone.inboxes.wants_arrivals |= has_players && self.zone.plan.instancing.is_none();
         }
     }
 
