@@ -50,7 +50,7 @@ pub(crate) async fn run(seconds: u64) {
         }
         crowd.during(false, sleep(Duration::from_secs(3))).await;
         for (what, rate, records) in
-            [("across 1,000 records", 2000, 1000), ("to one record of 64 KiB", 500, 1)]
+            [("across 1,000 records", 2200, 1000), ("to one record of 64 KiB", 560, 1)]
         {
             let mut flood = |rate: u64| {
                 crowd.0[0]
