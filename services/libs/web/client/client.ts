@@ -124,6 +124,15 @@ export class Client {
   }
 
   /**
+   * Like `steer`, while the player stands on a carrier's deck or jumps above it. The motion is relative to the
+   * carrier as it is drawn: see `toCarrier`. The next `steer` steps off.
+   */
+  steerAboard(carrier: number, motion: Motion): void {
+    this.session.steerAboard(carrier, motion, performance.now());
+    this.#flush();
+  }
+
+  /**
    * Sends an action to the game's rules. Throws `MESSAGE_TOO_LARGE` for one that would end the connection.
    * Its refusal repeats `request`, a whole number of 32 bits, if the server has the capability "requests".
    */

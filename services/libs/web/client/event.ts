@@ -16,6 +16,8 @@ export type ClientEvent =
   | { type: "arrived"; zone: string }
   /** The server has put the player here. Go on from it. */
   | { type: "placed"; motion: Motion }
+  /** Follows `placed` if the place is on a carrier, and gives it relative to that. Go on with `steerAboard`. */
+  | { type: "placedAboard"; carrier: number; motion: Motion }
   /** How the player may move from now on. */
   | { type: "mobility"; speed: number; jumpSpeed: number; flying: boolean }
   /** An entity has come into view, whole. The player's own does too. */

@@ -1,5 +1,6 @@
 // The TypeScript client for a Throng server. Later releases keep everything that is exported here.
 
+export { type Aboard, toCarrier, toWorld } from "./carrier.js";
 export type { Client } from "./client.js";
 export { ThrongError } from "./error.js";
 export type { Channel, ClientEvent, Effect, Member, Party } from "./event.js";

@@ -5,7 +5,7 @@ import type { Outgoing } from "./wire.js";
 
 const PROTOCOL = 1;
 /** These only add fields and events, which a program may ignore. The queue changes what a full zone does. */
-const CAPABILITIES = ["summaries", "leaving", "roles", "topics"];
+const CAPABILITIES = ["summaries", "leaving", "roles", "topics", "carriers"];
 const CONNECT_WITHIN_MS = 5000;
 /** Messages that may wait for the connection to open, and bytes that may wait once it has. */
 const MAX_WAITING = 1024;

@@ -87,7 +87,12 @@ export class Session {
   }
 
   steer(motion: Motion, nowMs: number): void {
-    this.#steering.steer(motion, nowMs);
+    this.#steering.steer(0, motion, nowMs);
+  }
+
+  steerAboard(carrier: number, motion: Motion, nowMs: number): void {
+    if (carrier !== carrier >>> 0) throw new RangeError(`${carrier} is not an entity's id`);
+    this.#steering.steer(carrier, motion, nowMs);
   }
 
   act(data: Uint8Array, request = 0): void {
@@ -209,15 +214,21 @@ export class Session {
     this.#owesAck = true;
   }
 
-  #applyPlacement({ entity, counter, position, heading, velocity }: wire.Placement, arrivedMs: number): void {
-    let motion = standing(position ?? ZERO, heading);
-    if (velocity)
-      motion = { ...motion, velocity: { x: velocity.x, y: velocity.y, z: velocity.z }, floor: motion.position.y };
-    if (!hasFiniteNumbers(motion)) throw violation("a placement holds NaN or infinity");
-    this.#me = entity;
-    this.#steering.place(counter, motion, arrivedMs);
+  #applyPlacement(placement: wire.Placement, arrivedMs: number): void {
+    const motion = placedMotion(placement);
+    const aboard = placement.aboard?.carrier ? { carrier: placement.aboard.carrier, motion: placedMotion(placement.aboard) } : undefined;
+    this.#me = placement.entity;
+    this.#steering.place(placement.counter, aboard ?? { carrier: 0, motion }, arrivedMs);
     this.#events.push({ type: "placed", motion });
+    if (aboard) this.#events.push({ type: "placedAboard", ...aboard });
   }
+}
+
+function placedMotion({ position, heading, velocity }: wire.Placement | wire.Aboard): Motion {
+  let motion = standing(position ?? ZERO, heading);
+  if (velocity) motion = { ...motion, velocity: { x: velocity.x, y: velocity.y, z: velocity.z }, floor: motion.position.y };
+  if (!hasFiniteNumbers(motion)) throw violation("a placement holds NaN or infinity");
+  return motion;
 }
 
 /** The event for an item that changes nothing in the session. */

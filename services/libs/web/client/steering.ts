@@ -1,6 +1,7 @@
 // When the player's own motion is sent: when the server's prediction of it goes wrong, and a few
 // times a second while moving.
 
+import type { Aboard } from "./carrier.js";
 import { type Motion, ZERO, after, distance, hasFiniteNumbers, standing, turn } from "./motion.js";
 import type { Outgoing } from "./wire.js";
 
@@ -13,8 +14,8 @@ const TOLERANCE_METRES = 0.05;
 const TOLERANCE_DEGREES = 5;
 const AXES = ["x", "y", "z"] as const;
 
-interface Timed {
-  motion: Motion;
+/** With a carrier of 0, the motion is in world coordinates. */
+interface Timed extends Aboard {
   timeMs: number;
 }
 
@@ -22,22 +23,22 @@ export class Steering {
   /** `undefined` until the first placement. */
   #placement: number | undefined;
   #wanted: Timed | undefined;
-  #sent: Timed = { motion: standing(ZERO), timeMs: 0 };
+  #sent: Timed = { carrier: 0, motion: standing(ZERO), timeMs: 0 };
 
-  place(counter: number, motion: Motion, nowMs: number): void {
+  place(counter: number, { carrier, motion }: Aboard, nowMs: number): void {
     this.#placement = counter;
     this.#wanted = undefined;
-    this.#sent = { motion, timeMs: nowMs - SPACING_MS };
+    this.#sent = { carrier, motion, timeMs: nowMs - SPACING_MS };
   }
 
-  steer(motion: Motion, nowMs: number): void {
+  steer(carrier: number, motion: Motion, nowMs: number): void {
     // Copied, since a game may go on to change its vectors in place.
     const { position: p, velocity: v, heading, pose, floor } = motion;
     const [position, velocity] = [
       { x: p.x, y: p.y, z: p.z },
       { x: v.x, y: v.y, z: v.z },
     ];
-    this.#wanted = { motion: { position, velocity, heading, pose, floor }, timeMs: nowMs };
+    this.#wanted = { carrier, motion: { position, velocity, heading, pose, floor }, timeMs: nowMs };
   }
 
   due(nowMs: number, gravity: number): Outgoing["move"] {
@@ -48,13 +49,14 @@ export class Steering {
     const predicted = after(sent.motion, elapsedMs / 1000, gravity);
     const soon = (from: Motion): Motion => after(from, LOOK_AHEAD_SECONDS, gravity);
     const needed =
+      wanted.carrier !== sent.carrier ||
       strays(predicted, motion) ||
       !hasFiniteNumbers(motion) ||
       distance(soon(predicted).position, soon(motion).position) > TOLERANCE_METRES ||
       (!isStill(motion) && elapsedMs >= REPEAT_MS);
     if (!needed) return undefined;
     this.#sent = wanted;
-    return { ...motion, timeMs: Math.round(wanted.timeMs) >>> 0, placement };
+    return { ...motion, carrier: wanted.carrier, timeMs: Math.round(wanted.timeMs) >>> 0, placement };
   }
 }
 

@@ -68,22 +68,23 @@ function read(lines: Lines | undefined, fall: number[] | undefined, startTick: n
     y = (y + cell(lines.y)) | 0;
     z = (z + cell(lines.z)) | 0;
     const [vx, vy, vz, heading] = [cell(lines.vx), cell(lines.vy), cell(lines.vz), cell(lines.heading)];
-    return [id, { startTick, x, y, z, vx, vy, vz, heading, pose: lines.pose, fall: fall?.[row], teleports: 0 }];
+    const { pose, carrier } = lines;
+    return [id, { startTick, x, y, z, vx, vy, vz, heading, headingHundredths: 0, pose, fall: fall?.[row], teleports: 0, carrier }];
   });
 }
 
-const FIELDS = ["startTick", "x", "y", "z", "vx", "vy", "vz", "heading", "pose", "fall", "teleports"] as const;
+const FIELDS = ["startTick", "x", "y", "z", "vx", "vy", "vz", "heading", "headingHundredths", "pose", "fall", "teleports", "carrier"] as const;
 
 export function samePath(a: Path, b: Path): boolean {
   return FIELDS.every((field) => a[field] === b[field]);
 }
 
-/** The motion at `startTick`. */
-export function motionOf({ x, y, z, vx, vy, vz, heading, pose, fall }: Path): Motion {
+/** The motion at `startTick`, relative to the carrier if there is one. */
+export function motionOf({ x, y, z, vx, vy, vz, heading, headingHundredths, pose, fall }: Path): Motion {
   return {
     position: { x: x / 100, y: y / 100, z: z / 100 },
     velocity: { x: vx / 100, y: vy / 100, z: vz / 100 },
-    heading,
+    heading: heading + headingHundredths / 100,
     pose,
     floor: fall === undefined ? undefined : (y - fall) / 100,
   };

@@ -40,12 +40,13 @@ function check(session: Session, nowMs: number, shown: Set<number>): boolean {
     if (event.type === "entered") assert.ok(!shown.has(event.id) && shown.add(event.id), "an entity enters once");
     if (event.type === "changed") assert.ok(shown.has(event.id), "only what has entered changes");
     if (event.type === "left") assert.ok(shown.delete(event.id), "only what has entered leaves");
-    if (event.type === "placed") assert.ok(hasFiniteNumbers(event.motion), "a placement is finite");
+    if (event.type === "placed" || event.type === "placedAboard") assert.ok(hasFiniteNumbers(event.motion), "a placement is finite");
     if (event.type === "disconnected") assert.equal(event, events.at(-1));
   }
   assert.deepEqual(new Set(session.scene.entities.keys()), shown);
   for (const id of shown) {
-    const motion = session.scene.motion(id);
+    // Damage can give a rider a carrier that is not there.
+    const motion = session.scene.motion(id) ?? session.scene.aboard(id)?.motion;
     assert.ok(motion && hasFiniteNumbers(motion), "everything in view has a place");
   }
   session.outgoing(nowMs);

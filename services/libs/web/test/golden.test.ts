@@ -20,6 +20,8 @@ function details(event: ClientEvent, scene: Scene): unknown[] {
       return [event.zone];
     case "placed":
       return [row(event.motion)];
+    case "placedAboard":
+      return [event.carrier, row(event.motion)];
     case "mobility":
       return [event.speed, event.jumpSpeed, event.flying];
     case "entered": {
@@ -120,10 +122,9 @@ for (const [file, steps] of GOLDEN) {
         session.receive(Buffer.from(step.frame, "hex"), step.at);
       } else if ("steer" in step) {
         const [x, y, z, vx, vy, vz, heading, pose, floor] = step.steer;
-        session.steer(
-          { position: { x, y, z }, velocity: { x: vx, y: vy, z: vz }, heading, pose, floor: floor ?? undefined },
-          step.at,
-        );
+        const motion = { position: { x, y, z }, velocity: { x: vx, y: vy, z: vz }, heading, pose, floor: floor ?? undefined };
+        if (step.carrier === undefined) session.steer(motion, step.at);
+        else session.steerAboard(step.carrier, motion, step.at);
       } else {
         const actual: unknown = JSON.parse(JSON.stringify(poll(session, step.at)));
         const line = index + 1;

@@ -16,7 +16,7 @@ export type Row = [
 ];
 type Step =
   | { start: string; tick_ms: number; gravity: number }
-  | ({ at: number } & ({ frame: string } | { steer: Row } | { poll: unknown }));
+  | ({ at: number } & ({ frame: string } | { steer: Row; carrier?: number } | { poll: unknown }));
 
 const folder = new URL("../../../../tests/golden/", import.meta.url);
 

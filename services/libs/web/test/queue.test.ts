@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { frame, snapshot } from "./frames.js";
 import { LOGIN, NEW_CAPABILITIES, Network, heard } from "./network.js";
 
-const ALWAYS = ["summaries", "leaving", "roles", "topics"];
+const ALWAYS = ["summaries", "leaving", "roles", "topics", "carriers"];
 const QUEUED = frame({ case: "queue", value: { place: 2, length: 5 } });
 
 test("a hello names the queue only if the login does, on a reconnection too", async (t) => {

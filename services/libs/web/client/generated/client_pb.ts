@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file client.proto.
  */
 export const file_client: GenFile = /*@__PURE__*/
-  fileDesc("CgxjbGllbnQucHJvdG8SCXRocm9uZy52MSKJAwoNQ2xpZW50TWVzc2FnZRIfCgVoZWxsbxgBIAEoCzIQLnRocm9uZy52MS5IZWxsbxIqCgZjcmVhdGUYAiABKAsyGi50aHJvbmcudjEuQ3JlYXRlQ2hhcmFjdGVyEioKBmRlbGV0ZRgDIAEoCzIaLnRocm9uZy52MS5EZWxldGVDaGFyYWN0ZXISHwoFZW50ZXIYBCABKAsyEC50aHJvbmcudjEuRW50ZXISGwoDYWNrGAUgASgLMg4udGhyb25nLnYxLkFjaxIdCgRtb3ZlGAYgASgLMg8udGhyb25nLnYxLk1vdmUSIQoGYWN0aW9uGAcgASgLMhEudGhyb25nLnYxLkFjdGlvbhIdCgRwYWNlGAggASgLMg8udGhyb25nLnYxLlBhY2USIQoGbG9nb3V0GAkgASgLMhEudGhyb25nLnYxLkxvZ291dBIPCgdjb21tYW5kGAogASgJEgwKBHBvbmcYCyABKA0SDQoFdG9rZW4YDCABKAkSDwoHcmVxdWVzdBgNIAEoDSJNCgVIZWxsbxIQCghwcm90b2NvbBgBIAEoDRINCgV0b2tlbhgCIAEoCRINCgVidWlsZBgDIAEoCRIUCgxjYXBhYmlsaXRpZXMYBCADKAkiPgoPQ3JlYXRlQ2hhcmFjdGVyEgwKBG5hbWUYASABKAkSDAoEem9uZRgCIAEoCRIPCgdvcHRpb25zGAMgASgMIiQKD0RlbGV0ZUNoYXJhY3RlchIRCgljaGFyYWN0ZXIYASABKAQiGgoFRW50ZXISEQoJY2hhcmFjdGVyGAEgASgEIhMKA0FjaxIMCgR0aWNrGAEgASgNIrEBCgRNb3ZlEg8KB3RpbWVfbXMYASABKA0SEQoJcGxhY2VtZW50GAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIjCgh2ZWxvY2l0eRgEIAEoCzIRLnRocm9uZy52MS5WZWN0b3ISDwoHaGVhZGluZxgFIAEoAhIMCgRwb3NlGAYgASgNEhIKBWZsb29yGAcgASgCSACIAQFCCAoGX2Zsb29yIikKBlZlY3RvchIJCgF4GAEgASgCEgkKAXkYAiABKAISCQoBehgDIAEoAiIWCgZBY3Rpb24SDAoEZGF0YRgBIAEoDCIbCgRQYWNlEhMKC2ludGVydmFsX21zGAEgASgNIhoKBkxvZ291dBIQCgh0b19sb2JieRgBIAEoCCI8CgVGcmFtZRIeCgVpdGVtcxgBIAMoCzIPLnRocm9uZy52MS5JdGVtEhMKC2ludGVydmFsX21zGAIgASgNIvAFCgRJdGVtEh8KBHRpY2sYASABKAsyDy50aHJvbmcudjEuVGlja0gAEicKCHNuYXBzaG90GAIgASgLMhMudGhyb25nLnYxLlNuYXBzaG90SAASJQoHd2VsY29tZRgDIAEoCzISLnRocm9uZy52MS5XZWxjb21lSAASKwoKY2hhcmFjdGVycxgEIAEoCzIVLnRocm9uZy52MS5DaGFyYWN0ZXJzSAASKQoJcGxhY2VtZW50GAUgASgLMhQudGhyb25nLnYxLlBsYWNlbWVudEgAEicKCG1vYmlsaXR5GAYgASgLMhMudGhyb25nLnYxLk1vYmlsaXR5SAASEQoHbWVzc2FnZRgHIAEoDEgAEh4KA293bhgIIAEoCzIPLnRocm9uZy52MS5TbG90SAASJQoHcmVmdXNhbBgJIAEoCzISLnRocm9uZy52MS5SZWZ1c2FsSAASJQoHZ29vZGJ5ZRgKIAEoCzISLnRocm9uZy52MS5SZWZ1c2FsSAASIwoGcm9zdGVyGAsgASgLMhEudGhyb25nLnYxLlJvc3RlckgAEisKCmludml0YXRpb24YDCABKAsyFS50aHJvbmcudjEuSW52aXRhdGlvbkgAEh8KBGNoYXQYDSABKAsyDy50aHJvbmcudjEuQ2hhdEgAEhYKDGFubm91bmNlbWVudBgOIAEoCUgAEiEKBXJlcGx5GA8gASgLMhAudGhyb25nLnYxLlJlcGx5SAASDgoEcGluZxgQIAEoDUgAEh8KBHJvbGUYESABKAsyDy50aHJvbmcudjEuUm9sZUgAEiYKBXF1ZXVlGBIgASgLMhUudGhyb25nLnYxLlF1ZXVlUGxhY2VIABIUCgpsZWF2aW5nX21zGBMgASgNSAASJgoFbG9iYnkYFCABKAsyFS50aHJvbmcudjEuQ2hhcmFjdGVyc0gAEigKBXRvcGljGBUgASgLMhcudGhyb25nLnYxLlRvcGljTWVzc2FnZUgAQgYKBGtpbmQiGwoEUm9sZRITCgtnYW1lX21hc3RlchgBIAEoCCIrCgpRdWV1ZVBsYWNlEg0KBXBsYWNlGAEgASgNEg4KBmxlbmd0aBgCIAEoDSIjCgVSZXBseRIMCgR0ZXh0GAEgASgJEgwKBGpzb24YAiABKAkiuQEKB1dlbGNvbWUSEAoIcHJvdG9jb2wYASABKA0SDwoHYWNjb3VudBgCIAEoCRITCgtnYW1lX21hc3RlchgDIAEoCBIoCgpjaGFyYWN0ZXJzGAQgAygLMhQudGhyb25nLnYxLkNoYXJhY3RlchIPCgd0aWNrX21zGAUgASgNEg8KB2dyYXZpdHkYBiABKAISFAoMc2xvd19sYW5lX21zGAcgASgNEhQKDGNhcGFiaWxpdGllcxgIIAMoCSI2CgpDaGFyYWN0ZXJzEigKCmNoYXJhY3RlcnMYASADKAsyFC50aHJvbmcudjEuQ2hhcmFjdGVyIkQKCUNoYXJhY3RlchIKCgJpZBgBIAEoBBIMCgRuYW1lGAIgASgJEgwKBHpvbmUYAyABKAkSDwoHc3VtbWFyeRgEIAEoDCKHAQoJUGxhY2VtZW50Eg4KBmVudGl0eRgBIAEoDRIPCgdjb3VudGVyGAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIPCgdoZWFkaW5nGAQgASgCEiMKCHZlbG9jaXR5GAUgASgLMhEudGhyb25nLnYxLlZlY3RvciI9CghNb2JpbGl0eRINCgVzcGVlZBgBIAEoAhISCgpqdW1wX3NwZWVkGAIgASgCEg4KBmZseWluZxgDIAEoCCJcCgZSb3N0ZXISDQoFcGFydHkYASABKAQSDwoHdmVyc2lvbhgCIAEoBBIOCgZsZWFkZXIYAyABKAQSIgoHbWVtYmVycxgEIAMoCzIRLnRocm9uZy52MS5NZW1iZXIiTwoGTWVtYmVyEhEKCWNoYXJhY3RlchgBIAEoBBIMCgRuYW1lGAIgASgJEgwKBHpvbmUYAyABKAkSFgoOaGVhbHRoX3BlcmNlbnQYBCABKA0iKQoKSW52aXRhdGlvbhINCgVwYXJ0eRgBIAEoBBIMCgRmcm9tGAIgASgJIo8BCgRDaGF0EigKB2NoYW5uZWwYASABKA4yFy50aHJvbmcudjEuQ2hhdC5DaGFubmVsEgwKBGZyb20YAiABKAkSDAoEdGV4dBgDIAEoCSJBCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAIiRwoMVG9waWNNZXNzYWdlEg0KBXRvcGljGAEgASgJEgwKBGZyb20YAiABKAkSDAoEdGV4dBgDIAEoCRIMCgRkYXRhGAQgASgMIlgKB1JlZnVzYWwSDAoEY29kZRgBIAEoBxIMCgRuYW1lGAIgASgJEg4KBmRldGFpbBgDIAEoCRIQCgh0cmFjZV9pZBgEIAEoCRIPCgdyZXF1ZXN0GAUgASgNIm0KBFRpY2sSDgoGbnVtYmVyGAEgASgNEg8KB3VuaXhfdXMYAiABKAYSIAoGc2hhcmVkGAMgAygLMhAudGhyb25nLnYxLkJsb2NrEiIKCHBlcnNvbmFsGAQgAygLMhAudGhyb25nLnYxLkJsb2NrIlQKCFNuYXBzaG90EgwKBHpvbmUYASABKAkSDQoFZXBvY2gYAiABKAQSDAoEbGFzdBgDIAEoCBIdCgR0aWNrGAQgASgLMg8udGhyb25nLnYxLlRpY2siwgEKBUJsb2NrEiEKBmVudGVycxgBIAMoCzIRLnRocm9uZy52MS5FbnRpdHkSHwoFbGluZXMYAiADKAsyEC50aHJvbmcudjEuTGluZXMSHQoEYXJjcxgDIAMoCzIPLnRocm9uZy52MS5BcmNzEiIKB2NoYW5nZXMYBCADKAsyES50aHJvbmcudjEuRW50aXR5EiIKB2VmZmVjdHMYBSADKAsyES50aHJvbmcudjEuRWZmZWN0Eg4KBmxlYXZlcxgGIAMoDSJ8CgZFbnRpdHkSCgoCaWQYASABKA0SDAoEa2luZBgCIAEoDRINCgVpbmVydBgDIAEoCBIpCgp0cmFqZWN0b3J5GAQgASgLMhUudGhyb25nLnYxLlRyYWplY3RvcnkSHgoFc2xvdHMYBSADKAsyDy50aHJvbmcudjEuU2xvdCIjCgRTbG90Eg0KBWluZGV4GAEgASgNEgwKBGRhdGEYAiABKAwiswEKClRyYWplY3RvcnkSEgoKc3RhcnRfdGljaxgBIAEoDRIJCgF4GAIgASgREgkKAXkYAyABKBESCQoBehgEIAEoERIKCgJ2eBgFIAEoERIKCgJ2eRgGIAEoERIKCgJ2ehgHIAEoERIPCgdoZWFkaW5nGAggASgREgwKBHBvc2UYCSABKA0SEQoEZmFsbBgKIAEoEUgAiAEBEhEKCXRlbGVwb3J0cxgLIAEoDUIHCgVfZmFsbCJ3CgVMaW5lcxIMCgRwb3NlGAEgASgNEgoKAmlkGAIgAygNEgkKAXgYAyADKBESCQoBeRgEIAMoERIJCgF6GAUgAygREgoKAnZ4GAYgAygREgoKAnZ5GAcgAygREgoKAnZ6GAggAygREg8KB2hlYWRpbmcYCSADKBEiNQoEQXJjcxIfCgVsaW5lcxgBIAEoCzIQLnRocm9uZy52MS5MaW5lcxIMCgRmYWxsGAIgAygRInYKBkVmZmVjdBIOCgZudW1iZXIYASABKA0SDAoEa2luZBgCIAEoDRIOCgZ1cmdlbnQYAyABKAgSDAoEZGF0YRgEIAEoDBIOCgZzb3VyY2UYBSABKA0SDwoHdGFyZ2V0cxgGIAMoDRIPCgdhbW91bnRzGAcgAygRYgZwcm90bzM");
+  fileDesc("CgxjbGllbnQucHJvdG8SCXRocm9uZy52MSKJAwoNQ2xpZW50TWVzc2FnZRIfCgVoZWxsbxgBIAEoCzIQLnRocm9uZy52MS5IZWxsbxIqCgZjcmVhdGUYAiABKAsyGi50aHJvbmcudjEuQ3JlYXRlQ2hhcmFjdGVyEioKBmRlbGV0ZRgDIAEoCzIaLnRocm9uZy52MS5EZWxldGVDaGFyYWN0ZXISHwoFZW50ZXIYBCABKAsyEC50aHJvbmcudjEuRW50ZXISGwoDYWNrGAUgASgLMg4udGhyb25nLnYxLkFjaxIdCgRtb3ZlGAYgASgLMg8udGhyb25nLnYxLk1vdmUSIQoGYWN0aW9uGAcgASgLMhEudGhyb25nLnYxLkFjdGlvbhIdCgRwYWNlGAggASgLMg8udGhyb25nLnYxLlBhY2USIQoGbG9nb3V0GAkgASgLMhEudGhyb25nLnYxLkxvZ291dBIPCgdjb21tYW5kGAogASgJEgwKBHBvbmcYCyABKA0SDQoFdG9rZW4YDCABKAkSDwoHcmVxdWVzdBgNIAEoDSJNCgVIZWxsbxIQCghwcm90b2NvbBgBIAEoDRINCgV0b2tlbhgCIAEoCRINCgVidWlsZBgDIAEoCRIUCgxjYXBhYmlsaXRpZXMYBCADKAkiPgoPQ3JlYXRlQ2hhcmFjdGVyEgwKBG5hbWUYASABKAkSDAoEem9uZRgCIAEoCRIPCgdvcHRpb25zGAMgASgMIiQKD0RlbGV0ZUNoYXJhY3RlchIRCgljaGFyYWN0ZXIYASABKAQiGgoFRW50ZXISEQoJY2hhcmFjdGVyGAEgASgEIhMKA0FjaxIMCgR0aWNrGAEgASgNIsIBCgRNb3ZlEg8KB3RpbWVfbXMYASABKA0SEQoJcGxhY2VtZW50GAIgASgNEiMKCHBvc2l0aW9uGAMgASgLMhEudGhyb25nLnYxLlZlY3RvchIjCgh2ZWxvY2l0eRgEIAEoCzIRLnRocm9uZy52MS5WZWN0b3ISDwoHaGVhZGluZxgFIAEoAhIMCgRwb3NlGAYgASgNEhIKBWZsb29yGAcgASgCSACIAQESDwoHY2FycmllchgIIAEoDUIICgZfZmxvb3IiKQoGVmVjdG9yEgkKAXgYASABKAISCQoBeRgCIAEoAhIJCgF6GAMgASgCIhYKBkFjdGlvbhIMCgRkYXRhGAEgASgMIhsKBFBhY2USEwoLaW50ZXJ2YWxfbXMYASABKA0iGgoGTG9nb3V0EhAKCHRvX2xvYmJ5GAEgASgIIjwKBUZyYW1lEh4KBWl0ZW1zGAEgAygLMg8udGhyb25nLnYxLkl0ZW0SEwoLaW50ZXJ2YWxfbXMYAiABKA0i8AUKBEl0ZW0SHwoEdGljaxgBIAEoCzIPLnRocm9uZy52MS5UaWNrSAASJwoIc25hcHNob3QYAiABKAsyEy50aHJvbmcudjEuU25hcHNob3RIABIlCgd3ZWxjb21lGAMgASgLMhIudGhyb25nLnYxLldlbGNvbWVIABIrCgpjaGFyYWN0ZXJzGAQgASgLMhUudGhyb25nLnYxLkNoYXJhY3RlcnNIABIpCglwbGFjZW1lbnQYBSABKAsyFC50aHJvbmcudjEuUGxhY2VtZW50SAASJwoIbW9iaWxpdHkYBiABKAsyEy50aHJvbmcudjEuTW9iaWxpdHlIABIRCgdtZXNzYWdlGAcgASgMSAASHgoDb3duGAggASgLMg8udGhyb25nLnYxLlNsb3RIABIlCgdyZWZ1c2FsGAkgASgLMhIudGhyb25nLnYxLlJlZnVzYWxIABIlCgdnb29kYnllGAogASgLMhIudGhyb25nLnYxLlJlZnVzYWxIABIjCgZyb3N0ZXIYCyABKAsyES50aHJvbmcudjEuUm9zdGVySAASKwoKaW52aXRhdGlvbhgMIAEoCzIVLnRocm9uZy52MS5JbnZpdGF0aW9uSAASHwoEY2hhdBgNIAEoCzIPLnRocm9uZy52MS5DaGF0SAASFgoMYW5ub3VuY2VtZW50GA4gASgJSAASIQoFcmVwbHkYDyABKAsyEC50aHJvbmcudjEuUmVwbHlIABIOCgRwaW5nGBAgASgNSAASHwoEcm9sZRgRIAEoCzIPLnRocm9uZy52MS5Sb2xlSAASJgoFcXVldWUYEiABKAsyFS50aHJvbmcudjEuUXVldWVQbGFjZUgAEhQKCmxlYXZpbmdfbXMYEyABKA1IABImCgVsb2JieRgUIAEoCzIVLnRocm9uZy52MS5DaGFyYWN0ZXJzSAASKAoFdG9waWMYFSABKAsyFy50aHJvbmcudjEuVG9waWNNZXNzYWdlSABCBgoEa2luZCIbCgRSb2xlEhMKC2dhbWVfbWFzdGVyGAEgASgIIisKClF1ZXVlUGxhY2USDQoFcGxhY2UYASABKA0SDgoGbGVuZ3RoGAIgASgNIiMKBVJlcGx5EgwKBHRleHQYASABKAkSDAoEanNvbhgCIAEoCSK5AQoHV2VsY29tZRIQCghwcm90b2NvbBgBIAEoDRIPCgdhY2NvdW50GAIgASgJEhMKC2dhbWVfbWFzdGVyGAMgASgIEigKCmNoYXJhY3RlcnMYBCADKAsyFC50aHJvbmcudjEuQ2hhcmFjdGVyEg8KB3RpY2tfbXMYBSABKA0SDwoHZ3Jhdml0eRgGIAEoAhIUCgxzbG93X2xhbmVfbXMYByABKA0SFAoMY2FwYWJpbGl0aWVzGAggAygJIjYKCkNoYXJhY3RlcnMSKAoKY2hhcmFjdGVycxgBIAMoCzIULnRocm9uZy52MS5DaGFyYWN0ZXIiRAoJQ2hhcmFjdGVyEgoKAmlkGAEgASgEEgwKBG5hbWUYAiABKAkSDAoEem9uZRgDIAEoCRIPCgdzdW1tYXJ5GAQgASgMIqoBCglQbGFjZW1lbnQSDgoGZW50aXR5GAEgASgNEg8KB2NvdW50ZXIYAiABKA0SIwoIcG9zaXRpb24YAyABKAsyES50aHJvbmcudjEuVmVjdG9yEg8KB2hlYWRpbmcYBCABKAISIwoIdmVsb2NpdHkYBSABKAsyES50aHJvbmcudjEuVmVjdG9yEiEKBmFib2FyZBgGIAEoCzIRLnRocm9uZy52MS5BYm9hcmQidAoGQWJvYXJkEg8KB2NhcnJpZXIYASABKA0SIwoIcG9zaXRpb24YAiABKAsyES50aHJvbmcudjEuVmVjdG9yEg8KB2hlYWRpbmcYAyABKAISIwoIdmVsb2NpdHkYBCABKAsyES50aHJvbmcudjEuVmVjdG9yIj0KCE1vYmlsaXR5Eg0KBXNwZWVkGAEgASgCEhIKCmp1bXBfc3BlZWQYAiABKAISDgoGZmx5aW5nGAMgASgIIlwKBlJvc3RlchINCgVwYXJ0eRgBIAEoBBIPCgd2ZXJzaW9uGAIgASgEEg4KBmxlYWRlchgDIAEoBBIiCgdtZW1iZXJzGAQgAygLMhEudGhyb25nLnYxLk1lbWJlciJPCgZNZW1iZXISEQoJY2hhcmFjdGVyGAEgASgEEgwKBG5hbWUYAiABKAkSDAoEem9uZRgDIAEoCRIWCg5oZWFsdGhfcGVyY2VudBgEIAEoDSIpCgpJbnZpdGF0aW9uEg0KBXBhcnR5GAEgASgEEgwKBGZyb20YAiABKAkijwEKBENoYXQSKAoHY2hhbm5lbBgBIAEoDjIXLnRocm9uZy52MS5DaGF0LkNoYW5uZWwSDAoEZnJvbRgCIAEoCRIMCgR0ZXh0GAMgASgJIkEKB0NoYW5uZWwSEQoNQ0hBTk5FTF9MT0NBTBAAEhEKDUNIQU5ORUxfUEFSVFkQARIQCgxDSEFOTkVMX1pPTkUQAiJHCgxUb3BpY01lc3NhZ2USDQoFdG9waWMYASABKAkSDAoEZnJvbRgCIAEoCRIMCgR0ZXh0GAMgASgJEgwKBGRhdGEYBCABKAwiWAoHUmVmdXNhbBIMCgRjb2RlGAEgASgHEgwKBG5hbWUYAiABKAkSDgoGZGV0YWlsGAMgASgJEhAKCHRyYWNlX2lkGAQgASgJEg8KB3JlcXVlc3QYBSABKA0ibQoEVGljaxIOCgZudW1iZXIYASABKA0SDwoHdW5peF91cxgCIAEoBhIgCgZzaGFyZWQYAyADKAsyEC50aHJvbmcudjEuQmxvY2sSIgoIcGVyc29uYWwYBCADKAsyEC50aHJvbmcudjEuQmxvY2siVAoIU25hcHNob3QSDAoEem9uZRgBIAEoCRINCgVlcG9jaBgCIAEoBBIMCgRsYXN0GAMgASgIEh0KBHRpY2sYBCABKAsyDy50aHJvbmcudjEuVGljayLCAQoFQmxvY2sSIQoGZW50ZXJzGAEgAygLMhEudGhyb25nLnYxLkVudGl0eRIfCgVsaW5lcxgCIAMoCzIQLnRocm9uZy52MS5MaW5lcxIdCgRhcmNzGAMgAygLMg8udGhyb25nLnYxLkFyY3MSIgoHY2hhbmdlcxgEIAMoCzIRLnRocm9uZy52MS5FbnRpdHkSIgoHZWZmZWN0cxgFIAMoCzIRLnRocm9uZy52MS5FZmZlY3QSDgoGbGVhdmVzGAYgAygNInwKBkVudGl0eRIKCgJpZBgBIAEoDRIMCgRraW5kGAIgASgNEg0KBWluZXJ0GAMgASgIEikKCnRyYWplY3RvcnkYBCABKAsyFS50aHJvbmcudjEuVHJhamVjdG9yeRIeCgVzbG90cxgFIAMoCzIPLnRocm9uZy52MS5TbG90IiMKBFNsb3QSDQoFaW5kZXgYASABKA0SDAoEZGF0YRgCIAEoDCLgAQoKVHJhamVjdG9yeRISCgpzdGFydF90aWNrGAEgASgNEgkKAXgYAiABKBESCQoBeRgDIAEoERIJCgF6GAQgASgREgoKAnZ4GAUgASgREgoKAnZ5GAYgASgREgoKAnZ6GAcgASgREg8KB2hlYWRpbmcYCCABKBESDAoEcG9zZRgJIAEoDRIRCgRmYWxsGAogASgRSACIAQESEQoJdGVsZXBvcnRzGAsgASgNEg8KB2NhcnJpZXIYDCABKA0SGgoSaGVhZGluZ19odW5kcmVkdGhzGA0gASgRQgcKBV9mYWxsIogBCgVMaW5lcxIMCgRwb3NlGAEgASgNEgoKAmlkGAIgAygNEgkKAXgYAyADKBESCQoBeRgEIAMoERIJCgF6GAUgAygREgoKAnZ4GAYgAygREgoKAnZ5GAcgAygREgoKAnZ6GAggAygREg8KB2hlYWRpbmcYCSADKBESDwoHY2FycmllchgKIAEoDSI1CgRBcmNzEh8KBWxpbmVzGAEgASgLMhAudGhyb25nLnYxLkxpbmVzEgwKBGZhbGwYAiADKBEidgoGRWZmZWN0Eg4KBm51bWJlchgBIAEoDRIMCgRraW5kGAIgASgNEg4KBnVyZ2VudBgDIAEoCBIMCgRkYXRhGAQgASgMEg4KBnNvdXJjZRgFIAEoDRIPCgd0YXJnZXRzGAYgAygNEg8KB2Ftb3VudHMYByADKBFiBnByb3RvMw");
 
 /**
  * One message from a client. Several fields may be set at once; they apply in field order.
@@ -281,6 +281,14 @@ export type Move = Message<"throng.v1.Move"> & {
    * @generated from field: optional float floor = 7;
    */
   floor?: number | undefined;
+
+  /**
+   * With the capability "carriers": the entity that the player rides, or 0. The position, velocity,
+   * heading and floor are then relative to it.
+   *
+   * @generated from field: uint32 carrier = 8;
+   */
+  carrier: number;
 };
 
 /**
@@ -783,6 +791,13 @@ export type Placement = Message<"throng.v1.Placement"> & {
    * @generated from field: throng.v1.Vector velocity = 5;
    */
   velocity?: Vector | undefined;
+
+  /**
+   * With the capability "carriers": set if the place is on a carrier.
+   *
+   * @generated from field: throng.v1.Aboard aboard = 6;
+   */
+  aboard?: Aboard | undefined;
 };
 
 /**
@@ -791,6 +806,40 @@ export type Placement = Message<"throng.v1.Placement"> & {
  */
 export const PlacementSchema: GenMessage<Placement> = /*@__PURE__*/
   messageDesc(file_client, 19);
+
+/**
+ * A placement's position, heading and velocity, relative to a carrier.
+ *
+ * @generated from message throng.v1.Aboard
+ */
+export type Aboard = Message<"throng.v1.Aboard"> & {
+  /**
+   * @generated from field: uint32 carrier = 1;
+   */
+  carrier: number;
+
+  /**
+   * @generated from field: throng.v1.Vector position = 2;
+   */
+  position?: Vector | undefined;
+
+  /**
+   * @generated from field: float heading = 3;
+   */
+  heading: number;
+
+  /**
+   * @generated from field: throng.v1.Vector velocity = 4;
+   */
+  velocity?: Vector | undefined;
+};
+
+/**
+ * Describes the message throng.v1.Aboard.
+ * Use `create(AboardSchema)` to create a new message.
+ */
+export const AboardSchema: GenMessage<Aboard> = /*@__PURE__*/
+  messageDesc(file_client, 20);
 
 /**
  * How the player may move from now on.
@@ -825,7 +874,7 @@ export type Mobility = Message<"throng.v1.Mobility"> & {
  * Use `create(MobilitySchema)` to create a new message.
  */
 export const MobilitySchema: GenMessage<Mobility> = /*@__PURE__*/
-  messageDesc(file_client, 20);
+  messageDesc(file_client, 21);
 
 /**
  * @generated from message throng.v1.Roster
@@ -863,7 +912,7 @@ export type Roster = Message<"throng.v1.Roster"> & {
  * Use `create(RosterSchema)` to create a new message.
  */
 export const RosterSchema: GenMessage<Roster> = /*@__PURE__*/
-  messageDesc(file_client, 21);
+  messageDesc(file_client, 22);
 
 /**
  * @generated from message throng.v1.Member
@@ -897,7 +946,7 @@ export type Member = Message<"throng.v1.Member"> & {
  * Use `create(MemberSchema)` to create a new message.
  */
 export const MemberSchema: GenMessage<Member> = /*@__PURE__*/
-  messageDesc(file_client, 22);
+  messageDesc(file_client, 23);
 
 /**
  * @generated from message throng.v1.Invitation
@@ -921,7 +970,7 @@ export type Invitation = Message<"throng.v1.Invitation"> & {
  * Use `create(InvitationSchema)` to create a new message.
  */
 export const InvitationSchema: GenMessage<Invitation> = /*@__PURE__*/
-  messageDesc(file_client, 23);
+  messageDesc(file_client, 24);
 
 /**
  * @generated from message throng.v1.Chat
@@ -952,7 +1001,7 @@ export type Chat = Message<"throng.v1.Chat"> & {
  * Use `create(ChatSchema)` to create a new message.
  */
 export const ChatSchema: GenMessage<Chat> = /*@__PURE__*/
-  messageDesc(file_client, 24);
+  messageDesc(file_client, 25);
 
 /**
  * @generated from enum throng.v1.Chat.Channel
@@ -978,7 +1027,7 @@ export enum Chat_Channel {
  * Describes the enum throng.v1.Chat.Channel.
  */
 export const Chat_ChannelSchema: GenEnum<Chat_Channel> = /*@__PURE__*/
-  enumDesc(file_client, 24, 0);
+  enumDesc(file_client, 25, 0);
 
 /**
  * Either a line of chat or the game's own bytes.
@@ -1016,7 +1065,7 @@ export type TopicMessage = Message<"throng.v1.TopicMessage"> & {
  * Use `create(TopicMessageSchema)` to create a new message.
  */
 export const TopicMessageSchema: GenMessage<TopicMessage> = /*@__PURE__*/
-  messageDesc(file_client, 25);
+  messageDesc(file_client, 26);
 
 /**
  * @generated from message throng.v1.Refusal
@@ -1059,7 +1108,7 @@ export type Refusal = Message<"throng.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_client, 26);
+  messageDesc(file_client, 27);
 
 /**
  * What changed in the player's view in one step of the zone. Its time is number * tick_ms.
@@ -1099,7 +1148,7 @@ export type Tick = Message<"throng.v1.Tick"> & {
  * Use `create(TickSchema)` to create a new message.
  */
 export const TickSchema: GenMessage<Tick> = /*@__PURE__*/
-  messageDesc(file_client, 27);
+  messageDesc(file_client, 28);
 
 /**
  * One part of a whole view. At the last part, the enters of all parts replace what the client held.
@@ -1136,7 +1185,7 @@ export type Snapshot = Message<"throng.v1.Snapshot"> & {
  * Use `create(SnapshotSchema)` to create a new message.
  */
 export const SnapshotSchema: GenMessage<Snapshot> = /*@__PURE__*/
-  messageDesc(file_client, 28);
+  messageDesc(file_client, 29);
 
 /**
  * @generated from message throng.v1.Block
@@ -1184,7 +1233,7 @@ export type Block = Message<"throng.v1.Block"> & {
  * Use `create(BlockSchema)` to create a new message.
  */
 export const BlockSchema: GenMessage<Block> = /*@__PURE__*/
-  messageDesc(file_client, 29);
+  messageDesc(file_client, 30);
 
 /**
  * @generated from message throng.v1.Entity
@@ -1225,7 +1274,7 @@ export type Entity = Message<"throng.v1.Entity"> & {
  * Use `create(EntitySchema)` to create a new message.
  */
 export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
-  messageDesc(file_client, 30);
+  messageDesc(file_client, 31);
 
 /**
  * A separately replaced piece of state, in the game's own encoding. Empty data clears it.
@@ -1249,7 +1298,7 @@ export type Slot = Message<"throng.v1.Slot"> & {
  * Use `create(SlotSchema)` to create a new message.
  */
 export const SlotSchema: GenMessage<Slot> = /*@__PURE__*/
-  messageDesc(file_client, 31);
+  messageDesc(file_client, 32);
 
 /**
  * Motion from `start_tick` on, in centimetres and centimetres per second.
@@ -1317,6 +1366,21 @@ export type Trajectory = Message<"throng.v1.Trajectory"> & {
    * @generated from field: uint32 teleports = 11;
    */
   teleports: number;
+
+  /**
+   * With the capability "carriers": the entity that this one rides, or 0. The position, velocity and
+   * heading are then relative to it.
+   *
+   * @generated from field: uint32 carrier = 12;
+   */
+  carrier: number;
+
+  /**
+   * Hundredths of a degree to add to `heading`. Only carriers have any.
+   *
+   * @generated from field: sint32 heading_hundredths = 13;
+   */
+  headingHundredths: number;
 };
 
 /**
@@ -1324,7 +1388,7 @@ export type Trajectory = Message<"throng.v1.Trajectory"> & {
  * Use `create(TrajectorySchema)` to create a new message.
  */
 export const TrajectorySchema: GenMessage<Trajectory> = /*@__PURE__*/
-  messageDesc(file_client, 32);
+  messageDesc(file_client, 33);
 
 /**
  * Trajectories as columns, one row per entity. All columns have the same length. The id, x, y and
@@ -1377,6 +1441,13 @@ export type Lines = Message<"throng.v1.Lines"> & {
    * @generated from field: repeated sint32 heading = 9;
    */
   heading: number[];
+
+  /**
+   * As in Trajectory, for all rows.
+   *
+   * @generated from field: uint32 carrier = 10;
+   */
+  carrier: number;
 };
 
 /**
@@ -1384,7 +1455,7 @@ export type Lines = Message<"throng.v1.Lines"> & {
  * Use `create(LinesSchema)` to create a new message.
  */
 export const LinesSchema: GenMessage<Lines> = /*@__PURE__*/
-  messageDesc(file_client, 33);
+  messageDesc(file_client, 34);
 
 /**
  * Trajectories under gravity: the same columns, and one more.
@@ -1408,7 +1479,7 @@ export type Arcs = Message<"throng.v1.Arcs"> & {
  * Use `create(ArcsSchema)` to create a new message.
  */
 export const ArcsSchema: GenMessage<Arcs> = /*@__PURE__*/
-  messageDesc(file_client, 34);
+  messageDesc(file_client, 35);
 
 /**
  * Something that happened, such as a spell. One effect may come as several records with the same
@@ -1464,5 +1535,5 @@ export type Effect = Message<"throng.v1.Effect"> & {
  * Use `create(EffectSchema)` to create a new message.
  */
 export const EffectSchema: GenMessage<Effect> = /*@__PURE__*/
-  messageDesc(file_client, 35);
+  messageDesc(file_client, 36);
 

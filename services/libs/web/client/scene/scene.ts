@@ -1,10 +1,12 @@
 // What the game draws: the replica's past, a little behind the newest tick, without gaps in motion or
 // floods of events.
 
+import { type Aboard, toCarrier, toWorld } from "../carrier.js";
 import { violation } from "../error.js";
 import type { ClientEvent, Effect } from "../event.js";
 import type { Motion, Vector } from "../motion.js";
 import { type Change, type Known, NO_BYTES, setSlot } from "../replica.js";
+import type { Path } from "../wire.js";
 import { Clock } from "./clock.js";
 import { Pacing } from "./pacing.js";
 import { Track } from "./track.js";
@@ -34,8 +36,13 @@ export interface Scene {
   readonly intervalMs: number;
   /** A slot of an entity's public state. One that is not set is empty. */
   slot(id: number, index: number): Uint8Array;
-  /** Where to draw an entity this frame, which way it faces, and how it is moving. */
+  /**
+   * Where to draw an entity this frame, which way it faces, and how it is moving. It is in world coordinates,
+   * for a rider too, and `undefined` for one whose carrier is not known.
+   */
   motion(id: number): Motion | undefined;
+  /** What an entity rides this frame, and its motion relative to that. Animate a rider's walk by this one. */
+  aboard(id: number): Aboard | undefined;
   /** Where an entity is at a zone time, from half a second before `timeMs` on. */
   positionAt(id: number, timeMs: number): Vector | undefined;
 }
@@ -75,15 +82,22 @@ export class LiveScene implements Scene {
   }
 
   motion(id: number): Motion | undefined {
-    const { drawnMs, airborneMs } = this.#clock;
-    const motion = this.#motionAt(id, drawnMs);
-    const later = airborneMs > drawnMs ? this.#motionAt(id, airborneMs) : undefined;
-    if (!motion || !later || (motion.floor === undefined && later.floor === undefined)) return motion;
-    return { ...motion, position: { ...motion.position, y: later.position.y }, floor: later.floor };
+    const track = this.#shownTrack(id);
+    const motion = track && this.#drawn(track);
+    return motion && this.#reframe(motion, track.carrierAt(this.timeMs), 0, this.timeMs);
+  }
+
+  aboard(id: number): Aboard | undefined {
+    const track = this.#shownTrack(id);
+    const carrier = track?.carrierAt(this.timeMs) ?? 0;
+    const motion = track && carrier !== 0 ? this.#drawn(track) : undefined;
+    return motion && { carrier, motion };
   }
 
   positionAt(id: number, timeMs: number): Vector | undefined {
-    return this.#motionAt(id, timeMs)?.position;
+    const track = this.#shownTrack(id);
+    const motion = track?.at(timeMs, this.gravity);
+    return track && motion && this.#reframe(motion, track.carrierAt(timeMs), 0, timeMs)?.position;
   }
 
   /** Everything leaves at once, as at a change of zone. */
@@ -97,9 +111,15 @@ export class LiveScene implements Scene {
 
   add(tick: number, changes: Change[]): void {
     const timing = { tickMs: this.tickMs, gravity: this.gravity, receivedMs: tick * this.tickMs, drawnMs: this.timeMs };
+    // A change of carrier is blended from the carriers' tracks, which the rest of the tick may yet bring.
+    const deferred = new Map<Track, Path[]>();
     for (const change of changes) {
       if (change.type === "moved") {
-        this.#tracks.get(change.id)?.push(change.path, true, timing);
+        const track = this.#tracks.get(change.id);
+        if (!track) continue;
+        if (deferred.has(track)) deferred.get(track)?.push(change.path);
+        else if (change.path.carrier !== track.lastCarrier) deferred.set(track, [change.path]);
+        else track.push(change.path, timing, this.#reframe);
         continue;
       }
       if (this.#timeline.push({ dueMs: timing.receivedMs, change }) > MAX_TIMELINE) {
@@ -107,10 +127,11 @@ export class LiveScene implements Scene {
       }
       if (change.type !== "entered") continue;
       const track = this.#tracks.get(change.id) ?? new Track();
-      track.push(change.known.path, false, timing);
+      track.push(change.known.path, timing);
       track.enters += 1;
       this.#tracks.set(change.id, track);
     }
+    for (const [track, paths] of deferred) for (const path of paths) track.push(path, timing, this.#reframe);
   }
 
   frameArrived(lastTick: number, intervalMs: number, localMs: number): void {
@@ -128,9 +149,27 @@ export class LiveScene implements Scene {
     }
   }
 
-  #motionAt(id: number, timeMs: number): Motion | undefined {
-    return this.entities.has(id) ? this.#tracks.get(id)?.at(timeMs, this.gravity) : undefined;
+  #shownTrack(id: number): Track | undefined {
+    return this.entities.has(id) ? this.#tracks.get(id) : undefined;
   }
+
+  /** This frame's motion, relative to the carrier if there is one. An arc comes down even while the clock is held. */
+  #drawn(track: Track): Motion | undefined {
+    const { drawnMs, airborneMs } = this.#clock;
+    const motion = track.at(drawnMs, this.gravity);
+    const isHeld = airborneMs > drawnMs && track.carrierAt(airborneMs) === track.carrierAt(drawnMs);
+    const later = isHeld ? track.at(airborneMs, this.gravity) : undefined;
+    if (!motion || !later || (motion.floor === undefined && later.floor === undefined)) return motion;
+    return { ...motion, position: { ...motion.position, y: later.position.y }, floor: later.floor };
+  }
+
+  /** A carrier never rides, so its own track is in world coordinates whatever it says. */
+  readonly #reframe = (motion: Motion, from: number, to: number, timeMs: number): Motion | undefined => {
+    if (from === to) return motion;
+    const [left, boarded] = [from, to].map((id) => this.#tracks.get(id)?.at(timeMs, this.gravity));
+    const world = from === 0 ? motion : left && toWorld(motion, left);
+    return to === 0 ? world : world && boarded && toCarrier(world, boarded);
+  };
 
   #reach(change: Change, events: ClientEvent[]): void {
     switch (change.type) {

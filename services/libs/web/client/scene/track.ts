@@ -1,5 +1,5 @@
 // One entity's path through time: its trajectories, each joined to the one before by a short blend,
-// so that the path has no gaps except at teleports.
+// so that the path has no gaps except at teleports. A rider's are relative to its carrier.
 
 import { type Motion, after, clamp, turn } from "../motion.js";
 import { type Path, motionOf } from "../wire.js";
@@ -18,6 +18,9 @@ interface Timing {
   drawnMs: number;
 }
 
+/** Takes a motion at a zone time from one carrier's frame to another's, if both are known. 0 is the world's. */
+type Reframe = (motion: Motion, from: number, to: number, timeMs: number) => Motion | undefined;
+
 interface Leg {
   /** From `fromMs` to `untilMs` the entity goes straight from `from` to its place on `motion`. */
   fromMs: number;
@@ -26,6 +29,7 @@ interface Leg {
   motion: Motion;
   startMs: number;
   teleports: number;
+  carrier: number;
 }
 
 export class Track {
@@ -33,8 +37,13 @@ export class Track {
   enters = 0;
   readonly #legs: Leg[] = [];
 
-  /** With `blend` false, as after an enter, the entity is simply there. */
-  push(path: Path, blend: boolean, { tickMs, gravity, receivedMs, drawnMs }: Timing): void {
+  /** The carrier of the newest trajectory, or 0. */
+  get lastCarrier(): number {
+    return this.#legs.at(-1)?.carrier ?? 0;
+  }
+
+  /** Without `reframe`, as after an enter, there is no blend and the entity is simply there. */
+  push(path: Path, { tickMs, gravity, receivedMs, drawnMs }: Timing, reframe?: Reframe): void {
     const [motion, startMs, legs] = [motionOf(path), path.startTick * tickMs, this.#legs];
     const leg: Leg = {
       fromMs: receivedMs,
@@ -43,22 +52,33 @@ export class Track {
       motion,
       startMs,
       teleports: path.teleports,
+      carrier: path.carrier,
     };
     const last = legs.at(-1);
-    if (blend && last?.teleports === leg.teleports) {
-      leg.fromMs = Math.max(receivedMs - tickMs, drawnMs, last.fromMs);
+    if (reframe && last?.teleports === leg.teleports) {
+      const fromMs = Math.max(receivedMs - tickMs, drawnMs, last.fromMs);
+      const from = reframe(along(last, fromMs, gravity), last.carrier, leg.carrier, fromMs);
       // News that is late, by a slow lane or a starved connection, has a larger error to hide.
-      const lateMs = clamp(leg.fromMs - (startMs - tickMs), 0, MAX_LATE_MS);
-      leg.untilMs = Math.max(leg.fromMs + tickMs + 2 * lateMs, last.untilMs);
-      leg.from = along(last, leg.fromMs, gravity);
+      const lateMs = clamp(fromMs - (startMs - tickMs), 0, MAX_LATE_MS);
+      if (from) [leg.from, leg.fromMs, leg.untilMs] = [from, fromMs, Math.max(fromMs + tickMs + 2 * lateMs, last.untilMs)];
     }
     legs.push(leg);
     while (legs.length > MAX_LEGS || (legs[1]?.fromMs ?? Infinity) < drawnMs - HISTORY_MS) legs.shift();
   }
 
+  /** Relative to `carrierAt` that time. */
   at(timeMs: number, gravity: number): Motion | undefined {
-    const leg = this.#legs.findLast(({ fromMs }) => fromMs <= timeMs) ?? this.#legs[0];
+    const leg = this.#legAt(timeMs);
     return leg && along(leg, timeMs, gravity);
+  }
+
+  /** What the entity rides at a zone time, or 0. */
+  carrierAt(timeMs: number): number {
+    return this.#legAt(timeMs)?.carrier ?? 0;
+  }
+
+  #legAt(timeMs: number): Leg | undefined {
+    return this.#legs.findLast(({ fromMs }) => fromMs <= timeMs) ?? this.#legs[0];
   }
 }
 
