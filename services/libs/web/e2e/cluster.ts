@@ -23,6 +23,14 @@ export interface Service {
   signal(signal: "SIGKILL" | "SIGSTOP" | "SIGCONT"): void;
 }
 
+interface WorldOptions {
+  npcs?: boolean;
+  /** The kinds of spawn that stay without `npcs`. */
+  kept?: string[];
+  /** Limits the starting zone. */
+  maxPlayers?: number;
+}
+
 /** Processes that share a folder and secrets made for the occasion. */
 export class Cluster {
   readonly #services: Service[] = [];
@@ -33,9 +41,8 @@ export class Cluster {
   /**
    * The world is the sample game's without its NPCs, unless `npcs` is set. They go where chance takes
    * them: a passer-by takes a click or becomes the target, and a wolf kills a test's player.
-   * `maxPlayers` limits the starting zone.
    */
-  static async create({ npcs = false, maxPlayers }: { npcs?: boolean; maxPlayers?: number } = {}): Promise<Cluster> {
+  static async create({ npcs = false, kept = [], maxPlayers }: WorldOptions = {}): Promise<Cluster> {
     if (!existsSync(BINARY)) throw new Error(`${BINARY} is missing: run "cargo build", or set THRONG_BIN`);
     const cluster = new Cluster(await mkdtemp(join(tmpdir(), "throng-e2e-")));
     const env = cluster.#env;
@@ -44,7 +51,8 @@ export class Cluster {
     env.THRONG_DATABASE = `sqlite:${join(cluster.folder, "throng.db")}?mode=rwc`;
     if (npcs && maxPlayers === undefined) return cluster;
     const tables = (await readFile(SAMPLE_WORLD, "utf8")).split(/^(?=\[)/m);
-    const world = tables.filter((table) => npcs || !table.startsWith("[[zone.spawn]]")).join("");
+    const isKept = (table: string): boolean => kept.some((kind) => table.includes(`kind = "${kind}"`));
+    const world = tables.filter((table) => npcs || !table.startsWith("[[zone.spawn]]") || isKept(table)).join("");
     const limit = maxPlayers === undefined ? "" : `\nmax_players = ${maxPlayers}`;
     env.THRONG_WORLD = join(cluster.folder, "world.toml");
     await writeFile(env.THRONG_WORLD, world.replace(/^start = true$/m, `$&${limit}`));

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { type TestContext, after, before, test } from "node:test";
-import { type Area, Terrain } from "../play/terrain.js";
+import type { Area } from "../play/mesh.js";
+import { Terrain } from "../play/terrain.js";
 import { Camera } from "../play/view/camera.js";
 import { INLET, TOWN } from "../play/view/scenery.js";
 import type { World } from "../play/world.js";

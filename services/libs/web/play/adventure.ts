@@ -1,8 +1,9 @@
-// What only the sample game has: chat, parties, fighting, death, loot, trade, parcels and travel.
+// What only the sample game has: chat, parties, fighting, death, loot, trade, doors, parcels and travel.
 
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import type { Client, ClientEvent, ThrongError } from "../client/index.js";
 import { type Actor, type Cast, isDead } from "./cast.js";
+import { Doors } from "./doors.js";
 import { ActionSchema, BagSchema, NoticeSchema, type Settled, Settled_Kind } from "./generated/sample_pb.js";
 import { showBag } from "./hud/bag.js";
 import type { Chat } from "./hud/chat.js";
@@ -15,7 +16,7 @@ import { setUpTravel, showTravelFrom } from "./hud/travel.js";
 import { type News, parcelNews } from "./parcel-news.js";
 import { Request, mayConcernTrade } from "./requests.js";
 import { Talk } from "./talk.js";
-import { type Act, type Action, type Errand, Targeting } from "./targeting.js";
+import { type Act, type Action, Targeting } from "./targeting.js";
 import type { Walker } from "./walker.js";
 import { Windows } from "./windows/windows.js";
 import type { Zone } from "./world.js";
@@ -34,6 +35,7 @@ export class Adventure {
   readonly talk: Talk;
   readonly #trade: Trade;
   readonly #windows: Windows;
+  readonly #doors: Doors;
   #mounted = false;
 
   constructor(
@@ -48,6 +50,7 @@ export class Adventure {
     const targetName = (): string => this.targeting.target?.name ?? "";
     this.#trade = new Trade((action) => send(action, Request.TRADE));
     this.#windows = new Windows(send);
+    this.#doors = new Doors(cast, act);
     this.party = new PartyPanel(act, client.character);
     this.talk = new Talk(act, chat, this.party, targetName);
     this.targeting = new Targeting(cast, walker, {
@@ -121,12 +124,13 @@ export class Adventure {
     if (dead) this.targeting.errand = undefined;
     this.targeting.pursue(nowMs);
     this.#windows.frame(nowMs);
+    this.#doors.frame(dead ? undefined : me?.motion.position);
     show("death", dead);
     byId("do-attack").classList.toggle("on", this.targeting.errand === "attack");
     byId("do-mount").classList.toggle("on", this.#mounted);
   }
 
-  #begin(errand: Errand): void {
+  #begin(errand: keyof typeof NOTHING_NEAR): void {
     if (this.targeting.errand === errand) this.targeting.errand = undefined;
     else if (!this.targeting.begin(errand)) toast(NOTHING_NEAR[errand], "bad");
   }

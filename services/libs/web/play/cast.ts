@@ -10,14 +10,18 @@ import {
   EntityKind,
   type Item,
   PublicSlot,
+  ShapeSchema,
   VitalsSchema,
 } from "./generated/sample_pb.js";
+import type { Block, Structure } from "./structure.js";
 
 export interface Actor {
   readonly id: number;
   readonly kind: EntityKind;
   /** Where it is drawn in this frame. */
   motion: Motion;
+  /** How fast it walks, without its carrier's speed. */
+  pace: number;
   name: string;
   /** Picks its clothes. A player's is the same on every screen and in every zone. */
   look: number;
@@ -27,7 +31,14 @@ export interface Actor {
   buffs: string[];
   /** What a corpse holds. */
   items: Item[];
+  /** The shape of a door or a carrier. */
+  blocks: Block[];
+  open: boolean;
 }
+
+const CARRIERS = [EntityKind.LIFT, EntityKind.FERRY];
+
+export const paceOf = ({ velocity }: Motion): number => Math.hypot(velocity.x, velocity.z);
 
 export const isDead = ({ health, maxHealth }: Actor): boolean => maxHealth > 0 && health === 0;
 
@@ -40,6 +51,8 @@ export function member<T extends number>(type: Record<string, T | string>, numbe
 
 export class Cast {
   readonly actors = new Map<number, Actor>();
+  /** The actors that have a shape. */
+  readonly built = new Map<number, Actor>();
 
   /** Unless the game is the `sample` game, no slot is read and only players are told from the rest. */
   constructor(
@@ -52,8 +65,15 @@ export class Cast {
     if (!entity || !motion) return;
     const stranger = entity.inert ? EntityKind.CORPSE : EntityKind.DRIFTER;
     const kind = (this.sample || entity.kind === 0 ? member(EntityKind, entity.kind) : undefined) ?? stranger;
-    this.actors.set(id, { id, kind, motion, name: "", look: id, health: 0, maxHealth: 0, buffs: [], items: [] });
+    const name = kind === EntityKind.DOOR ? "Door" : "";
+    const unset = { pace: 0, health: 0, maxHealth: 0, buffs: [], items: [], blocks: [], open: false };
+    this.actors.set(id, { id, kind, motion, name, look: id, ...unset });
     for (const slot of entity.slots.keys()) this.restate(id, slot);
+  }
+
+  leave(id: number): void {
+    this.actors.delete(id);
+    this.built.delete(id);
   }
 
   restate(id: number, index: number): void {
@@ -71,12 +91,28 @@ export class Cast {
       );
     } else if (slot === PublicSlot.BAG) {
       actor.items = fromBinary(BagSchema, data).items;
+    } else if (slot === PublicSlot.SHAPE) {
+      const { blocks, open } = fromBinary(ShapeSchema, data);
+      actor.blocks = blocks.flatMap(({ min, max }) => (min && max ? [{ min, max }] : []));
+      actor.open = open;
+      this.built.set(id, actor);
     }
   }
 
   /** Takes this frame's positions from the scene. */
   move(): void {
-    for (const actor of this.actors.values()) actor.motion = this.scene.motion(actor.id) ?? actor.motion;
+    for (const actor of this.actors.values()) {
+      actor.motion = this.scene.motion(actor.id) ?? actor.motion;
+      actor.pace = paceOf(this.scene.aboard(actor.id)?.motion ?? actor.motion);
+    }
+  }
+
+  /** The shut doors and the carriers, with the one that the player rides even if its shape is not known. */
+  structures(ridden: number | undefined): Structure[] {
+    const carrier = this.actors.get(ridden ?? 0);
+    const solid = new Set([...this.built.values()].filter(({ open }) => !open));
+    if (carrier) solid.add(carrier);
+    return [...solid].map(({ id, kind, motion, blocks }) => ({ id, motion, blocks, isCarrier: CARRIERS.includes(kind) }));
   }
 
   /** The actors within `range` that pass a test, nearest first. */

@@ -3,7 +3,7 @@
 import type { Client, ClientEvent, Lobby, ThrongError } from "../client/index.js";
 import { Adventure } from "./adventure.js";
 import type { Atlas } from "./atlas.js";
-import { type Actor, Cast } from "./cast.js";
+import { type Actor, Cast, paceOf } from "./cast.js";
 import type { ChatChannel } from "./chat-line.js";
 import { Camping } from "./hud/camping.js";
 import { Chat } from "./hud/chat.js";
@@ -110,10 +110,14 @@ export class Game {
       this.#adventure?.hear(event);
     }
     this.#cast.move();
+    this.#walker.surround(this.#cast.structures(this.#walker.aboard?.carrier));
     if (direction && this.#adventure) this.#adventure.targeting.errand = undefined;
-    if (this.#state === "placed") this.client.steer(this.#walker.motion);
-    const me = this.#me;
-    if (me) me.motion = this.#walker.motion;
+    const [me, { motion, aboard }] = [this.#me, this.#walker];
+    if (this.#state === "placed") {
+      if (aboard) this.client.steerAboard(aboard.carrier, aboard.motion);
+      else this.client.steer(motion);
+    }
+    if (me) [me.motion, me.pace] = [motion, paceOf(motion)];
     if (this.#state === "placed") this.#adventure?.frame(me, nowMs);
     return seconds;
   }
@@ -171,6 +175,9 @@ export class Game {
         hideQueue();
         waitFor(undefined);
         break;
+      case "placedAboard":
+        this.#walker.placeAboard(event);
+        break;
       case "mobility":
         this.#walker.mobility = event;
         break;
@@ -181,7 +188,7 @@ export class Game {
         this.#cast.restate(event.id, event.slot);
         break;
       case "left":
-        this.#cast.actors.delete(event.id);
+        this.#cast.leave(event.id);
         break;
       case "effect":
         if (this.#adventure) this.renderer.sparks.show(event.effect, this.#cast.actors, this.client.me);
@@ -273,7 +280,7 @@ export class Game {
   #click(at: Pixel): void {
     const [targeting, actor] = [this.#adventure?.targeting, this.renderer.pick(at, this.#me)];
     if (targeting && actor) {
-      targeting.select(actor);
+      targeting.click(actor);
       return;
     }
     if (targeting) targeting.errand = undefined;

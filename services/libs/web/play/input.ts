@@ -1,7 +1,7 @@
 // The keyboard and the pointer. Keys go by their place, so WASD works on any layout.
 
+import type { Flat } from "./outline.js";
 import { type Pixel, towards } from "./view/camera.js";
-import type { Flat } from "./walker.js";
 
 const ARROWS: Record<string, Pixel | undefined> = {
   KeyW: { x: 0, y: -1 },

@@ -1,5 +1,5 @@
-// The player's target, and the errand that it is on: it walks into reach, and then strikes, loots or
-// opens a trade.
+// The player's target, and the errand that it is on: it walks into reach, and then strikes, loots,
+// opens a trade or opens a door.
 
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Actor, type Cast, isDead, metres } from "./cast.js";
@@ -10,8 +10,8 @@ import type { Walker } from "./walker.js";
 export type Action = MessageInitShape<typeof ActionSchema>["kind"];
 export type Act = (action: Action) => void;
 
-/** Short of the rules' 5, 10 and 15 m, since others are drawn a little in the past. */
-const REACH_METRES = { attack: 3, loot: 8, trade: 10 };
+/** Short of the rules' 5, 10, 15 and 4 m, since others are drawn a little in the past. */
+export const REACH_METRES = { attack: 3, loot: 8, trade: 10, door: 3.5 };
 /** The rules allow a blow every 800 ms. The rest is for jitter. */
 const STRIKE_EVERY_MS = 900;
 const SEARCH_METRES = 40;
@@ -22,6 +22,7 @@ export const SUITS: Record<Errand, (actor: Actor) => boolean> = {
   attack: (actor) => actor.health > 0,
   loot: (actor) => actor.items.length > 0,
   trade: (actor) => actor.kind === EntityKind.PLAYER && !isDead(actor),
+  door: (actor) => actor.kind === EntityKind.DOOR && !actor.open,
 };
 
 export class Targeting {
@@ -42,6 +43,12 @@ export class Targeting {
   select(actor: Actor | undefined): void {
     if (actor?.id !== this.#id) this.errand = undefined;
     this.#id = actor?.id;
+  }
+
+  /** Targets what was clicked, and goes to open it if it is a door. */
+  click(actor: Actor): void {
+    this.select(actor);
+    if (SUITS.door(actor)) this.errand = "door";
   }
 
   /** Goes on to the next of the nearest players and beasts. */
@@ -70,6 +77,9 @@ export class Targeting {
       this.errand = undefined;
     } else if (metres(target.motion.position, walker.motion.position) > REACH_METRES[errand]) {
       walker.destination = target.motion.position;
+    } else if (errand === "door") {
+      this.select(undefined);
+      this.hooks.act({ case: "door", value: target.id });
     } else if (errand !== "attack") {
       this.errand = undefined;
       if (errand === "loot") this.hooks.act({ case: "loot", value: { corpse: target.id } });

@@ -4,6 +4,15 @@ import { zoneTemplate } from "../client/index.js";
 
 type Triple = [x: number, y: number, z: number];
 
+/** The body that a level is made for, in metres and degrees. */
+export interface Agent {
+  radius: number;
+  height: number;
+  /** The highest step, and the steepest slope. */
+  climb: number;
+  slope: number;
+}
+
 export interface Zone {
   name: string;
   start: boolean;
@@ -12,6 +21,9 @@ export interface Zone {
   entrance: Triple;
   /** The navmesh, as nine numbers for each triangle. Empty if the zone has none. */
   triangles: number[];
+  /** The collision triangles, in the same form. Empty if the zone has no level, or one too large to send. */
+  level?: number[];
+  agent?: Agent;
 }
 
 export interface World {

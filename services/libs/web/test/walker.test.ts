@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { type Motion, standing } from "../client/index.js";
+import type { Flat } from "../play/outline.js";
 import { Terrain } from "../play/terrain.js";
-import { type Flat, Walker } from "../play/walker.js";
+import { Walker } from "../play/walker.js";
 
 /** A strip from z = 0 to 10 that rises along x. */
 function strip(west: number, low: number, east: number, high: number): number[] {

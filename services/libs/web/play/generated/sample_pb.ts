@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sample.proto.
  */
 export const file_sample: GenFile = /*@__PURE__*/
-  fileDesc("CgxzYW1wbGUucHJvdG8SBnNhbXBsZSLwBQoGQWN0aW9uEiAKBnJldml2ZRgBIAEoCzIOLnNhbXBsZS5SZXZpdmVIABIcCgRsb290GAIgASgLMgwuc2FtcGxlLkxvb3RIABIeCgVvZmZlchgDIAEoCzINLnNhbXBsZS5PZmZlckgAEiIKB2NvbmZpcm0YBCABKAsyDy5zYW1wbGUuQ29uZmlybUgAEiQKCHdpdGhkcmF3GAUgASgLMhAuc2FtcGxlLldpdGhkcmF3SAASHAoEcG9ydBgGIAEoCzIMLnNhbXBsZS5Qb3J0SAASIAoGYXR0YWNrGAcgASgLMg4uc2FtcGxlLkF0dGFja0gAEhoKA3NheRgIIAEoCzILLnNhbXBsZS5TYXlIABIjCgVwYXJ0eRgJIAEoCzISLnNhbXBsZS5QYXJ0eU9yZGVySAASDwoFc25lYWsYCiABKAhIABINCgNwZXQYCyABKAhIABIPCgVtb3VudBgMIAEoCEgAEhIKCGxldml0YXRlGA0gASgISAASIQoEYmFuaxgOIAEoCzIRLnNhbXBsZS5CYW5rT3JkZXJIABIhCgRtYWlsGA8gASgLMhEuc2FtcGxlLk1haWxPcmRlckgAEiMKBWd1aWxkGBAgASgLMhIuc2FtcGxlLkd1aWxkT3JkZXJIABIlCgZtYXJrZXQYESABKAsyEy5zYW1wbGUuTWFya2V0T3JkZXJIABIcCgR0ZWxsGBIgASgLMgwuc2FtcGxlLlRlbGxIABIgCgZpZ25vcmUYEyABKAsyDi5zYW1wbGUuSWdub3JlSAASJwoHZHVuZ2VvbhgYIAEoCzIULnNhbXBsZS5EdW5nZW9uT3JkZXJIABIhCgh0ZWxlcG9ydBgUIAEoCzINLnNhbXBsZS5Qb2ludEgAEh4KBXNtaXRlGBUgASgLMg0uc2FtcGxlLlNtaXRlSAASHgoFc3RhZ2UYFiABKAsyDS5zYW1wbGUuU3RhZ2VIABIQCgZ2YW5pc2gYFyABKAhIAEIGCgRraW5kIigKBVBvaW50EgkKAXgYASABKAISCQoBeRgCIAEoAhIJCgF6GAMgASgCIh0KBlJldml2ZRITCgthdF9lbnRyYW5jZRgBIAEoCCIkCgRMb290Eg4KBmNvcnBzZRgBIAEoDRIMCgRpdGVtGAIgASgGIjYKBU9mZmVyEg8KB3BhcnRuZXIYASABKA0SDQoFaXRlbXMYAiADKAYSDQoFY29pbnMYAyABKAQiGAoHQ29uZmlybRINCgVvZmZlchgBIAEoBCIKCghXaXRoZHJhdyIUCgRQb3J0EgwKBHpvbmUYASABKAkiGAoGQXR0YWNrEg4KBnRhcmdldBgBIAEoDSKiAQoDU2F5EiQKB2NoYW5uZWwYASABKA4yEy5zYW1wbGUuU2F5LkNoYW5uZWwSDAoEdGV4dBgCIAEoCSJnCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAISEQoNQ0hBTk5FTF9HVUlMRBADEhEKDUNIQU5ORUxfV09STEQQBCJsCgpQYXJ0eU9yZGVyEhAKBmludml0ZRgBIAEoCUgAEhAKBmFjY2VwdBgCIAEoBEgAEg8KBWxlYXZlGAMgASgISAASDgoEa2ljaxgEIAEoBEgAEhEKB3Byb21vdGUYBSABKARIAEIGCgRraW5kIiUKBUdvb2RzEg0KBWl0ZW1zGAEgAygGEg0KBWNvaW5zGAIgASgEImgKCUJhbmtPcmRlchIOCgRsb29rGAEgASgISAASIAoHZGVwb3NpdBgCIAEoCzINLnNhbXBsZS5Hb29kc0gAEiEKCHdpdGhkcmF3GAMgASgLMg0uc2FtcGxlLkdvb2RzSABCBgoEa2luZCJUCglNYWlsT3JkZXISDgoEbG9vaxgBIAEoCEgAEhwKBHBvc3QYAiABKAsyDC5zYW1wbGUuUG9zdEgAEhEKB2NvbGxlY3QYAyABKAZIAEIGCgRraW5kIj4KBFBvc3QSCgoCdG8YASABKAkSDAoEdGV4dBgCIAEoCRIcCgVnb29kcxgDIAEoCzINLnNhbXBsZS5Hb29kcyJFCgpHdWlsZE9yZGVyEg4KBGxvb2sYASABKAhIABIOCgRqb2luGAIgASgJSAASDwoFbGVhdmUYAyABKAhIAEIGCgRraW5kInEKC01hcmtldE9yZGVyEiAKBmJyb3dzZRgBIAEoCzIOLnNhbXBsZS5Ccm93c2VIABIcCgRzZWxsGAIgASgLMgwuc2FtcGxlLlNlbGxIABIaCgNiaWQYAyABKAsyCy5zYW1wbGUuQmlkSABCBgoEa2luZCImCgZCcm93c2USDgoGbWFya2V0GAEgASgJEgwKBHBhZ2UYAiABKA0iRQoEU2VsbBIMCgRpdGVtGAEgASgGEg0KBXByaWNlGAIgASgEEg8KB21pbl9iaWQYAyABKAQSDwoHc2Vjb25kcxgEIAEoDSI1CgNCaWQSDgoGbWFya2V0GAEgASgJEg8KB2xpc3RpbmcYAiABKAYSDQoFY29pbnMYAyABKAQiIAoEVGVsbBIKCgJ0bxgBIAEoCRIMCgR0ZXh0GAIgASgJIiIKBklnbm9yZRIMCgRuYW1lGAEgASgJEgoKAm9uGAIgASgIIjkKDER1bmdlb25PcmRlchIPCgVlbnRlchgBIAEoCEgAEhAKBmZpbmlzaBgCIAEoCEgAQgYKBGtpbmQiFwoFU21pdGUSDgoGdGFyZ2V0GAEgASgNIl4KBVN0YWdlEhAKCGRyaWZ0ZXJzGAEgASgNEg8KB2NvcnBzZXMYAiABKA0SEQoJYnJlYXRoX21zGAMgASgNEg4KBmhvdW5kcxgEIAEoDRIPCgdkcmFnb25zGAUgASgNIqUDCgZOb3RpY2USIgoHb2ZmZXJlZBgBIAEoCzIPLnNhbXBsZS5PZmZlcmVkSAASEwoJd2l0aGRyYXduGAIgASgNSAASIgoHc2V0dGxlZBgDIAEoCzIPLnNhbXBsZS5TZXR0bGVkSAASHAoEZGllZBgEIAEoCzIMLnNhbXBsZS5EaWVkSAASHwoGc3RhZ2VkGAUgASgLMg0uc2FtcGxlLlN0YWdlSAASEAoGY2F1Z2h0GAYgASgNSAASGwoEYmFuaxgHIAEoCzILLnNhbXBsZS5CYWdIABIiCgdtYWlsYm94GAggASgLMg8uc2FtcGxlLk1haWxib3hIABIlCgZyb3N0ZXIYCSABKAsyEy5zYW1wbGUuR3VpbGRSb3N0ZXJIABIkCghsaXN0aW5ncxgKIAEoCzIQLnNhbXBsZS5MaXN0aW5nc0gAEhwKBHRvbGQYCyABKAsyDC5zYW1wbGUuVGVsbEgAEiIKCGlnbm9yaW5nGAwgASgLMg4uc2FtcGxlLklnbm9yZUgAEhUKC2xldHRlcl9mcm9tGA0gASgJSABCBgoEa2luZCJVCgdPZmZlcmVkEg8KB3BhcnRuZXIYASABKA0SDQoFb2ZmZXIYAiABKAQSGwoFaXRlbXMYAyADKAsyDC5zYW1wbGUuSXRlbRINCgVjb2lucxgEIAEoBCJCCgtHdWlsZFJvc3RlchINCgVndWlsZBgBIAEoCRIkCgdtZW1iZXJzGAIgAygLMhMuc2FtcGxlLkd1aWxkTWVtYmVyIikKC0d1aWxkTWVtYmVyEgwKBG5hbWUYASABKAkSDAoEem9uZRgCIAEoCSJaCghMaXN0aW5ncxIOCgZtYXJrZXQYASABKAkSDAoEcGFnZRgCIAEoDRINCgVwYWdlcxgDIAEoDRIhCghsaXN0aW5ncxgEIAMoCzIPLnNhbXBsZS5MaXN0aW5nIuABCgdTZXR0bGVkEiIKBGtpbmQYASABKA4yFC5zYW1wbGUuU2V0dGxlZC5LaW5kEg8KB2R1cmFibGUYAiABKAgSEQoJcmVmZXJlbmNlGAMgASgGEhEKCXRyYW5zZmVycxgEIAEoBBIeCgZwYXJjZWwYBSABKAsyDi5zYW1wbGUuUGFyY2VsIloKBEtpbmQSDgoKS0lORF9UUkFERRAAEg0KCUtJTkRfTE9PVBABEg0KCUtJTkRfU0VOVBACEhEKDUtJTkRfUkVDRUlWRUQQAxIRCg1LSU5EX1JFVFVSTkVEEAQiFgoERGllZBIOCgZjb3Jwc2UYASABKA0iGgoKQXBwZWFyYW5jZRIMCgRuYW1lGAEgASgJIiwKBlZpdGFscxIOCgZoZWFsdGgYASABKA0SEgoKbWF4X2hlYWx0aBgCIAEoDSIkCgVCdWZmcxIbCgVidWZmcxgBIAMoCzIMLnNhbXBsZS5CdWZmItsBCgRCdWZmEh8KBGtpbmQYASABKA4yES5zYW1wbGUuQnVmZi5LaW5kEhUKDXVudGlsX3VuaXhfbXMYAiABKAQimgEKBEtpbmQSEAoMS0lORF9CVVJOSU5HEAASDgoKS0lORF9EQVpFRBABEhAKDEtJTkRfQkxJTkRFRBACEg8KC0tJTkRfU0xPV0VEEAMSDwoLS0lORF9BRlJBSUQQBBIVChFLSU5EX0NPT0xJTkdfRE9XThAQEhIKDktJTkRfSU5fQ09NQkFUEBESEQoNS0lORF9WQU5JU0hFRBASIkQKA0JhZxIbCgVpdGVtcxgBIAMoCzIMLnNhbXBsZS5JdGVtEg0KBWNvaW5zGAIgASgEEhEKCXRyYW5zZmVycxgDIAEoBCIkCgRJdGVtEg4KBnNlcmlhbBgBIAEoBhIMCgRuYW1lGAIgASgJIkcKB1N1bW1hcnkSHgoGdml0YWxzGAEgASgLMg4uc2FtcGxlLlZpdGFscxINCgVjb2lucxgCIAEoBBINCgVpdGVtcxgDIAEoDSKzAQoFU2F2ZWQSDAoEbmFtZRgBIAEoCRIOCgZoZWFsdGgYAiABKA0SGAoDYmFnGAMgASgLMgsuc2FtcGxlLkJhZxIbCgVidWZmcxgEIAMoCzIMLnNhbXBsZS5CdWZmEhYKDmRlY2F5c191bml4X21zGAUgASgEEg4KBnN0YWdlZBgGIAEoCBINCgVndWlsZBgHIAEoCRIPCgdpZ25vcmVkGAggAygEEg0KBW93bmVyGAkgASgEIpICCgZQYXJjZWwSGgoFZ29vZHMYASABKAsyCy5zYW1wbGUuQmFnEhEKB2RlcG9zaXQYAiABKAhIABIhCgh3aXRoZHJhdxgDIAEoCzINLnNhbXBsZS5Hb29kc0gAEiAKBmxldHRlchgEIAEoCzIOLnNhbXBsZS5MZXR0ZXJIABIRCgdjb2xsZWN0GAUgASgGSAASDgoEam9pbhgGIAEoCUgAEg8KBWxlYXZlGAcgASgJSAASHAoEc2VsbBgIIAEoCzIMLnNhbXBsZS5TZWxsSAASGgoDYmlkGAkgASgLMgsuc2FtcGxlLkJpZEgAEh4KBWNhdXNlGAogASgOMg0uc2FtcGxlLkNhdXNlSABCBgoEa2luZCIqCgdNYWlsYm94Eh8KB2xldHRlcnMYASADKAsyDi5zYW1wbGUuTGV0dGVyInUKBkxldHRlchIKCgJpZBgBIAEoBhIMCgRmcm9tGAIgASgJEg4KBnNlbmRlchgDIAEoBBIMCgR0ZXh0GAQgASgJEhoKBWdvb2RzGAUgASgLMgsuc2FtcGxlLkJhZxIXCg9leHBpcmVzX3VuaXhfbXMYBiABKAQiGAoFR3VpbGQSDwoHbWVtYmVycxgBIAMoBCIrCgZNYXJrZXQSIQoIbGlzdGluZ3MYASADKAsyDy5zYW1wbGUuTGlzdGluZyKJAQoHTGlzdGluZxIKCgJpZBgBIAEoBhIMCgRpdGVtGAIgASgGEg0KBXByaWNlGAMgASgEEg8KB21pbl9iaWQYBCABKAQSFwoPZXhwaXJlc191bml4X21zGAUgASgEEg4KBnNlbGxlchgGIAEoBBILCgNiaWQYByABKAQSDgoGYmlkZGVyGAggASgEKucBCgpFbnRpdHlLaW5kEhYKEkVOVElUWV9LSU5EX1BMQVlFUhAAEhYKEkVOVElUWV9LSU5EX0NPUlBTRRABEhYKEkVOVElUWV9LSU5EX0RSQUdPThACEhcKE0VOVElUWV9LSU5EX0RSSUZURVIQAxIZChVFTlRJVFlfS0lORF9aT05FX0xJTkUQBBIZChVFTlRJVFlfS0lORF9UT1dOU0ZPTEsQBRIVChFFTlRJVFlfS0lORF9HVUFSRBAGEhQKEEVOVElUWV9LSU5EX1dPTEYQBxIVChFFTlRJVFlfS0lORF9IT1VORBAIKmwKCkVmZmVjdEtpbmQSFgoSRUZGRUNUX0tJTkRfU1RSSUtFEAASFgoSRUZGRUNUX0tJTkRfQlJFQVRIEAESFQoRRUZGRUNUX0tJTkRfREVBVEgQAhIXChNFRkZFQ1RfS0lORF9SRVZJVkFMEAMqbAoKUHVibGljU2xvdBIaChZQVUJMSUNfU0xPVF9BUFBFQVJBTkNFEAASFgoSUFVCTElDX1NMT1RfVklUQUxTEAESFQoRUFVCTElDX1NMT1RfQlVGRlMQAhITCg9QVUJMSUNfU0xPVF9CQUcQAyq8AQoFQ2F1c2USDgoKQ0FVU0VfR0lGVBAAEhMKD0NBVVNFX1dJVEhEUkFXThABEhMKD0NBVVNFX0NPTExFQ1RFRBACEhgKFENBVVNFX0xFVFRFUl9FWFBJUkVEEAMSEAoMQ0FVU0VfQk9VR0hUEAQSDgoKQ0FVU0VfU09MRBAFEhAKDENBVVNFX09VVEJJRBAGEhAKDENBVVNFX1VOU09MRBAHEhkKFUNBVVNFX0xFRlRfSU5fRFVOR0VPThAIYgZwcm90bzM");
+  fileDesc("CgxzYW1wbGUucHJvdG8SBnNhbXBsZSKABgoGQWN0aW9uEiAKBnJldml2ZRgBIAEoCzIOLnNhbXBsZS5SZXZpdmVIABIcCgRsb290GAIgASgLMgwuc2FtcGxlLkxvb3RIABIeCgVvZmZlchgDIAEoCzINLnNhbXBsZS5PZmZlckgAEiIKB2NvbmZpcm0YBCABKAsyDy5zYW1wbGUuQ29uZmlybUgAEiQKCHdpdGhkcmF3GAUgASgLMhAuc2FtcGxlLldpdGhkcmF3SAASHAoEcG9ydBgGIAEoCzIMLnNhbXBsZS5Qb3J0SAASIAoGYXR0YWNrGAcgASgLMg4uc2FtcGxlLkF0dGFja0gAEhoKA3NheRgIIAEoCzILLnNhbXBsZS5TYXlIABIjCgVwYXJ0eRgJIAEoCzISLnNhbXBsZS5QYXJ0eU9yZGVySAASDwoFc25lYWsYCiABKAhIABINCgNwZXQYCyABKAhIABIPCgVtb3VudBgMIAEoCEgAEhIKCGxldml0YXRlGA0gASgISAASIQoEYmFuaxgOIAEoCzIRLnNhbXBsZS5CYW5rT3JkZXJIABIhCgRtYWlsGA8gASgLMhEuc2FtcGxlLk1haWxPcmRlckgAEiMKBWd1aWxkGBAgASgLMhIuc2FtcGxlLkd1aWxkT3JkZXJIABIlCgZtYXJrZXQYESABKAsyEy5zYW1wbGUuTWFya2V0T3JkZXJIABIcCgR0ZWxsGBIgASgLMgwuc2FtcGxlLlRlbGxIABIgCgZpZ25vcmUYEyABKAsyDi5zYW1wbGUuSWdub3JlSAASJwoHZHVuZ2VvbhgYIAEoCzIULnNhbXBsZS5EdW5nZW9uT3JkZXJIABIOCgRkb29yGBkgASgNSAASIQoIdGVsZXBvcnQYFCABKAsyDS5zYW1wbGUuUG9pbnRIABIeCgVzbWl0ZRgVIAEoCzINLnNhbXBsZS5TbWl0ZUgAEh4KBXN0YWdlGBYgASgLMg0uc2FtcGxlLlN0YWdlSAASEAoGdmFuaXNoGBcgASgISABCBgoEa2luZCIoCgVQb2ludBIJCgF4GAEgASgCEgkKAXkYAiABKAISCQoBehgDIAEoAiIdCgZSZXZpdmUSEwoLYXRfZW50cmFuY2UYASABKAgiJAoETG9vdBIOCgZjb3Jwc2UYASABKA0SDAoEaXRlbRgCIAEoBiI2CgVPZmZlchIPCgdwYXJ0bmVyGAEgASgNEg0KBWl0ZW1zGAIgAygGEg0KBWNvaW5zGAMgASgEIhgKB0NvbmZpcm0SDQoFb2ZmZXIYASABKAQiCgoIV2l0aGRyYXciFAoEUG9ydBIMCgR6b25lGAEgASgJIhgKBkF0dGFjaxIOCgZ0YXJnZXQYASABKA0iogEKA1NheRIkCgdjaGFubmVsGAEgASgOMhMuc2FtcGxlLlNheS5DaGFubmVsEgwKBHRleHQYAiABKAkiZwoHQ2hhbm5lbBIRCg1DSEFOTkVMX0xPQ0FMEAASEQoNQ0hBTk5FTF9QQVJUWRABEhAKDENIQU5ORUxfWk9ORRACEhEKDUNIQU5ORUxfR1VJTEQQAxIRCg1DSEFOTkVMX1dPUkxEEAQibAoKUGFydHlPcmRlchIQCgZpbnZpdGUYASABKAlIABIQCgZhY2NlcHQYAiABKARIABIPCgVsZWF2ZRgDIAEoCEgAEg4KBGtpY2sYBCABKARIABIRCgdwcm9tb3RlGAUgASgESABCBgoEa2luZCIlCgVHb29kcxINCgVpdGVtcxgBIAMoBhINCgVjb2lucxgCIAEoBCJoCglCYW5rT3JkZXISDgoEbG9vaxgBIAEoCEgAEiAKB2RlcG9zaXQYAiABKAsyDS5zYW1wbGUuR29vZHNIABIhCgh3aXRoZHJhdxgDIAEoCzINLnNhbXBsZS5Hb29kc0gAQgYKBGtpbmQiVAoJTWFpbE9yZGVyEg4KBGxvb2sYASABKAhIABIcCgRwb3N0GAIgASgLMgwuc2FtcGxlLlBvc3RIABIRCgdjb2xsZWN0GAMgASgGSABCBgoEa2luZCI+CgRQb3N0EgoKAnRvGAEgASgJEgwKBHRleHQYAiABKAkSHAoFZ29vZHMYAyABKAsyDS5zYW1wbGUuR29vZHMiRQoKR3VpbGRPcmRlchIOCgRsb29rGAEgASgISAASDgoEam9pbhgCIAEoCUgAEg8KBWxlYXZlGAMgASgISABCBgoEa2luZCJxCgtNYXJrZXRPcmRlchIgCgZicm93c2UYASABKAsyDi5zYW1wbGUuQnJvd3NlSAASHAoEc2VsbBgCIAEoCzIMLnNhbXBsZS5TZWxsSAASGgoDYmlkGAMgASgLMgsuc2FtcGxlLkJpZEgAQgYKBGtpbmQiJgoGQnJvd3NlEg4KBm1hcmtldBgBIAEoCRIMCgRwYWdlGAIgASgNIkUKBFNlbGwSDAoEaXRlbRgBIAEoBhINCgVwcmljZRgCIAEoBBIPCgdtaW5fYmlkGAMgASgEEg8KB3NlY29uZHMYBCABKA0iNQoDQmlkEg4KBm1hcmtldBgBIAEoCRIPCgdsaXN0aW5nGAIgASgGEg0KBWNvaW5zGAMgASgEIiAKBFRlbGwSCgoCdG8YASABKAkSDAoEdGV4dBgCIAEoCSIiCgZJZ25vcmUSDAoEbmFtZRgBIAEoCRIKCgJvbhgCIAEoCCI5CgxEdW5nZW9uT3JkZXISDwoFZW50ZXIYASABKAhIABIQCgZmaW5pc2gYAiABKAhIAEIGCgRraW5kIhcKBVNtaXRlEg4KBnRhcmdldBgBIAEoDSJeCgVTdGFnZRIQCghkcmlmdGVycxgBIAEoDRIPCgdjb3Jwc2VzGAIgASgNEhEKCWJyZWF0aF9tcxgDIAEoDRIOCgZob3VuZHMYBCABKA0SDwoHZHJhZ29ucxgFIAEoDSKlAwoGTm90aWNlEiIKB29mZmVyZWQYASABKAsyDy5zYW1wbGUuT2ZmZXJlZEgAEhMKCXdpdGhkcmF3bhgCIAEoDUgAEiIKB3NldHRsZWQYAyABKAsyDy5zYW1wbGUuU2V0dGxlZEgAEhwKBGRpZWQYBCABKAsyDC5zYW1wbGUuRGllZEgAEh8KBnN0YWdlZBgFIAEoCzINLnNhbXBsZS5TdGFnZUgAEhAKBmNhdWdodBgGIAEoDUgAEhsKBGJhbmsYByABKAsyCy5zYW1wbGUuQmFnSAASIgoHbWFpbGJveBgIIAEoCzIPLnNhbXBsZS5NYWlsYm94SAASJQoGcm9zdGVyGAkgASgLMhMuc2FtcGxlLkd1aWxkUm9zdGVySAASJAoIbGlzdGluZ3MYCiABKAsyEC5zYW1wbGUuTGlzdGluZ3NIABIcCgR0b2xkGAsgASgLMgwuc2FtcGxlLlRlbGxIABIiCghpZ25vcmluZxgMIAEoCzIOLnNhbXBsZS5JZ25vcmVIABIVCgtsZXR0ZXJfZnJvbRgNIAEoCUgAQgYKBGtpbmQiVQoHT2ZmZXJlZBIPCgdwYXJ0bmVyGAEgASgNEg0KBW9mZmVyGAIgASgEEhsKBWl0ZW1zGAMgAygLMgwuc2FtcGxlLkl0ZW0SDQoFY29pbnMYBCABKAQiQgoLR3VpbGRSb3N0ZXISDQoFZ3VpbGQYASABKAkSJAoHbWVtYmVycxgCIAMoCzITLnNhbXBsZS5HdWlsZE1lbWJlciIpCgtHdWlsZE1lbWJlchIMCgRuYW1lGAEgASgJEgwKBHpvbmUYAiABKAkiWgoITGlzdGluZ3MSDgoGbWFya2V0GAEgASgJEgwKBHBhZ2UYAiABKA0SDQoFcGFnZXMYAyABKA0SIQoIbGlzdGluZ3MYBCADKAsyDy5zYW1wbGUuTGlzdGluZyLgAQoHU2V0dGxlZBIiCgRraW5kGAEgASgOMhQuc2FtcGxlLlNldHRsZWQuS2luZBIPCgdkdXJhYmxlGAIgASgIEhEKCXJlZmVyZW5jZRgDIAEoBhIRCgl0cmFuc2ZlcnMYBCABKAQSHgoGcGFyY2VsGAUgASgLMg4uc2FtcGxlLlBhcmNlbCJaCgRLaW5kEg4KCktJTkRfVFJBREUQABINCglLSU5EX0xPT1QQARINCglLSU5EX1NFTlQQAhIRCg1LSU5EX1JFQ0VJVkVEEAMSEQoNS0lORF9SRVRVUk5FRBAEIhYKBERpZWQSDgoGY29ycHNlGAEgASgNIjQKBVNoYXBlEh0KBmJsb2NrcxgBIAMoCzINLnNhbXBsZS5CbG9jaxIMCgRvcGVuGAIgASgIIj8KBUJsb2NrEhoKA21pbhgBIAEoCzINLnNhbXBsZS5Qb2ludBIaCgNtYXgYAiABKAsyDS5zYW1wbGUuUG9pbnQiGgoKQXBwZWFyYW5jZRIMCgRuYW1lGAEgASgJIiwKBlZpdGFscxIOCgZoZWFsdGgYASABKA0SEgoKbWF4X2hlYWx0aBgCIAEoDSIkCgVCdWZmcxIbCgVidWZmcxgBIAMoCzIMLnNhbXBsZS5CdWZmItsBCgRCdWZmEh8KBGtpbmQYASABKA4yES5zYW1wbGUuQnVmZi5LaW5kEhUKDXVudGlsX3VuaXhfbXMYAiABKAQimgEKBEtpbmQSEAoMS0lORF9CVVJOSU5HEAASDgoKS0lORF9EQVpFRBABEhAKDEtJTkRfQkxJTkRFRBACEg8KC0tJTkRfU0xPV0VEEAMSDwoLS0lORF9BRlJBSUQQBBIVChFLSU5EX0NPT0xJTkdfRE9XThAQEhIKDktJTkRfSU5fQ09NQkFUEBESEQoNS0lORF9WQU5JU0hFRBASIkQKA0JhZxIbCgVpdGVtcxgBIAMoCzIMLnNhbXBsZS5JdGVtEg0KBWNvaW5zGAIgASgEEhEKCXRyYW5zZmVycxgDIAEoBCIkCgRJdGVtEg4KBnNlcmlhbBgBIAEoBhIMCgRuYW1lGAIgASgJIkcKB1N1bW1hcnkSHgoGdml0YWxzGAEgASgLMg4uc2FtcGxlLlZpdGFscxINCgVjb2lucxgCIAEoBBINCgVpdGVtcxgDIAEoDSKzAQoFU2F2ZWQSDAoEbmFtZRgBIAEoCRIOCgZoZWFsdGgYAiABKA0SGAoDYmFnGAMgASgLMgsuc2FtcGxlLkJhZxIbCgVidWZmcxgEIAMoCzIMLnNhbXBsZS5CdWZmEhYKDmRlY2F5c191bml4X21zGAUgASgEEg4KBnN0YWdlZBgGIAEoCBINCgVndWlsZBgHIAEoCRIPCgdpZ25vcmVkGAggAygEEg0KBW93bmVyGAkgASgEIpICCgZQYXJjZWwSGgoFZ29vZHMYASABKAsyCy5zYW1wbGUuQmFnEhEKB2RlcG9zaXQYAiABKAhIABIhCgh3aXRoZHJhdxgDIAEoCzINLnNhbXBsZS5Hb29kc0gAEiAKBmxldHRlchgEIAEoCzIOLnNhbXBsZS5MZXR0ZXJIABIRCgdjb2xsZWN0GAUgASgGSAASDgoEam9pbhgGIAEoCUgAEg8KBWxlYXZlGAcgASgJSAASHAoEc2VsbBgIIAEoCzIMLnNhbXBsZS5TZWxsSAASGgoDYmlkGAkgASgLMgsuc2FtcGxlLkJpZEgAEh4KBWNhdXNlGAogASgOMg0uc2FtcGxlLkNhdXNlSABCBgoEa2luZCIqCgdNYWlsYm94Eh8KB2xldHRlcnMYASADKAsyDi5zYW1wbGUuTGV0dGVyInUKBkxldHRlchIKCgJpZBgBIAEoBhIMCgRmcm9tGAIgASgJEg4KBnNlbmRlchgDIAEoBBIMCgR0ZXh0GAQgASgJEhoKBWdvb2RzGAUgASgLMgsuc2FtcGxlLkJhZxIXCg9leHBpcmVzX3VuaXhfbXMYBiABKAQiGAoFR3VpbGQSDwoHbWVtYmVycxgBIAMoBCIrCgZNYXJrZXQSIQoIbGlzdGluZ3MYASADKAsyDy5zYW1wbGUuTGlzdGluZyKJAQoHTGlzdGluZxIKCgJpZBgBIAEoBhIMCgRpdGVtGAIgASgGEg0KBXByaWNlGAMgASgEEg8KB21pbl9iaWQYBCABKAQSFwoPZXhwaXJlc191bml4X21zGAUgASgEEg4KBnNlbGxlchgGIAEoBBILCgNiaWQYByABKAQSDgoGYmlkZGVyGAggASgEKsICCgpFbnRpdHlLaW5kEhYKEkVOVElUWV9LSU5EX1BMQVlFUhAAEhYKEkVOVElUWV9LSU5EX0NPUlBTRRABEhYKEkVOVElUWV9LSU5EX0RSQUdPThACEhcKE0VOVElUWV9LSU5EX0RSSUZURVIQAxIZChVFTlRJVFlfS0lORF9aT05FX0xJTkUQBBIZChVFTlRJVFlfS0lORF9UT1dOU0ZPTEsQBRIVChFFTlRJVFlfS0lORF9HVUFSRBAGEhQKEEVOVElUWV9LSU5EX1dPTEYQBxIVChFFTlRJVFlfS0lORF9IT1VORBAIEhQKEEVOVElUWV9LSU5EX0RPT1IQCRIUChBFTlRJVFlfS0lORF9MSUZUEAoSFQoRRU5USVRZX0tJTkRfRkVSUlkQCxIWChJFTlRJVFlfS0lORF9BUkNIRVIQDCqDAQoKRWZmZWN0S2luZBIWChJFRkZFQ1RfS0lORF9TVFJJS0UQABIWChJFRkZFQ1RfS0lORF9CUkVBVEgQARIVChFFRkZFQ1RfS0lORF9ERUFUSBACEhcKE0VGRkVDVF9LSU5EX1JFVklWQUwQAxIVChFFRkZFQ1RfS0lORF9BUlJPVxAEKoMBCgpQdWJsaWNTbG90EhoKFlBVQkxJQ19TTE9UX0FQUEVBUkFOQ0UQABIWChJQVUJMSUNfU0xPVF9WSVRBTFMQARIVChFQVUJMSUNfU0xPVF9CVUZGUxACEhMKD1BVQkxJQ19TTE9UX0JBRxADEhUKEVBVQkxJQ19TTE9UX1NIQVBFEAQqvAEKBUNhdXNlEg4KCkNBVVNFX0dJRlQQABITCg9DQVVTRV9XSVRIRFJBV04QARITCg9DQVVTRV9DT0xMRUNURUQQAhIYChRDQVVTRV9MRVRURVJfRVhQSVJFRBADEhAKDENBVVNFX0JPVUdIVBAEEg4KCkNBVVNFX1NPTEQQBRIQCgxDQVVTRV9PVVRCSUQQBhIQCgxDQVVTRV9VTlNPTEQQBxIZChVDQVVTRV9MRUZUX0lOX0RVTkdFT04QCGIGcHJvdG8z");
 
 /**
  * The data of a client's Action.
@@ -145,6 +145,14 @@ export type Action = Message<"sample.Action"> & {
      */
     value: DungeonOrder;
     case: "dungeon";
+  } | {
+    /**
+     * A door within 4 m, which opens or shuts.
+     *
+     * @generated from field: uint32 door = 25;
+     */
+    value: number;
+    case: "door";
   } | {
     /**
      * For game masters.
@@ -1234,6 +1242,54 @@ export const DiedSchema: GenMessage<Died> = /*@__PURE__*/
   messageDesc(file_sample, 31);
 
 /**
+ * @generated from message sample.Shape
+ */
+export type Shape = Message<"sample.Shape"> & {
+  /**
+   * Relative to the entity's position and heading.
+   *
+   * @generated from field: repeated sample.Block blocks = 1;
+   */
+  blocks: Block[];
+
+  /**
+   * A door that stands open blocks nothing.
+   *
+   * @generated from field: bool open = 2;
+   */
+  open: boolean;
+};
+
+/**
+ * Describes the message sample.Shape.
+ * Use `create(ShapeSchema)` to create a new message.
+ */
+export const ShapeSchema: GenMessage<Shape> = /*@__PURE__*/
+  messageDesc(file_sample, 32);
+
+/**
+ * @generated from message sample.Block
+ */
+export type Block = Message<"sample.Block"> & {
+  /**
+   * @generated from field: sample.Point min = 1;
+   */
+  min?: Point | undefined;
+
+  /**
+   * @generated from field: sample.Point max = 2;
+   */
+  max?: Point | undefined;
+};
+
+/**
+ * Describes the message sample.Block.
+ * Use `create(BlockSchema)` to create a new message.
+ */
+export const BlockSchema: GenMessage<Block> = /*@__PURE__*/
+  messageDesc(file_sample, 33);
+
+/**
  * @generated from message sample.Appearance
  */
 export type Appearance = Message<"sample.Appearance"> & {
@@ -1248,7 +1304,7 @@ export type Appearance = Message<"sample.Appearance"> & {
  * Use `create(AppearanceSchema)` to create a new message.
  */
 export const AppearanceSchema: GenMessage<Appearance> = /*@__PURE__*/
-  messageDesc(file_sample, 32);
+  messageDesc(file_sample, 34);
 
 /**
  * @generated from message sample.Vitals
@@ -1270,7 +1326,7 @@ export type Vitals = Message<"sample.Vitals"> & {
  * Use `create(VitalsSchema)` to create a new message.
  */
 export const VitalsSchema: GenMessage<Vitals> = /*@__PURE__*/
-  messageDesc(file_sample, 33);
+  messageDesc(file_sample, 35);
 
 /**
  * @generated from message sample.Buffs
@@ -1287,7 +1343,7 @@ export type Buffs = Message<"sample.Buffs"> & {
  * Use `create(BuffsSchema)` to create a new message.
  */
 export const BuffsSchema: GenMessage<Buffs> = /*@__PURE__*/
-  messageDesc(file_sample, 34);
+  messageDesc(file_sample, 36);
 
 /**
  * @generated from message sample.Buff
@@ -1309,7 +1365,7 @@ export type Buff = Message<"sample.Buff"> & {
  * Use `create(BuffSchema)` to create a new message.
  */
 export const BuffSchema: GenMessage<Buff> = /*@__PURE__*/
-  messageDesc(file_sample, 35);
+  messageDesc(file_sample, 37);
 
 /**
  * @generated from enum sample.Buff.Kind
@@ -1362,7 +1418,7 @@ export enum Buff_Kind {
  * Describes the enum sample.Buff.Kind.
  */
 export const Buff_KindSchema: GenEnum<Buff_Kind> = /*@__PURE__*/
-  enumDesc(file_sample, 35, 0);
+  enumDesc(file_sample, 37, 0);
 
 /**
  * @generated from message sample.Bag
@@ -1391,7 +1447,7 @@ export type Bag = Message<"sample.Bag"> & {
  * Use `create(BagSchema)` to create a new message.
  */
 export const BagSchema: GenMessage<Bag> = /*@__PURE__*/
-  messageDesc(file_sample, 36);
+  messageDesc(file_sample, 38);
 
 /**
  * @generated from message sample.Item
@@ -1415,7 +1471,7 @@ export type Item = Message<"sample.Item"> & {
  * Use `create(ItemSchema)` to create a new message.
  */
 export const ItemSchema: GenMessage<Item> = /*@__PURE__*/
-  messageDesc(file_sample, 37);
+  messageDesc(file_sample, 39);
 
 /**
  * What the character screen shows. It is empty for a character that has never entered the world.
@@ -1446,7 +1502,7 @@ export type Summary = Message<"sample.Summary"> & {
  * Use `create(SummarySchema)` to create a new message.
  */
 export const SummarySchema: GenMessage<Summary> = /*@__PURE__*/
-  messageDesc(file_sample, 38);
+  messageDesc(file_sample, 40);
 
 /**
  * What is saved of a character or a corpse.
@@ -1514,7 +1570,7 @@ export type Saved = Message<"sample.Saved"> & {
  * Use `create(SavedSchema)` to create a new message.
  */
 export const SavedSchema: GenMessage<Saved> = /*@__PURE__*/
-  messageDesc(file_sample, 39);
+  messageDesc(file_sample, 41);
 
 /**
  * The data of every parcel. A web shop sends one with only `goods`.
@@ -1602,7 +1658,7 @@ export type Parcel = Message<"sample.Parcel"> & {
  * Use `create(ParcelSchema)` to create a new message.
  */
 export const ParcelSchema: GenMessage<Parcel> = /*@__PURE__*/
-  messageDesc(file_sample, 40);
+  messageDesc(file_sample, 42);
 
 /**
  * What is saved under "mail:ID". A Bag is saved under "bank:ACCOUNT".
@@ -1621,7 +1677,7 @@ export type Mailbox = Message<"sample.Mailbox"> & {
  * Use `create(MailboxSchema)` to create a new message.
  */
 export const MailboxSchema: GenMessage<Mailbox> = /*@__PURE__*/
-  messageDesc(file_sample, 41);
+  messageDesc(file_sample, 43);
 
 /**
  * @generated from message sample.Letter
@@ -1667,7 +1723,7 @@ export type Letter = Message<"sample.Letter"> & {
  * Use `create(LetterSchema)` to create a new message.
  */
 export const LetterSchema: GenMessage<Letter> = /*@__PURE__*/
-  messageDesc(file_sample, 42);
+  messageDesc(file_sample, 44);
 
 /**
  * What is saved under "guild:NAME".
@@ -1686,7 +1742,7 @@ export type Guild = Message<"sample.Guild"> & {
  * Use `create(GuildSchema)` to create a new message.
  */
 export const GuildSchema: GenMessage<Guild> = /*@__PURE__*/
-  messageDesc(file_sample, 43);
+  messageDesc(file_sample, 45);
 
 /**
  * What is saved under "market:ITEM".
@@ -1707,7 +1763,7 @@ export type Market = Message<"sample.Market"> & {
  * Use `create(MarketSchema)` to create a new message.
  */
 export const MarketSchema: GenMessage<Market> = /*@__PURE__*/
-  messageDesc(file_sample, 44);
+  messageDesc(file_sample, 46);
 
 /**
  * @generated from message sample.Listing
@@ -1763,7 +1819,7 @@ export type Listing = Message<"sample.Listing"> & {
  * Use `create(ListingSchema)` to create a new message.
  */
 export const ListingSchema: GenMessage<Listing> = /*@__PURE__*/
-  messageDesc(file_sample, 45);
+  messageDesc(file_sample, 47);
 
 /**
  * @generated from enum sample.EntityKind
@@ -1813,6 +1869,28 @@ export enum EntityKind {
    * @generated from enum value: ENTITY_KIND_HOUND = 8;
    */
   HOUND = 8,
+
+  /**
+   * @generated from enum value: ENTITY_KIND_DOOR = 9;
+   */
+  DOOR = 9,
+
+  /**
+   * These two are carriers.
+   *
+   * @generated from enum value: ENTITY_KIND_LIFT = 10;
+   */
+  LIFT = 10,
+
+  /**
+   * @generated from enum value: ENTITY_KIND_FERRY = 11;
+   */
+  FERRY = 11,
+
+  /**
+   * @generated from enum value: ENTITY_KIND_ARCHER = 12;
+   */
+  ARCHER = 12,
 }
 
 /**
@@ -1844,6 +1922,11 @@ export enum EffectKind {
    * @generated from enum value: EFFECT_KIND_REVIVAL = 3;
    */
   REVIVAL = 3,
+
+  /**
+   * @generated from enum value: EFFECT_KIND_ARROW = 4;
+   */
+  ARROW = 4,
 }
 
 /**
@@ -1879,6 +1962,13 @@ export enum PublicSlot {
    * @generated from enum value: PUBLIC_SLOT_BAG = 3;
    */
   BAG = 3,
+
+  /**
+   * The Shape of a door, a lift or a ferry.
+   *
+   * @generated from enum value: PUBLIC_SLOT_SHAPE = 4;
+   */
+  SHAPE = 4,
 }
 
 /**

@@ -1,8 +1,8 @@
 // The isometric projection. East runs down to the right, and north up to the right.
 
 import type { Vector } from "../../client/index.js";
-import type { Area } from "../terrain.js";
-import type { Flat } from "../walker.js";
+import type { Area } from "../mesh.js";
+import type { Flat } from "../outline.js";
 
 export interface Pixel {
   x: number;
@@ -12,6 +12,8 @@ export interface Pixel {
 /** How much a metre of depth and a metre of height are shortened on the screen. */
 export const TILT = 0.56;
 const RISE = 0.9;
+/** The way along which points share a pixel. */
+export const TO_VIEWER: Vector = { x: Math.SQRT1_2, y: TILT / RISE, z: Math.SQRT1_2 };
 /** CSS pixels per metre. */
 const ZOOMS = [7, 10, 14, 19, 26, 36];
 

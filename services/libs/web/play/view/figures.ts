@@ -69,6 +69,13 @@ function guard(context: Context, stance: Stance): void {
   oval(context, "#d8433a", -0.08, -2.26, 0.2, 0.1);
 }
 
+function archer(context: Context, stance: Stance): void {
+  person(context, stance, (lightness) => hsl(140, 26, 34 + lightness));
+  shape(context, "#2f4a38", [-0.44, -1.8, -0.2, -2.4, 0.42, -1.92]);
+  stroke(context, "#d9d2bd", 0.03, [0.42, -1.9, 0.42, -0.4]);
+  stroke(context, "#9a6a38", 0.08, [0.42, -1.9, 0.6, -1.5, 0.64, -1.15, 0.6, -0.8, 0.42, -0.4]);
+}
+
 function beast(context: Context, stride: number, coat: (lightness: number) => string): void {
   for (const [x, sign] of [
     [-0.6, 1],
@@ -160,16 +167,23 @@ function animal(hue: number, saturation: number): Figure {
   };
 }
 
+/** For what is drawn from its blocks. It only gives the size for a click and a label. */
+const built = (reach: number, height: number): Figure => ({ reach, height, shadow: reach, paint: () => undefined });
+
 export const FIGURES: Record<EntityKind, Figure> = {
   [EntityKind.PLAYER]: human(player),
   [EntityKind.TOWNSFOLK]: human(townsfolk),
   [EntityKind.DRIFTER]: human(townsfolk),
   [EntityKind.GUARD]: human(guard),
+  [EntityKind.ARCHER]: human(archer),
   [EntityKind.WOLF]: animal(220, 10),
   [EntityKind.HOUND]: animal(26, 45),
   [EntityKind.DRAGON]: { reach: 5, height: 7.3, shadow: 3, paint: dragon },
   [EntityKind.CORPSE]: { reach: 0.9, height: 1.4, shadow: 0.6, paint: grave },
   [EntityKind.ZONE_LINE]: { reach: 3.1, height: 5, shadow: 3, paint: portal },
+  [EntityKind.DOOR]: built(1.4, 3),
+  [EntityKind.LIFT]: built(0, 0),
+  [EntityKind.FERRY]: built(0, 0),
 };
 
 export function figure(kind: EntityKind, stance: Stance, mirrored: boolean, grounded: boolean): Art {

@@ -1,8 +1,10 @@
 // The ground, painted into tiles as they come into view, so that a frame only copies them.
 
-import { type Area, type Triangle, squares } from "../terrain.js";
+import { type Area, type Triangle, normalOf, squares } from "../mesh.js";
 import { type Context, flatten, hsl, noise, oval, shape, stroke, surface } from "./brush.js";
 import { type Camera, TILT, footprint, project } from "./camera.js";
+import { Cutaway } from "./cutaway.js";
+import { paintLevel } from "./masonry.js";
 import { MORTAR, pave } from "./paving.js";
 import { INLET, type Scenery, TOWN } from "./scenery.js";
 
@@ -16,13 +18,18 @@ const REPAINT_MS = 6;
 export class Ground {
   /** The least recently drawn come first. */
   readonly #tiles = new Map<string, HTMLCanvasElement>();
+  readonly #cutaway: Cutaway;
 
   constructor(
     readonly scenery: Scenery,
     readonly scale: number,
-    /** The ground at the last zoom, until this one has covered the screen. */
+    /** The height from which a level is left out. */
+    readonly ceiling: number,
+    /** The ground at the last zoom or ceiling, until this one has covered the screen. */
     private standIn: Ground | undefined,
-  ) {}
+  ) {
+    this.#cutaway = new Cutaway(scenery.terrain, ceiling);
+  }
 
   draw(context: Context, camera: Camera): void {
     const { left, top, width, height } = camera;
@@ -72,8 +79,12 @@ export class Ground {
     const context = surface(TILE_PIXELS, TILE_PIXELS, false);
     context.fillStyle = theme.beyond;
     context.fillRect(0, 0, TILE_PIXELS, TILE_PIXELS);
-    context.setTransform(scale, 0, 0, scale, -column * TILE_PIXELS, -row * TILE_PIXELS);
     const size = TILE_PIXELS / scale;
+    if (terrain.level) {
+      paintLevel(context, { corner: { x: column * size, y: row * size }, scale }, terrain.level, this.#cutaway);
+      return context.canvas;
+    }
+    context.setTransform(scale, 0, 0, scale, -column * TILE_PIXELS, -row * TILE_PIXELS);
     const from = { x: column * size - DETAIL_METRES, y: row * size - DETAIL_METRES };
     const to = { x: (column + 1) * size + DETAIL_METRES, y: (row + 1) * size + DETAIL_METRES };
     const heights = terrain
@@ -174,11 +185,7 @@ function halves({ west, east, north, south }: Area, y: number): Triangle[] {
 }
 
 /** How much lighter a slope is for facing the sun in the south-west. */
-function light([a, b, c]: Triangle): number {
-  const [u, v] = [
-    { x: b.x - a.x, y: b.y - a.y, z: b.z - a.z },
-    { x: c.x - a.x, y: c.y - a.y, z: c.z - a.z },
-  ];
-  const [x, y, z] = [u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x];
+function light(face: Triangle): number {
+  const { x, y, z } = normalOf(face);
   return Math.min(Math.max(((z - x) / (y || 1)) * 40, -14), 14);
 }

@@ -13,12 +13,14 @@ const CHART_PIXELS = 400;
 const DOTS: Partial<Record<EntityKind, string>> = {
   [EntityKind.PLAYER]: "#27408f",
   [EntityKind.WOLF]: "#d32f22",
+  [EntityKind.ARCHER]: "#d32f22",
   [EntityKind.CORPSE]: "#30303a",
 };
 /** These stay on the rim when they are further off. */
 const BEACONS: Partial<Record<EntityKind, string>> = {
   [EntityKind.DRAGON]: "#ff5d3d",
   [EntityKind.ZONE_LINE]: "#a98bff",
+  [EntityKind.FERRY]: "#c9975a",
 };
 
 export class Minimap {

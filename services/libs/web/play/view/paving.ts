@@ -1,6 +1,6 @@
 // Stonework on level ground. Everything here is painted in map coordinates: x and z, in metres.
 
-import { type Area, holds, squares } from "../terrain.js";
+import { type Area, holds, squares } from "../mesh.js";
 import { type Context, hsl, noise, oval, shape } from "./brush.js";
 import { ROAD, type Scenery } from "./scenery.js";
 

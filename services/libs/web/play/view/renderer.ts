@@ -3,15 +3,17 @@
 import type { Vector } from "../../client/index.js";
 import { type Actor, isDead, metres } from "../cast.js";
 import { EntityKind } from "../generated/sample_pb.js";
-import type { Flat } from "../walker.js";
+import type { Flat } from "../outline.js";
 import { type Context, type Sprite, Sprites, contextOf, oval, stamp } from "./brush.js";
 import { Camera, type Pixel, TILT, footprint } from "./camera.js";
+import { ceilingOver } from "./cutaway.js";
 import { FIGURES, LOOKS, SHADOW, figure } from "./figures.js";
 import { Ground } from "./ground.js";
 import { Labels, isolated } from "./labels.js";
 import { PROPS } from "./props.js";
 import type { Scenery } from "./scenery.js";
 import { Sparks, ring } from "./sparks.js";
+import { type Piece, piecesOf } from "./woodwork.js";
 
 /** Beyond this, more pixels cost more than they show. */
 const MAX_RATIO = 2;
@@ -57,6 +59,7 @@ export class Renderer {
   #sprites = new Sprites(0);
   #labels: Labels;
   #shown: Shown[] = [];
+  #pieces: Piece[] = [];
 
   constructor(readonly canvas: HTMLCanvasElement) {
     this.#context = contextOf(canvas, false);
@@ -78,18 +81,24 @@ export class Renderer {
 
   draw(view: View, nowMs: number): void {
     const [context, camera] = [this.#context, this.camera];
-    const ground = this.#fit(view.scenery);
+    const ground = this.#fit(view.scenery, ceilingOver(view.focus, view.scenery.terrain));
     camera.lookAt(view.focus);
     ground.draw(context, camera);
     this.#shown = [];
-    for (const actor of view.actors) this.#stand(actor, view.scenery, nowMs);
+    this.#pieces = [];
+    for (const actor of view.actors) {
+      if (actor.blocks.length > 0) this.#build(actor);
+      else this.#stand(actor, view.scenery, nowMs);
+    }
     if (view.destination)
       this.#mark({ ...view.destination, y: view.focus.y }, "#ffffff", 0.45 + 0.1 * Math.sin(nowMs / 120));
     if (view.target)
       this.#mark(groundUnder(view.target, view.scenery), "#ff5d4d", FIGURES[view.target.kind].shadow + 0.45);
-    if (view.me) this.#mark(view.focus, "#ffc93c", 1);
-    for (const upright of [...this.#props(view.scenery), ...this.#shown].sort((a, b) => a.depth - b.depth))
-      this.#stamp(upright);
+    if (view.me) this.#mark(groundUnder(view.me, view.scenery), "#ffc93c", 1);
+    for (const next of [...this.#props(view.scenery), ...this.#pieces, ...this.#shown].sort((a, b) => a.depth - b.depth)) {
+      if ("paint" in next) next.paint(context);
+      else this.#stamp(next);
+    }
     // Again, faintly, in case a house or a crowd is in the way.
     const own = this.#shown.find(({ actor }) => actor === view.me);
     if (own && !own.faint) this.#stamp({ ...own, faint: true });
@@ -97,8 +106,8 @@ export class Renderer {
     this.sparks.draw(context, camera, nowMs);
   }
 
-  /** Follows the window's size, and drops what was painted for another zone or zoom. */
-  #fit(scenery: Scenery): Ground {
+  /** Follows the window's size, and drops what was painted for another zone, zoom or storey. */
+  #fit(scenery: Scenery, ceiling: number): Ground {
     const { canvas, camera } = this;
     camera.ratio = Math.min(devicePixelRatio, MAX_RATIO);
     [camera.width, camera.height] = [Math.round(innerWidth * camera.ratio), Math.round(innerHeight * camera.ratio)];
@@ -107,7 +116,8 @@ export class Renderer {
     if (this.#sprites.scale !== camera.scale) this.#sprites = new Sprites(camera.scale);
     if (this.#labels.ratio !== camera.ratio) this.#labels = new Labels(this.#context, camera.ratio);
     const last = this.#ground?.scenery === scenery ? this.#ground : undefined;
-    this.#ground = last?.scale === camera.scale ? last : new Ground(scenery, camera.scale, last);
+    this.#ground =
+      last?.scale === camera.scale && last.ceiling === ceiling ? last : new Ground(scenery, camera.scale, ceiling, last);
     return this.#ground;
   }
 
@@ -131,15 +141,25 @@ export class Renderer {
       });
   }
 
-  /** Adds an actor to this frame, and draws its shadow if it is in the air. */
+  /** Adds a door or a carrier to this frame. Only a shut door takes clicks, since the others are walked to. */
+  #build(actor: Actor): void {
+    this.#pieces.push(...piecesOf(actor, this.camera));
+    if (actor.kind !== EntityKind.DOOR || actor.open) return;
+    const { x, y, z } = actor.motion.position;
+    const sprite = this.#sprites.get("door", () => ({ reach: FIGURES[actor.kind].reach, above: 0, below: 0, paint: () => undefined }));
+    const [feet, head] = [this.camera.pixel(x, y, z), this.camera.pixel(x, y + FIGURES[actor.kind].height, z)];
+    this.#shown.push({ depth: x + z, sprite, feet, faint: false, actor, head });
+  }
+
+  /** Adds an actor to this frame, with its shadow if it is in the air. */
   #stand(actor: Actor, scenery: Scenery, nowMs: number): void {
     const { kind, motion } = actor;
-    const { position, velocity } = motion;
+    const { position } = motion;
     const { height, shadow } = FIGURES[kind];
     const feet = this.camera.pixel(position.x, position.y, position.z);
     if (!this.camera.shows(feet, height)) return;
     const grounded = motion.floor === undefined;
-    const pace = kind === EntityKind.DRAGON || kind === EntityKind.ZONE_LINE ? 1 : Math.hypot(velocity.x, velocity.z);
+    const pace = kind === EntityKind.DRAGON || kind === EntityKind.ZONE_LINE ? 1 : actor.pace;
     const step = pace < 0.1 ? 1 : Math.floor(nowMs / (pace > 3 ? 110 : 220) + actor.id * 0.37) % STRIDES.length;
     // On the screen, a heading of 45 degrees points straight down.
     const facing = ((motion.heading - 45) * Math.PI) / 180;
@@ -153,7 +173,7 @@ export class Renderer {
         this.camera.pixel(under.x, under.y, under.z),
         (shadow * this.camera.scale) / (1 + Math.max(position.y - under.y, 0) / 6),
       ];
-      oval(this.#context, SHADOW, at.x, at.y, size, size * TILT);
+      this.#lay(under, size / this.camera.scale, (context) => oval(context, SHADOW, at.x, at.y, size, size * TILT));
     }
     const head = { x: feet.x, y: feet.y - sprite.anchor.y };
     const faint = isDead(actor) || (kind === EntityKind.CORPSE && actor.name !== "" && actor.items.length === 0);
@@ -168,9 +188,16 @@ export class Renderer {
 
   #mark({ x, y, z }: Vector, colour: string, radius: number): void {
     const [at, { scale }] = [this.camera.pixel(x, y, z), this.camera];
-    this.#context.setTransform(scale, 0, 0, scale, at.x, at.y);
-    ring(this.#context, colour, 0.15, radius);
-    this.#context.resetTransform();
+    this.#lay({ x, y, z }, radius, (context) => {
+      context.setTransform(scale, 0, 0, scale, at.x, at.y);
+      ring(context, colour, 0.15, radius);
+      context.resetTransform();
+    });
+  }
+
+  /** Adds something round that lies on the ground or on a deck, under all who stand in it. */
+  #lay({ x, z }: Vector, radius: number, paint: Piece["paint"]): void {
+    this.#pieces.push({ depth: x + z - radius * Math.SQRT2, paint });
   }
 
   #label({ me, target, pointer, friends, speech, focus }: View): void {
@@ -211,7 +238,9 @@ export class Renderer {
 }
 
 export function groundUnder({ motion: { position, floor } }: Pick<Actor, "motion">, { terrain }: Scenery): Vector {
-  return floor === undefined
-    ? position
-    : { ...position, y: terrain.height(position.x, position.z, position.y + 0.1) ?? floor };
+  if (floor === undefined) return position;
+  const { x, y, z } = position;
+  const ground = terrain.level ? terrain.level.floor(x, z, y + 0.1) : terrain.height(x, z, y + 0.1);
+  // The floor is the higher over a deck, which the terrain knows nothing of.
+  return { x, y: Math.max(ground ?? floor, Math.min(floor, y)), z };
 }

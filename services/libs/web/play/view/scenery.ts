@@ -1,7 +1,8 @@
-// How each zone looks. The server knows only a navmesh, so what fills its holes is this page's own.
+// How each zone looks. Without a level the server knows only a navmesh, so what fills its holes is this page's own.
 
 import type { Vector } from "../../client/index.js";
-import { type Area, type Terrain, holds, squares } from "../terrain.js";
+import { type Area, holds, squares } from "../mesh.js";
+import type { Terrain } from "../terrain.js";
 import { noise } from "./brush.js";
 import type { PropName } from "./props.js";
 
@@ -90,7 +91,9 @@ export class Scenery {
     return isPaved ? undefined : this.terrain.height(x, z);
   }
 
+  /** A level has none, since all that is drawn in it is solid. */
   props(area: Area): Prop[] {
+    if (this.terrain.level) return [];
     const found = [...this.#lamps];
     for (const [column, row] of squares(area, SQUARE_METRES)) {
       const key = column * 65536 + row;

@@ -1,10 +1,10 @@
-// Short-lived pictures of what has just happened: blows, fire, deaths, revivals and numbers.
+// Short-lived pictures of what has just happened: blows, arrows, fire, deaths, revivals and numbers.
 
 import type { Effect, Vector } from "../../client/index.js";
 import { type Actor, member } from "../cast.js";
 import { EffectKind } from "../generated/sample_pb.js";
-import { type Context, hsl, noise, oval } from "./brush.js";
-import { type Camera, TILT } from "./camera.js";
+import { type Context, hsl, noise, oval, stroke } from "./brush.js";
+import { type Camera, TILT, project } from "./camera.js";
 import { FONT } from "./labels.js";
 
 /** The oldest go first. */
@@ -46,6 +46,18 @@ const breath: Painter = (context, age) => {
   }
 };
 
+/** Flies from the origin, at the height of the chest. */
+function arrow(from: Vector, to: Vector): Painter {
+  const way = project(to.x - from.x, to.y - from.y, to.z - from.z);
+  return (context, age) => {
+    context.globalAlpha = 1;
+    context.translate(way.x * age, way.y * age - 1.2);
+    context.rotate(Math.atan2(way.y, way.x));
+    stroke(context, "rgb(255 245 210 / 0.3)", 0.1, [-Math.min(3, age * Math.hypot(way.x, way.y)), 0, 0, 0]);
+    stroke(context, "#f3e2b8", 0.09, [-1.1, 0, 0, 0, -0.25, -0.14, 0, 0, -0.25, 0.14]);
+  };
+}
+
 function motes(colour: string): Painter {
   return (context, age) => {
     ring(context, colour, 0.12, 0.5 + age * 1.6);
@@ -78,6 +90,7 @@ export class Sparks {
     if (to && amount > 0) this.#add(to, 1100, number(`−${amount}`, target === me ? "#ff7a6b" : "#ffe08a"));
     if (to && sort === EffectKind.STRIKE) this.#add(to, 300, slash);
     if (!from) return;
+    if (to && sort === EffectKind.ARROW) this.#add(from, 250, arrow(from, to));
     if (sort === EffectKind.DEATH) this.#add(from, 1400, motes("#cfd6ff"));
     if (sort === EffectKind.REVIVAL) this.#add(from, 1200, motes("#ffe9a0"));
     // A breath comes once for each of its victims.
