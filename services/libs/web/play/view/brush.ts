@@ -98,6 +98,12 @@ export class Sprites {
   }
 }
 
+/** Like `stamp`, for the rows of the picture from `top` down to `bottom`. */
+export function stampRows(context: Context, { image, anchor }: Sprite, { x, y }: Pixel, top: number, bottom: number): void {
+  const [width, height] = [image.width, bottom - top];
+  if (height > 0) context.drawImage(image, 0, top, width, height, x - anchor.x, y - anchor.y + top, width, height);
+}
+
 export function stamp(context: Context, { image, anchor }: Sprite, { x, y }: Pixel): void {
   context.drawImage(image, x - anchor.x, y - anchor.y);
 }

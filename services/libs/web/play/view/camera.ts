@@ -11,7 +11,7 @@ export interface Pixel {
 
 /** How much a metre of depth and a metre of height are shortened on the screen. */
 export const TILT = 0.56;
-const RISE = 0.9;
+export const RISE = 0.9;
 /** The way along which points share a pixel. */
 export const TO_VIEWER: Vector = { x: Math.SQRT1_2, y: TILT / RISE, z: Math.SQRT1_2 };
 /** CSS pixels per metre. */

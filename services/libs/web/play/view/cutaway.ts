@@ -6,6 +6,7 @@ import type { Terrain } from "../terrain.js";
 
 const STUB_METRES = 1.3;
 const SQUARE_METRES = 0.25;
+const MAX_SQUARES = 500_000;
 /** How far behind a wall ground is looked for, on both axes. */
 const BEHIND_METRES = 6;
 /** Ground that is higher than this over the player's feet is another storey. */
@@ -32,6 +33,7 @@ export class Cutaway {
     let height = this.#heights.get(key);
     if (height === undefined) {
       height = Math.min(this.#groundBehind(column * SQUARE_METRES, row * SQUARE_METRES) + STUB_METRES, this.ceiling);
+      if (this.#heights.size >= MAX_SQUARES) this.#heights.clear();
       this.#heights.set(key, height);
     }
     return height;

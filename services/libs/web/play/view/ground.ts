@@ -2,7 +2,7 @@
 
 import { type Area, type Triangle, normalOf, squares } from "../mesh.js";
 import { type Context, flatten, hsl, noise, oval, shape, stroke, surface } from "./brush.js";
-import { type Camera, TILT, footprint, project } from "./camera.js";
+import { type Camera, type Pixel, RISE, TILT, footprint, project } from "./camera.js";
 import { Cutaway } from "./cutaway.js";
 import { paintLevel } from "./masonry.js";
 import { MORTAR, pave } from "./paving.js";
@@ -14,10 +14,14 @@ const SHORE_METRES = 1.2;
 const DETAIL_METRES = 4;
 /** After a zoom, a frame paints new tiles for this long, and stretches old ones over the rest. */
 const REPAINT_MS = 6;
+/** What is this much higher than a figure's point in the same pixel is in front of it. */
+const IN_FRONT_METRES = 0.15;
 
 export class Ground {
   /** The least recently drawn come first. */
   readonly #tiles = new Map<string, HTMLCanvasElement>();
+  /** For a level's tiles, the height of the point that each pixel shows. */
+  readonly #heights = new WeakMap<HTMLCanvasElement, Float32Array>();
   readonly #cutaway: Cutaway;
 
   constructor(
@@ -55,6 +59,20 @@ export class Ground {
     }
   }
 
+  /** How many pixels of a figure, from its feet at the height `y` up to `most`, are behind a level's wall. */
+  hiddenPixels(camera: Camera, feet: Pixel, y: number, most: number): number {
+    if (!this.scenery.terrain.level) return 0;
+    const x = feet.x + camera.left;
+    for (let up = 0; up < most; up++) {
+      const down = feet.y + camera.top - up;
+      const [column, row] = [Math.floor(x / TILE_PIXELS), Math.floor(down / TILE_PIXELS)];
+      const tile = this.#tiles.get(`${column} ${row}`);
+      const shown = tile && this.#heights.get(tile)?.[(down - row * TILE_PIXELS) * TILE_PIXELS + x - column * TILE_PIXELS];
+      if (shown === undefined || shown < y + up / (this.scale * RISE) + IN_FRONT_METRES) return up;
+    }
+    return most;
+  }
+
   /** Draws the tiles that it has at another scale than their own. */
   #stretch(context: Context, camera: Camera): void {
     if (this.standIn) {
@@ -81,7 +99,8 @@ export class Ground {
     context.fillRect(0, 0, TILE_PIXELS, TILE_PIXELS);
     const size = TILE_PIXELS / scale;
     if (terrain.level) {
-      paintLevel(context, { corner: { x: column * size, y: row * size }, scale }, terrain.level, this.#cutaway);
+      const tile = { corner: { x: column * size, y: row * size }, scale };
+      this.#heights.set(context.canvas, paintLevel(context, tile, terrain.level, this.#cutaway));
       return context.canvas;
     }
     context.setTransform(scale, 0, 0, scale, -column * TILE_PIXELS, -row * TILE_PIXELS);

@@ -24,7 +24,8 @@ export interface Tile {
   scale: number;
 }
 
-export function paintLevel(context: Context, tile: Tile, level: Level, cutaway: Cutaway): void {
+/** Returns the height of the point that each pixel shows. */
+export function paintLevel(context: Context, tile: Tile, level: Level, cutaway: Cutaway): Float32Array {
   const size = context.canvas.width;
   const image = context.getImageData(0, 0, size, size);
   // Of two points in one pixel, the higher is the nearer.
@@ -47,6 +48,7 @@ export function paintLevel(context: Context, tile: Tile, level: Level, cutaway: 
     });
   }
   context.putImageData(image, 0, 0);
+  return heights;
 }
 
 /** Visits each pixel of a tile that a triangle covers, with the point that it shows. */
@@ -63,19 +65,26 @@ function scan(
   const [p, q, r] = [pixel(a), pixel(b), pixel(c)];
   const area = (q.x - p.x) * (r.y - p.y) - (r.x - p.x) * (q.y - p.y);
   if (Math.abs(area) < 1e-6) return;
-  const [left, right] = [Math.max(Math.ceil(Math.min(p.x, q.x, r.x)), 0), Math.min(Math.max(p.x, q.x, r.x), size - 1)];
   const [top, bottom] = [Math.max(Math.ceil(Math.min(p.y, q.y, r.y)), 0), Math.min(Math.max(p.y, q.y, r.y), size - 1)];
   for (let row = top; row <= bottom; row++) {
+    const ends = [crossing(p, q, row), crossing(q, r, row), crossing(r, p, row)].filter((x) => x !== undefined);
+    // With a little to spare, so that no seam shows between two triangles.
+    const [left, right] = [Math.max(Math.ceil(Math.min(...ends) - 1e-6), 0), Math.min(Math.max(...ends) + 1e-6, size - 1)];
     for (let column = left; column <= right; column++) {
       const u = ((column - p.x) * (r.y - p.y) - (r.x - p.x) * (row - p.y)) / area;
       const v = ((q.x - p.x) * (row - p.y) - (column - p.x) * (q.y - p.y)) / area;
-      if (u < -1e-9 || v < -1e-9 || u + v > 1 + 1e-9) continue;
       const x = a.x + (b.x - a.x) * u + (c.x - a.x) * v;
       const y = a.y + (b.y - a.y) * u + (c.y - a.y) * v;
       const z = a.z + (b.z - a.z) * u + (c.z - a.z) * v;
       visit(row * size + column, x, y, z);
     }
   }
+}
+
+/** Where an edge meets a row of pixels. */
+function crossing(from: Pixel, to: Pixel, row: number): number | undefined {
+  const share = (row - from.y) / (to.y - from.y);
+  return share >= 0 && share <= 1 ? from.x + (to.x - from.x) * share : undefined;
 }
 
 /** Higher floors are lighter, which tells a gallery from the floor behind it. */

@@ -4,7 +4,7 @@ import type { Vector } from "../../client/index.js";
 import { type Actor, isDead, metres } from "../cast.js";
 import { EntityKind } from "../generated/sample_pb.js";
 import type { Flat } from "../outline.js";
-import { type Context, type Sprite, Sprites, contextOf, oval, stamp } from "./brush.js";
+import { type Context, type Sprite, Sprites, contextOf, oval, stamp, stampRows } from "./brush.js";
 import { Camera, type Pixel, TILT, footprint } from "./camera.js";
 import { ceilingOver } from "./cutaway.js";
 import { FIGURES, LOOKS, SHADOW, figure } from "./figures.js";
@@ -44,6 +44,8 @@ interface Upright {
   sprite: Sprite;
   feet: Pixel;
   faint: boolean;
+  /** How many pixels of it, from the feet up, are behind a wall. */
+  hidden?: number;
 }
 
 interface Shown extends Upright {
@@ -87,7 +89,7 @@ export class Renderer {
     this.#shown = [];
     this.#pieces = [];
     for (const actor of view.actors) {
-      if (actor.blocks.length > 0) this.#build(actor);
+      if (actor.blocks.length > 0) this.#build(actor, view.scenery);
       else this.#stand(actor, view.scenery, nowMs);
     }
     if (view.destination)
@@ -142,10 +144,10 @@ export class Renderer {
   }
 
   /** Adds a door or a carrier to this frame. Only a shut door takes clicks, since the others are walked to. */
-  #build(actor: Actor): void {
-    this.#pieces.push(...piecesOf(actor, this.camera));
-    if (actor.kind !== EntityKind.DOOR || actor.open) return;
+  #build(actor: Actor, { terrain }: Scenery): void {
     const { x, y, z } = actor.motion.position;
+    this.#pieces.push(...piecesOf(actor, this.camera, terrain.level?.floor(x, z, y) ?? y));
+    if (actor.kind !== EntityKind.DOOR || actor.open) return;
     const sprite = this.#sprites.get("door", () => ({ reach: FIGURES[actor.kind].reach, above: 0, below: 0, paint: () => undefined }));
     const [feet, head] = [this.camera.pixel(x, y, z), this.camera.pixel(x, y + FIGURES[actor.kind].height, z)];
     this.#shown.push({ depth: x + z, sprite, feet, faint: false, actor, head });
@@ -177,13 +179,21 @@ export class Renderer {
     }
     const head = { x: feet.x, y: feet.y - sprite.anchor.y };
     const faint = isDead(actor) || (kind === EntityKind.CORPSE && actor.name !== "" && actor.items.length === 0);
-    this.#shown.push({ depth: position.x + position.z, sprite, feet, faint, actor, head });
+    const hidden = this.#ground?.hiddenPixels(this.camera, feet, position.y, sprite.anchor.y);
+    this.#shown.push({ depth: position.x + position.z, sprite, feet, faint, hidden, actor, head });
   }
 
-  #stamp({ sprite, feet, faint }: Upright): void {
-    if (faint) this.#context.globalAlpha = 0.45;
-    stamp(this.#context, sprite, feet);
-    if (faint) this.#context.globalAlpha = 1;
+  #stamp({ sprite, feet, faint, hidden }: Upright): void {
+    const context = this.#context;
+    if (faint) context.globalAlpha = 0.45;
+    if (hidden) {
+      stampRows(context, sprite, feet, 0, sprite.anchor.y - hidden);
+      context.globalAlpha = 0.2;
+      stampRows(context, sprite, feet, sprite.anchor.y - hidden, sprite.image.height);
+    } else {
+      stamp(context, sprite, feet);
+    }
+    if (faint || hidden) context.globalAlpha = 1;
   }
 
   #mark({ x, y, z }: Vector, colour: string, radius: number): void {

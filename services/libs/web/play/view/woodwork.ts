@@ -6,11 +6,13 @@ import type { Flat } from "../outline.js";
 import { type Block, type Prism, prismOf } from "../structure.js";
 import { type Context, hsl, shape, stroke } from "./brush.js";
 import type { Camera } from "./camera.js";
+import { SHADOW } from "./figures.js";
 
 /** What stands on a deck is cut into lengths of this, so that each is drawn before or after a rider as it should. */
 const LENGTH_METRES = 1;
 const MAX_LENGTHS = 40;
 const PLANK_METRES = 0.75;
+const PISTON_METRES = 0.45;
 const OPEN_ALPHA = 0.18;
 
 /** Something to draw in its turn, from back to front. */
@@ -19,7 +21,8 @@ export interface Piece {
   paint: (context: Context) => void;
 }
 
-export function piecesOf({ kind, motion, blocks, open }: Actor, camera: Camera): Piece[] {
+/** With the height of the ground under it. */
+export function piecesOf({ kind, motion, blocks, open }: Actor, camera: Camera, ground: number): Piece[] {
   const hue = kind === EntityKind.DOOR ? 22 : 32;
   return blocks.flatMap((block) => {
     const isDeck = block.max.y <= 0;
@@ -29,6 +32,7 @@ export function piecesOf({ kind, motion, blocks, open }: Actor, camera: Camera):
       const [back, front] = [Math.min(...depths), Math.max(...depths)];
       const paint = (context: Context): void => {
         context.globalAlpha = open ? OPEN_ALPHA : 1;
+        if (isDeck && kind === EntityKind.LIFT) paintPiston(context, camera, motion.position, prism, ground);
         paintPrism(context, camera, prism, (lightness) => hsl(hue, 42, (isDeck ? 46 : 36) + lightness));
         if (isDeck) paintPlanks(context, camera, prism);
         context.globalAlpha = 1;
@@ -66,6 +70,12 @@ function paintPrism(context: Context, camera: Camera, { outline, bottom, top }: 
     face(5 * (outwards.z - outwards.x) - 7, pixels(camera, [a, bottom], [b, bottom], [b, top], [a, top]));
   }
   face(9, pixels(camera, ...outline.map((corner): [Flat, number] => [corner, top])));
+}
+
+/** Without it and the shadow, a raised lift would seem to lie on the floor further back. */
+function paintPiston(context: Context, camera: Camera, middle: Flat, { outline, bottom }: Prism, ground: number): void {
+  shape(context, SHADOW, pixels(camera, ...outline.map((corner): [Flat, number] => [corner, ground])));
+  stroke(context, "#3a3d48", PISTON_METRES * camera.scale, pixels(camera, [middle, ground], [middle, Math.max(bottom, ground)]));
 }
 
 function paintPlanks(context: Context, camera: Camera, { outline: [a, b, c, d], top }: Prism): void {
