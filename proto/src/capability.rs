@@ -10,9 +10,11 @@ pub const LEAVING: &str = "leaving";
 pub const ROLES: &str = "roles";
 /// Messages on the topics that the rules subscribe the player to.
 pub const TOPICS: &str = "topics";
+/// Riders' trajectories and placements are relative to their carrier.
+pub const CARRIERS: &str = "carriers";
 
-pub const OF_CLIENTS: [&str; 5] = [QUEUE, SUMMARIES, LEAVING, ROLES, TOPICS];
+pub const OF_CLIENTS: [&str; 6] = [QUEUE, SUMMARIES, LEAVING, ROLES, TOPICS, CARRIERS];
 
 /// What a client may send, if the welcome names it.
-pub const OF_SERVER: [&str; 7] =
-    ["pace", "parties", "chat", "commands", "renewal", "requests", "lobby"];
+pub const OF_SERVER: [&str; 8] =
+    ["pace", "parties", "chat", "commands", "renewal", "requests", "lobby", CARRIERS];

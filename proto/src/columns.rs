@@ -10,11 +10,12 @@ use crate::v1::{Block, Lines, Trajectory};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RaggedColumns;
 
-/// Appends `rows` to an encoded block, as lines and arcs. Their start ticks and teleport counts are
-/// not written. This is most of a tick's encoding, so it writes each value once, where the generated
+/// Appends `rows` to an encoded block, as lines and arcs. Their start ticks, teleport counts and
+/// hundredths of a degree are not written. This is most of a tick's encoding, so it writes each value once, where the generated
 /// code would fill eight vectors and measure them three times.
 pub fn encode_trajectories(rows: &mut [(u32, Trajectory)], block: &mut Vec<u8>) {
-    let table = |trajectory: &Trajectory| (trajectory.fall.is_some(), trajectory.pose);
+    let table =
+        |trajectory: &Trajectory| (trajectory.fall.is_some(), trajectory.pose, trajectory.carrier);
     rows.sort_unstable_by_key(|(id, trajectory)| (table(trajectory), *id));
     for rows in rows.chunk_by(|a, b| table(&a.1) == table(&b.1)) {
         if rows[0].1.fall.is_none() {
@@ -42,6 +43,9 @@ fn encode_lines(rows: &[(u32, Trajectory)], out: &mut Vec<u8>) {
     column(7, rows, out, |(_, row)| zigzag(row.vy));
     column(8, rows, out, |(_, row)| zigzag(row.vz));
     column(9, rows, out, |(_, row)| zigzag(row.heading));
+    if rows[0].1.carrier != 0 {
+        prost::encoding::uint32::encode(10, &rows[0].1.carrier, out);
+    }
 }
 
 #[inline]
@@ -112,6 +116,8 @@ impl Lines {
                 pose: self.pose,
                 fall: fall.map(|column| column[row]),
                 teleports: 0,
+                carrier: self.carrier,
+                heading_hundredths: 0,
             };
             rows.push((id, last));
         }

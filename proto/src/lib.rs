@@ -10,6 +10,7 @@ mod claims;
 mod code;
 mod columns;
 mod extended;
+mod format;
 mod grid;
 mod motion;
 pub mod raw;
@@ -22,6 +23,7 @@ pub use channel::Channel;
 pub use claims::Claims;
 pub use code::Code;
 pub use columns::{RaggedColumns, encode_trajectories};
+pub use format::{Audience, Format};
 pub use grid::{Cell, CommonSight, View};
 pub use motion::Motion;
 

@@ -1,6 +1,6 @@
 //! The trajectory function, which zones and clients share so that they agree on every position.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec3, vec3};
 
 use crate::v1::Trajectory;
 
@@ -69,6 +69,32 @@ impl Motion {
         next
     }
 
+    /// This motion, which is relative to a carrier, in world coordinates.
+    #[must_use]
+    pub fn carried_by(&self, carrier: &Self) -> Self {
+        let turn = turn_by(carrier.heading);
+        Self {
+            position: carrier.position + turn(self.position),
+            velocity: carrier.velocity + turn(self.velocity),
+            heading: Self::turn(0.0, carrier.heading + self.heading),
+            pose: self.pose,
+            floor: self.floor.map(|floor| floor + carrier.position.y),
+        }
+    }
+
+    /// This motion, which is in world coordinates, relative to a carrier.
+    #[must_use]
+    pub fn relative_to(&self, carrier: &Self) -> Self {
+        let turn_back = turn_by(-carrier.heading);
+        Self {
+            position: turn_back(self.position - carrier.position),
+            velocity: turn_back(self.velocity - carrier.velocity),
+            heading: Self::turn(carrier.heading, self.heading),
+            pose: self.pose,
+            floor: self.floor.map(|floor| floor - carrier.position.y),
+        }
+    }
+
     /// Whether this motion, taken as a prediction of `actual`, is too wrong to keep.
     #[inline]
     #[doc(hidden)]
@@ -96,6 +122,11 @@ impl Motion {
     }
 }
 
+fn turn_by(degrees: f32) -> impl Fn(Vec3) -> Vec3 {
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    move |Vec3 { x, y, z }| vec3(x * cos + z * sin, y, z * cos - x * sin)
+}
+
 #[inline]
 fn centimetres(metres: Vec3) -> IVec3 {
     (metres * 100.0).round().as_ivec3()
@@ -108,7 +139,30 @@ impl Trajectory {
         let IVec3 { x: vx, y: vy, z: vz } = centimetres(motion.velocity);
         let heading = Motion::turn(0.0, motion.heading).round() as i32;
         let fall = motion.floor.map(|floor| y.saturating_sub((floor * 100.0).round() as i32));
-        Self { start_tick, x, y, z, vx, vy, vz, heading, pose: motion.pose, fall, teleports }
+        Self {
+            start_tick,
+            x,
+            y,
+            z,
+            vx,
+            vy,
+            vz,
+            heading,
+            pose: motion.pose,
+            fall,
+            teleports,
+            carrier: 0,
+            heading_hundredths: 0,
+        }
+    }
+
+    /// With the fraction of a degree that [`Trajectory::new`] rounded away.
+    #[must_use]
+    pub fn with_exact_heading(self, heading: f32) -> Self {
+        Self {
+            heading_hundredths: (Motion::turn(self.heading as f32, heading) * 100.0).round() as i32,
+            ..self
+        }
     }
 
     /// The motion at `start_tick`.
@@ -116,7 +170,7 @@ impl Trajectory {
         Motion {
             position: IVec3::new(self.x, self.y, self.z).as_vec3() / 100.0,
             velocity: IVec3::new(self.vx, self.vy, self.vz).as_vec3() / 100.0,
-            heading: self.heading as f32,
+            heading: self.heading as f32 + self.heading_hundredths as f32 / 100.0,
             pose: self.pose,
             floor: self.fall.map(|fall| self.y.saturating_sub(fall) as f32 / 100.0),
         }
@@ -140,6 +194,17 @@ mod tests {
         let jump = Motion { floor: Some(1.0), ..Motion::default().jumping(8.0) };
         assert!(jump.position_after(0.05, 20.0).y < 0.4);
         assert_eq!(jump.position_after(0.7, 20.0).y, 1.0);
+    }
+
+    #[test]
+    fn a_rider_on_the_bow_of_a_boat_that_faces_east_is_east_of_it() {
+        let boat = Motion::moving(vec3(100.0, 1.0, 0.0), Vec3::X * 12.0);
+        let rider = Motion::moving(vec3(0.0, 0.0, 5.0), Vec3::Z).jumping(8.0);
+        let seen = rider.carried_by(&boat);
+        assert!(seen.position.abs_diff_eq(vec3(105.0, 1.0, 0.0), 1e-4));
+        assert!(seen.velocity.abs_diff_eq(vec3(13.0, 8.0, 0.0), 1e-4));
+        assert_eq!((seen.heading, seen.floor), (90.0, Some(1.0)));
+        assert!(!seen.relative_to(&boat).strays_from(&rider));
     }
 
     #[test]

@@ -10,6 +10,9 @@ mod cpu;
 mod crowd;
 mod failover;
 mod floor;
+#[path = "../honest_play/mod.rs"]
+mod honest_play;
+mod levels;
 mod links;
 mod logins;
 mod outages;
@@ -60,6 +63,9 @@ async fn main() {
         Some("topics") => topics::run().await,
         Some("copies") => copies::run(number(1, 2000)).await,
         Some("empty") => copies::empty_zones().await,
+        Some("bake") => levels::bake(&arguments[1..]),
+        Some("honest") if arguments.len() > 2 => levels::honest(&arguments[1], &arguments[2..]),
+        Some("checks") if arguments.len() == 3 => levels::checks(&arguments[1], &arguments[2]),
         Some("faults") => {
             let scenario = arguments.get(3).map_or("saves", String::as_str);
             let findings = throng_tests::faults::run(
@@ -76,7 +82,7 @@ async fn main() {
             );
         }
         _ => eprintln!(
-            "usage: tests/run bench replication [WORKLOAD PLAYERS] | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | faults [COUNT [SEED [SCENARIO]]]"
+            "usage: tests/run bench replication [WORKLOAD PLAYERS] | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | bake LEVEL... | honest CONTROLS LEVEL... | checks CONTROLS LEVEL | faults [COUNT [SEED [SCENARIO]]]"
         ),
     }
 }

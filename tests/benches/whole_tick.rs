@@ -37,7 +37,7 @@ impl Crowd {
         let settings = Settings {
             world,
             zone: "z".into(),
-            mesh: None,
+            level: Default::default(),
             epoch: 1,
             seed: 1,
             saves: SavePolicy::default(),

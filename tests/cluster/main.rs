@@ -9,6 +9,7 @@ mod database_faults;
 mod database_setup;
 mod docs;
 mod faults;
+mod levels;
 mod limits;
 mod log_and_trace_settings;
 mod manifests;

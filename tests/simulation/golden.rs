@@ -54,7 +54,10 @@ fn take_step(session: &mut Option<Session>, step: &Value) -> Option<Value> {
             serde_json::from_value(step["steer"].clone()).unwrap();
         let mut motion = Motion::at(vec3(x, y, z), heading);
         (motion.velocity, motion.pose, motion.floor) = (vec3(vx, vy, vz), pose, floor);
-        session.steer(motion, number("at"));
+        match step["carrier"].as_u64() {
+            Some(carrier) => session.steer_aboard(carrier as u32, motion, number("at")),
+            None => session.steer(motion, number("at")),
+        }
     } else {
         return Some(poll(session, number("at")));
     }
@@ -88,6 +91,9 @@ fn describe(event: &Event, scene: &Scene) -> Value {
     match event {
         Event::Arrived { zone, .. } => json!(["arrived", zone]),
         Event::Placed(motion) => json!(["placed", row(*motion)]),
+        Event::PlacedAboard { carrier, motion, .. } => {
+            json!(["placedAboard", carrier, row(*motion)])
+        }
         Event::Mobility { speed, jump_speed, flying, .. } => {
             json!(["mobility", speed, jump_speed, flying])
         }

@@ -7,8 +7,11 @@ mod economy;
 mod failover;
 mod full_zones;
 mod golden;
+#[path = "../honest_play/mod.rs"]
+mod honest_play;
 mod instances;
 mod leaving;
+mod levels;
 mod limits;
 mod motion;
 mod npcs;

@@ -285,6 +285,7 @@ fn simulate(seed: u64, seen: &mut Seen) {
             space.attach(
                 ViewerId { link: LinkId(u64::from(me) % 2), session: me.into() },
                 EntityId(me),
+                Default::default(),
             );
             clients.push(Client {
                 me,

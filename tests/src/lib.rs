@@ -1,6 +1,7 @@
 //! What Throng's tests and benchmarks stand on: real servers, clusters of real processes, and the
 //! standard workloads.
 
+pub mod arena;
 pub mod damage;
 pub mod deployment;
 pub mod faults;

@@ -28,6 +28,7 @@ pub fn step(placement: u32, at: Vec3, rng: &mut Rng) -> Move {
         heading: 30.0,
         pose: 2,
         floor: rng.bool().then_some(at.y),
+        carrier: if rng.u8(..20) == 0 { rng.u32(..50) } else { 0 },
     }
 }
 

@@ -176,7 +176,11 @@ impl Replication {
                 *motion,
             );
             if index < players {
-                space.attach(ViewerId { link: LinkId(0), session: index as u64 }, entity);
+                space.attach(
+                    ViewerId { link: LinkId(0), session: index as u64 },
+                    entity,
+                    Default::default(),
+                );
                 table.attach(
                     index as u64,
                     Sink { tick: tick.clone(), kept: checked.get(index).cloned() },

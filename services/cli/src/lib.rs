@@ -32,6 +32,7 @@
 
 mod commands;
 mod database;
+mod levels;
 mod page;
 mod process;
 mod services;
@@ -46,11 +47,11 @@ pub use glam::{self, Vec3};
 pub use throng_client as client;
 use throng_loadtest::engine::Stroll;
 pub use throng_world::{
-    Account, Address, Channel, Chase, Class, Code, CommandCall, DataError, Delivery, Effect,
-    EntityId, FoundCharacter, Game, GameCommand, Geometry, KeyedKind, KeyedRecord, KeyedRules,
-    LeaveCause, LobbyCharacter, Mobility, Motion, NewEntity, Outcome, Parcel, Party, PartyAction,
-    PartyMember, Receipt, Receiver, RecordId, Refusal, RequestId, Routine, Save, Spawn,
-    TopicMessage, Zone, checked_name, names_look_alike,
+    Account, Address, Channel, Chase, Class, ClientMove, Code, CommandCall, Cuboid, DataError,
+    Deck, Delivery, Effect, EntityId, FoundCharacter, Game, GameCommand, Geometry, KeyedKind,
+    KeyedRecord, KeyedRules, LeaveCause, LobbyCharacter, Mobility, Motion, NewEntity, Outcome,
+    Parcel, Party, PartyAction, PartyMember, RayHit, Receipt, Receiver, RecordId, Refusal,
+    RequestId, Routine, Save, Spawn, TopicMessage, Zone, checked_name, names_look_alike,
 };
 
 /// For load-testing a game with bots of its own.

@@ -77,7 +77,7 @@ impl ZoneSettings {
 
     pub(crate) fn config(
         self,
-        (world, meshes): (Arc<WorldPlan>, crate::world_file::Meshes),
+        (world, levels): (Arc<WorldPlan>, crate::levels::Levels),
         advertise: String,
         persistence: Persistence,
         queue: Option<QueueAddress>,
@@ -86,7 +86,7 @@ impl ZoneSettings {
             self;
         throng_zone::Config {
             world,
-            meshes,
+            levels,
             search_budget,
             advertise,
             persistence,

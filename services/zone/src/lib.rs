@@ -64,7 +64,7 @@ use self::{
 pub struct Config {
     pub world: Arc<WorldPlan>,
     /// By zone.
-    pub meshes: std::collections::HashMap<String, Arc<throng_nav::NavMesh>>,
+    pub levels: std::collections::HashMap<String, throng_world::engine::Level>,
     /// Polygons that each zone's path search may look at for each tick.
     pub search_budget: u32,
     /// The `HOST:PORT` at which gateways reach this replica.

@@ -180,10 +180,10 @@ impl<G: Game> Launcher<G> {
             Some(place) => self.origin + interval * place as u32 / world.zones.len() as u32,
             None => self.origin + interval * fastrand::u32(..COPY_PHASES) / COPY_PHASES,
         };
-        let mesh = self.config.meshes.get(zone_name::template(&zone)).cloned();
+        let level = self.config.levels.get(zone_name::template(&zone)).cloned().unwrap_or_default();
         let seat =
             self.zone_threads.seat(if zone_name::is_copy(&zone) { 1 } else { FIXED_ZONE_WEIGHT });
-        let pathfinder = mesh.clone().map(|mesh| {
+        let pathfinder = level.mesh.clone().map(|mesh| {
             let pathfinder = Pathfinder::new(
                 mesh,
                 search_budget,
@@ -195,7 +195,7 @@ impl<G: Game> Launcher<G> {
             Pathfinder::start_in_arbiter(&self.search, |_| pathfinder)
         });
         let settings = Settings {
-            mesh,
+            level,
             world,
             zone: zone.clone(),
             epoch,

@@ -24,7 +24,7 @@ fn damaged_batches_and_wild_acknowledgements_give_frames_of_bounded_size() {
                     let body = space.spawn(0, Class::Player, Motion::default());
                     let (viewer, client) = (ViewerId { link, session }, Recorder::default());
                     table.attach(session, client.clone());
-                    space.attach(viewer, body);
+                    space.attach(viewer, body, Default::default());
                     (viewer, body, client)
                 })
                 .collect();

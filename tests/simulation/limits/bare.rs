@@ -53,7 +53,7 @@ impl Bare {
         let settings = Settings {
             world: Arc::new(Padding::default().world().parse().unwrap()),
             zone: "field".into(),
-            mesh: mesh.map(Arc::new),
+            level: throng_world::engine::Level { collision: None, mesh: mesh.map(Arc::new) },
             epoch: 1,
             seed: 1,
             saves: SavePolicy::default(),

@@ -119,7 +119,7 @@ fn ticks_between_snapshots(is_resuming: bool) -> [u32; 2] {
             (space.spawn(0, Class::Player, Motion::default()), Recorder::default());
         client.state().is_resuming = is_resuming;
         table.attach(session, client.clone());
-        space.attach(ViewerId { link, session }, body);
+        space.attach(ViewerId { link, session }, body, Default::default());
         client
     });
     for _ in 0..12 {

@@ -65,10 +65,10 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     let (file, database) = (sqlite_file(&mut reader), reader.optional::<DatabaseUrl>(&DATABASE));
     let (queue, bots) = (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS) as usize);
     database::check_own_queue(&mut reader, queue.is_some(), database.is_some());
-    let world = world_file::read_with_meshes(&mut reader, &game);
-    let (WorldFile { plan: world, .. }, meshes) = reader.finish(world)?;
+    let world = world_file::read_with_levels(&mut reader, &game);
+    let (WorldFile { plan: world, .. }, levels) = reader.finish(world)?;
 
-    let pages = page::routes(&world, &meshes, game.build(), is_sample);
+    let pages = page::routes(&world, &levels, game.build(), is_sample);
     gateway.dev = Some(DevGateway { guests, pages, delay: Delay { latency, jitter } });
     let scheme = if gateway.wants_tls { "https" } else { "http" };
 
@@ -101,7 +101,7 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     )
     .await?;
     let config = zone.config(
-        (world.clone(), meshes),
+        (world.clone(), levels),
         for_zone.local_addr()?.to_string(),
         client().await,
         queue,

@@ -1,5 +1,6 @@
 //! The command line: which commands there are, and which module runs each.
 
+mod bake;
 mod check;
 mod dev;
 mod gm;
@@ -38,6 +39,7 @@ pub(crate) fn command_line(scenarios: &[Box<dyn Scenario>], of_game: &[GameComma
             gm::command(of_game),
             token::command(),
             check::command(),
+            bake::command(),
             nav::command(),
             record::command(),
             queue::command(),
@@ -71,6 +73,7 @@ pub(crate) fn run<G: Game>(app: App<G>) -> Result<ExitCode> {
             ("gm", matches) => gm::run(&app.game.commands(), matches),
             ("token", matches) => token::run(matches).await,
             ("check", matches) => check::run(app.game, matches),
+            ("bake", matches) => bake::run(&app.game, matches),
             ("nav", matches) => nav::run(matches),
             ("record", matches) => record::run(&app.game, matches).await,
             ("queue", matches) => queue::run(matches).await,

@@ -64,13 +64,13 @@ pub(super) async fn zone(game: impl Game, matches: &ArgMatches) -> Result<()> {
     }
     let needed = Membership::read(&mut reader)
         .zip(reader.required(&PERSISTENCE))
-        .zip(world_file::read_with_meshes(&mut reader, &game));
-    let ((membership, persistence), (world, meshes)) = reader.finish(needed)?;
+        .zip(world_file::read_with_levels(&mut reader, &game));
+    let ((membership, persistence), (world, levels)) = reader.finish(needed)?;
 
     let (mut process, listener) = process.start("throng-zone", membership)?;
     let persistence = Persistence::connect(persistence, &process.platform.cluster_secret).await;
     let config = settings.config(
-        (world.plan, meshes),
+        (world.plan, levels),
         advertise.unwrap_or_else(|| process.addresses.listen.to_string()),
         persistence,
         queue,

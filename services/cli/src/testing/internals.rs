@@ -27,6 +27,11 @@ impl<G: Game> Harness<G> {
         self.is_upgrading = is_upgrading;
     }
 
+    /// How many moves would have been refused, had their check not only logged.
+    pub fn excused_moves(&self) -> usize {
+        self.excused_moves
+    }
+
     /// Every record and parcel.
     pub fn everything(&self) -> Vec<Record> {
         self.storage.everything()

@@ -45,7 +45,10 @@ pub use self::{
     player::Line,
     storage::Faults,
 };
-use crate::world_file::{Meshes, WorldFile};
+use crate::{
+    levels::{self, Levels},
+    world_file::WorldFile,
+};
 
 /// Clients are polled this many times a tick.
 const FRAMES_PER_TICK: u64 = 5;
@@ -59,7 +62,7 @@ pub struct PlayerId(usize);
 pub struct Harness<G: Game> {
     game: G,
     world: Arc<WorldPlan>,
-    meshes: Meshes,
+    levels: Levels,
     storage: Storage,
     control: Control,
     /// By name and replica. A zone starts when it is first needed.
@@ -77,6 +80,7 @@ pub struct Harness<G: Game> {
     skipped_ms: u64,
     rng: fastrand::Rng,
     warnings: Vec<String>,
+    excused_moves: usize,
 }
 
 impl<G: Game> Harness<G> {
@@ -89,8 +93,8 @@ impl<G: Game> Harness<G> {
     /// On the text of another world file.
     pub fn with_world(game: G, world: &str) -> Self {
         let read = WorldFile::parse("the world", world, std::path::Path::new(""))
-            .and_then(|file| Ok((file.meshes(&game)?, file.plan)));
-        let (meshes, world) = read.unwrap_or_else(|problems| panic!("{}", problems.join("\n")));
+            .and_then(|file| Ok((levels::load(&file, &game)?, file.plan)));
+        let (levels, world) = read.unwrap_or_else(|problems| panic!("{}", problems.join("\n")));
         let storage = Storage::new(&world, &game);
         Self {
             control: Control::new(world.families(!game.keyed_records().is_empty())),
@@ -99,7 +103,7 @@ impl<G: Game> Harness<G> {
             sessions: 0,
             game,
             world,
-            meshes,
+            levels,
             storage,
             zones: BTreeMap::new(),
             shards: BTreeMap::new(),
@@ -111,6 +115,7 @@ impl<G: Game> Harness<G> {
             skipped_ms: 0,
             rng: fastrand::Rng::with_seed(1),
             warnings: Vec::new(),
+            excused_moves: 0,
         }
     }
 
@@ -131,7 +136,11 @@ impl<G: Game> Harness<G> {
     pub fn connect(&mut self, name: &str) -> PlayerId {
         let account = Account::new(name).with_game_master((self.is_game_master)(name));
         let character = self.only_character(&account);
-        self.connect_with(&account, character, &[capability::LEAVING, capability::TOPICS])
+        self.connect_with(
+            &account,
+            character,
+            &[capability::LEAVING, capability::TOPICS, capability::CARRIERS],
+        )
     }
 
     /// The player's connection breaks without a logout, and does not come back.
@@ -194,7 +203,13 @@ impl<G: Game> Harness<G> {
     /// The player's client moves this way from now on, until the server places it.
     pub fn steer(&mut self, player: PlayerId, motion: Motion) {
         let now_ms = self.now_ms();
-        self.players[player.0].motion = Some((motion, now_ms));
+        self.players[player.0].steer(0, motion, now_ms);
+    }
+
+    /// The same aboard a carrier, and relative to it.
+    pub fn steer_aboard(&mut self, player: PlayerId, carrier: EntityId, motion: Motion) {
+        let now_ms = self.now_ms();
+        self.players[player.0].steer(carrier.0, motion, now_ms);
     }
 
     /// Runs for one tick.
@@ -245,7 +260,9 @@ impl<G: Game> Harness<G> {
             harness.newest_key(zone).is_some_and(|key| harness.zones[&key].simulation.is_open())
         };
         assert!(self.run_while(|harness| !is_open(harness)), "{zone} did not start");
-        self.newest(zone).simulation.with_zone(rule)
+        let simulation = &mut self.newest(zone).simulation;
+        simulation.move_on();
+        simulation.with_zone(rule)
     }
 
     /// The data of every character and persistent entity, as the database has it now.

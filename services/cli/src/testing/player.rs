@@ -99,7 +99,9 @@ pub(super) struct TestPlayer {
     pub session: Session,
     pub events: Vec<Event>,
     /// With the time at which it began.
-    pub motion: Option<(Motion, u64)>,
+    motion: Option<(Motion, u64)>,
+    /// What that is relative to, or 0.
+    carrier: u32,
     pub line: Line,
     pub gateway: usize,
     pub zone_session: Option<ZoneSession>,
@@ -120,6 +122,7 @@ impl TestPlayer {
             session: Session::new(constants.tick_ms, constants.gravity),
             events: Vec::new(),
             motion: None,
+            carrier: 0,
             line: Line { delay_ms: 0..=0, deaf: false, mute: false, tap: None, forged: Vec::new() },
             gateway,
             zone_session: None,
@@ -138,6 +141,11 @@ impl TestPlayer {
             self.session.me().is_some_and(|me| self.session.scene().entity(me).is_some());
         is_drawn
             || matches!(self.events.last(), Some(Event::Disconnected(_) | Event::Queued { .. }))
+    }
+
+    pub(super) fn steer(&mut self, carrier: u32, motion: Motion, now_ms: u64) {
+        self.carrier = carrier;
+        self.motion = Some((motion, now_ms));
     }
 
     pub(super) fn needs_session(&self) -> bool {
@@ -231,13 +239,18 @@ impl TestPlayer {
             self.session.receive(frame.into(), now_ms as f64);
         }
         for event in self.session.poll(now_ms as f64) {
-            if let Event::Placed(motion) = event {
-                self.motion = Some((motion, now_ms));
+            match event {
+                Event::Placed(motion) => (self.carrier, self.motion) = (0, Some((motion, now_ms))),
+                Event::PlacedAboard { carrier, motion, .. } => {
+                    (self.carrier, self.motion) = (carrier, Some((motion, now_ms)))
+                }
+                _ => {}
             }
             self.events.push(event);
         }
         if let Some((motion, since_ms)) = self.motion {
-            self.session.steer(
+            self.session.steer_aboard(
+                self.carrier,
                 motion.after((now_ms - since_ms) as f32 / 1000.0, self.session.gravity()),
                 now_ms as f64,
             );

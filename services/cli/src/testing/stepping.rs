@@ -7,7 +7,7 @@ use throng_proto::{
 };
 use throng_world::{
     Game,
-    engine::{Contact, SavePolicy, Settings, Shard, Simulation},
+    engine::{Contact, Notice, SavePolicy, Settings, Shard, Simulation},
 };
 
 use super::{
@@ -81,10 +81,11 @@ impl<G: Game> Harness<G> {
     }
 
     fn start_zone(&mut self, lease: Lease) {
-        let mesh = self.meshes.get(zone_name::template(&lease.zone)).cloned();
+        let level = self.levels.get(zone_name::template(&lease.zone)).cloned().unwrap_or_default();
+        let mesh = level.mesh.clone();
         let settings = Settings {
             world: self.world.clone(),
-            mesh: mesh.clone(),
+            level,
             zone: lease.zone.clone(),
             epoch: lease.epoch,
             seed: self.rng.u64(..),
@@ -227,6 +228,9 @@ impl<G: Game> Harness<G> {
                 instance_key: zone.simulation.instance_key().to_owned(),
             };
             replica.loads.insert(name.clone(), load);
+            let is_excused =
+                |notice: &&Notice| matches!(notice, Notice::Refused { enforced: false, .. });
+            self.excused_moves += output.notices.iter().filter(is_excused).count();
             self.warnings.extend(output.notices.drain(..).filter_map(running_zone::warning));
             self.storage.take_parties(&zone.lease, &output, is_cut_off, unix_ms);
             self.storage.take_calls(&zone.lease, &mut output, is_cut_off, now_ms, &mut self.rng);

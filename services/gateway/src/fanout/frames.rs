@@ -1,11 +1,11 @@
 //! One batch's frames. What a viewer takes from the shared lane depends only on its old and new
-//! cell, so each distinct pair is joined once, and so is each cell's snapshot.
+//! cell and on its format, so each distinct pair is joined once for each format, and so is each cell's snapshot.
 
 use bytes::Bytes;
 use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Cell, CommonSight, USUAL_SNAPSHOT_PART_BYTES, View,
+    Cell, CommonSight, Format, USUAL_SNAPSHOT_PART_BYTES, View,
     splice::Field,
     v1::{Frame, Group, Snapshot, Tick, TickBatch},
 };
@@ -55,10 +55,38 @@ pub(super) fn interval_field(interval_ms: u32) -> Vec<u8> {
     Frame { items: Vec::new(), interval_ms }.encode_to_vec()
 }
 
-impl<'a> Frames<'a> {
+/// Formats that no group of the batch tells apart share their frames.
+pub(super) struct FramesByFormat<'a> {
+    zone: &'a str,
+    batch: &'a TickBatch,
+    tick_ms: u32,
+    bits_that_matter: u32,
+    made: Vec<(Format, Frames<'a>)>,
+}
+
+impl<'a> FramesByFormat<'a> {
     pub(super) fn new(zone: &'a str, batch: &'a TickBatch, tick_ms: u32) -> Self {
+        let bits_that_matter =
+            batch.groups.iter().fold(0, |bits, group| bits | group.needs | group.lacks);
+        Self { zone, batch, tick_ms, bits_that_matter, made: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn of(&mut self, format: Format) -> &mut Frames<'a> {
+        let format = Format(format.0 & self.bits_that_matter);
+        let index = self.made.iter().position(|(made, _)| *made == format).unwrap_or_else(|| {
+            self.made.push((format, Frames::new(self.zone, self.batch, self.tick_ms, format)));
+            self.made.len() - 1
+        });
+        &mut self.made[index].1
+    }
+}
+
+impl<'a> Frames<'a> {
+    fn new(zone: &'a str, batch: &'a TickBatch, tick_ms: u32, format: Format) -> Self {
         let index = |entry: &dyn Fn(&'a Group) -> Option<Entry<'a>>| {
-            let mut entries: Vec<Entry> = batch.groups.iter().filter_map(entry).collect();
+            let taken = batch.groups.iter().filter(|group| format.is_in(group.audience()));
+            let mut entries: Vec<Entry> = taken.filter_map(entry).collect();
             entries.sort_by_key(|entry| entry.cell.x);
             entries
         };

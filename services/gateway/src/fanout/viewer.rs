@@ -4,14 +4,14 @@
 
 use bytes::Bytes;
 use throng_proto::{
-    Cell, Code,
+    Cell, Code, Format,
     v1::{Refusal, ViewerUpdate, item::Kind},
 };
 
 use super::{
     Counts, DISCONNECT_AFTER_MS, MAX_HELD_BYTES, MAX_INTERVAL_MS, MAX_TICK_BYTES,
     RESUMING_DISCOUNT, SKIP_AFTER_MS, ViewerConnection,
-    frames::{Frames, interval_field},
+    frames::{FramesByFormat, interval_field},
     not_reading,
 };
 use crate::outbox::frame_of;
@@ -38,6 +38,7 @@ pub(super) struct Viewer<O> {
     pub connection: O,
     pub state: State,
     pub cell: Cell,
+    format: Format,
     /// The last tick handed to the connection, or `None` before the first snapshot.
     sent: Option<u32>,
     /// The tick from which its lag is counted: the last acknowledged, or later after a snapshot.
@@ -64,6 +65,7 @@ impl<O: ViewerConnection> Viewer<O> {
             connection,
             state,
             cell,
+            format: Format::PLAIN,
             sent: None,
             lag_from: 0,
             held: Vec::new(),
@@ -78,12 +80,13 @@ impl<O: ViewerConnection> Viewer<O> {
         &mut self,
         timing: TickTiming,
         update: &ViewerUpdate,
-        frames: &mut Frames,
+        frames: &mut FramesByFormat,
         counts: &mut Counts,
     ) -> Result<(), Refusal> {
         let old = self.cell;
         if let Some(cell) = update.cell {
             self.cell = cell.into();
+            self.format = Format(update.format);
         }
         if update.logout_interrupted {
             self.connection.logout_interrupted();
@@ -178,9 +181,10 @@ impl<O: ViewerConnection> Viewer<O> {
         timing: TickTiming,
         old: Cell,
         update: &ViewerUpdate,
-        frames: &mut Frames,
+        frames: &mut FramesByFormat,
         counts: &mut Counts,
     ) -> Result<(), Refusal> {
+        let frames = frames.of(self.format);
         let personal;
         let tick = if update.personal.is_empty() {
             frames.tick(old, self.cell)
@@ -215,10 +219,10 @@ impl<O: ViewerConnection> Viewer<O> {
         &mut self,
         timing: TickTiming,
         update: &ViewerUpdate,
-        frames: &mut Frames,
+        frames: &mut FramesByFormat,
         counts: &mut Counts,
     ) -> Result<(), Refusal> {
-        let parts = frames.snapshot(self.cell, &update.personal);
+        let parts = frames.of(self.format).snapshot(self.cell, &update.personal);
         let bytes: usize = parts.iter().map(Bytes::len).sum();
         parts.iter().try_for_each(|part| self.send(part, counts))?;
         counts.snapshots += 1;

@@ -146,6 +146,12 @@ impl Client {
         self.flush();
     }
 
+    /// See [`Session::steer_aboard`].
+    pub fn steer_aboard(&mut self, carrier: u32, motion: Motion) {
+        self.session.steer_aboard(carrier, motion, self.millis(Instant::now()));
+        self.flush();
+    }
+
     /// See [`Session::act`].
     pub fn act(&mut self, data: Vec<u8>) -> Result<(), Error> {
         self.session.act(data)?;

@@ -16,6 +16,12 @@ pub enum Event {
     },
     /// The server has put the player here. Go on from it.
     Placed(Motion),
+    /// Follows `Placed` if that place is on a carrier, and gives it relative to that.
+    #[non_exhaustive]
+    PlacedAboard {
+        carrier: u32,
+        motion: Motion,
+    },
     /// How the player may move from now on.
     #[non_exhaustive]
     Mobility {

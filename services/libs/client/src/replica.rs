@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Code,
+    Code, Motion,
     v1::{self, Block, Slot, Snapshot, Tick, Trajectory},
 };
 
@@ -65,6 +65,18 @@ impl Replica {
 
     pub fn get(&self, id: u32) -> Option<&Known> {
         self.entities.get(&id)
+    }
+
+    /// An entity's motion in the world at a tick. `None` for a rider whose carrier is not in view.
+    pub fn motion(&self, known: &Known, tick: u32, tick_ms: u32, gravity: f32) -> Option<Motion> {
+        let own = |Known { trajectory, .. }: &Known| {
+            let age_ms = u64::from(tick.saturating_sub(trajectory.start_tick)) * u64::from(tick_ms);
+            trajectory.motion().after(age_ms as f32 / 1000.0, gravity)
+        };
+        match known.trajectory.carrier {
+            0 => Some(own(known)),
+            carrier => Some(own(known).carried_by(&own(self.get(carrier)?))),
+        }
     }
 
     /// Forgets a snapshot that a broken connection left unfinished.

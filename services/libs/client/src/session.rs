@@ -142,7 +142,13 @@ impl Session {
 
     /// Says how the player moves now. Call it once a frame; only what the server needs is sent.
     pub fn steer(&mut self, motion: Motion, now_ms: f64) {
-        self.steering.steer(motion, now_ms);
+        self.steering.steer(0, motion, now_ms);
+    }
+
+    /// The same while the player stands on a carrier's deck or jumps above it. The motion is relative to the
+    /// carrier as the scene draws it; see [`Motion::relative_to`].
+    pub fn steer_aboard(&mut self, carrier: u32, motion: Motion, now_ms: f64) {
+        self.steering.steer(carrier, motion, now_ms);
     }
 
     /// Sends an action to the game's rules.
@@ -281,17 +287,7 @@ impl Session {
             }
             Kind::Snapshot(part) => return self.apply_part(part),
             Kind::Placement(placement) => {
-                let mut motion =
-                    Motion::at(placement.position.unwrap_or_default().into(), placement.heading);
-                if let Some(velocity) = placement.velocity {
-                    (motion.velocity, motion.floor) = (velocity.into(), Some(motion.position.y));
-                }
-                if !motion.is_finite() {
-                    return Err(violation("a placement holds NaN or infinity"));
-                }
-                self.me = Some(placement.entity);
-                self.steering.place(placement.counter, motion, arrived_ms);
-                Event::Placed(motion)
+                return self.apply_placement(placement, arrived_ms).map(|()| None);
             }
             Kind::Mobility(v1::Mobility { speed, jump_speed, flying }) => {
                 Event::Mobility { speed, jump_speed, flying }
@@ -332,6 +328,24 @@ impl Session {
         Ok(None)
     }
 
+    fn apply_placement(&mut self, placement: v1::Placement, arrived_ms: f64) -> Result<(), Error> {
+        let v1::Placement { entity, counter, position, heading, velocity, aboard } = placement;
+        let in_world = placed_motion(position, heading, velocity)?;
+        let (carrier, motion) = match aboard {
+            Some(aboard) => {
+                (aboard.carrier, placed_motion(aboard.position, aboard.heading, aboard.velocity)?)
+            }
+            None => (0, in_world),
+        };
+        self.me = Some(entity);
+        self.steering.place(counter, carrier, motion, arrived_ms);
+        self.events.push(Event::Placed(in_world));
+        if carrier != 0 {
+            self.events.push(Event::PlacedAboard { carrier, motion });
+        }
+        Ok(())
+    }
+
     fn apply_part(&mut self, part: v1::Snapshot) -> Result<Option<(u32, u64)>, Error> {
         let stamp =
             part.tick.as_ref().filter(|_| part.last).map(|tick| (tick.number, tick.unix_us));
@@ -347,5 +361,21 @@ impl Session {
             self.replica.finish_snapshot(&mut self.changes)?;
         }
         Ok(stamp)
+    }
+}
+
+fn placed_motion(
+    position: Option<v1::Vector>,
+    heading: f32,
+    velocity: Option<v1::Vector>,
+) -> Result<Motion, Error> {
+    let mut motion = Motion::at(position.unwrap_or_default().into(), heading);
+    if let Some(velocity) = velocity {
+        (motion.velocity, motion.floor) = (velocity.into(), Some(motion.position.y));
+    }
+    if motion.is_finite() {
+        Ok(motion)
+    } else {
+        Err(violation("a placement holds NaN or infinity"))
     }
 }

@@ -1,7 +1,7 @@
 //! Compares bots' replicas with the zone's truth at the same tick.
 //!
 //! What a bot should see is worked out here by brute force, from the true positions and relations.
-//! The zone's word on an entity's cell is taken only if the position bears it out.
+//! The zone's word on an entity's cell is taken only if the position bears it out. A rider has its carrier's.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -27,10 +27,8 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn of(replica: &Replica, me: u32, tick: u32, tick_ms: u32, gravity: f32) -> Self {
-        let entities = replica.entities().map(|(id, known)| {
-            let age_ms =
-                u64::from(tick.saturating_sub(known.trajectory.start_tick)) * u64::from(tick_ms);
-            (id, known.trajectory.motion().position_after(age_ms as f32 / 1000.0, gravity))
+        let entities = replica.entities().filter_map(|(id, known)| {
+            Some((id, replica.motion(known, tick, tick_ms, gravity)?.position))
         });
         Self { me, entities: entities.collect() }
     }
@@ -64,7 +62,7 @@ impl Comparison {
         let Some(me) = truth.entities.get(&view.me) else { return };
         let in_range =
             |entity: &TrueEntity| (entity.cell - me.cell).abs().max_element() <= truth.view_cells;
-        let should_see = |id: u32, entity: &TrueEntity| {
+        let is_in_sight = |id: u32, entity: &TrueEntity| {
             let allowed =
                 !entity.relations.hidden || id == view.me || me.relations.revealed.contains(&id);
             allowed
@@ -72,6 +70,12 @@ impl Comparison {
                     || me.relations.tracked.contains(&id)
                     || in_range(entity))
         };
+        let is_ridden = |id: u32| {
+            truth.riders.iter().any(|(rider, carrier)| {
+                *carrier == id && is_in_sight(*rider, &truth.entities[rider])
+            })
+        };
+        let should_see = |id: u32, entity: &TrueEntity| is_in_sight(id, entity) || is_ridden(id);
         let mut rightly_seen = 0;
         for (id, drawn) in &view.entities {
             let Some(entity) = truth.entities.get(id).filter(|entity| should_see(*id, entity))
@@ -101,6 +105,8 @@ struct TrueEntity {
 struct Truth {
     view_cells: i32,
     entities: FxHashMap<u32, TrueEntity>,
+    /// Each with its carrier.
+    riders: Vec<(u32, u32)>,
 }
 
 impl Truth {
@@ -125,7 +131,16 @@ impl Truth {
                 },
             )
         });
-        Self { entities: entities.collect(), view_cells: census.view_cells as i32 }
+        let mut entities: FxHashMap<u32, TrueEntity> = entities.collect();
+        let carriers = entities.iter().map(|(id, entity)| (*id, entity.relations.carrier));
+        let riders: Vec<_> = carriers
+            .filter(|(_, carrier)| *carrier != 0 && entities.contains_key(carrier))
+            .collect();
+        for (rider, carrier) in &riders {
+            let cell = entities[carrier].cell;
+            entities.entry(*rider).and_modify(|rider| rider.cell = cell);
+        }
+        Self { entities, riders, view_cells: census.view_cells as i32 }
     }
 }
 

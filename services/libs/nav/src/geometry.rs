@@ -1,4 +1,6 @@
-//! The faces of a navmesh as an engine exports them, with no promise about shape or winding.
+//! The faces of a level or a navmesh as an engine exports them, with no promise about shape or winding.
+
+use std::io::{self, Write};
 
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
@@ -6,8 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::limits::{
     MAX_COORDINATE_M, MAX_CORNERS, MAX_FACE_CORNERS, MAX_FACES, MAX_VERTICES, WELD_M,
 };
+use crate::{Cuboid, MeshError};
 
-/// Walkable faces, in metres with Y up.
+/// The faces of a level, a deck or a navmesh, in metres with Y up.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Geometry {
@@ -19,6 +22,49 @@ pub struct Geometry {
 impl Geometry {
     pub fn new(vertices: Vec<Vec3>, polygons: Vec<Vec<u32>>) -> Self {
         Self { vertices, polygons }
+    }
+
+    /// The six sides of each box.
+    pub fn of_cuboids(cuboids: impl IntoIterator<Item = Cuboid>) -> Self {
+        const SIDES: [[u32; 4]; 6] =
+            [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+        let mut geometry = Self::default();
+        for cuboid in cuboids {
+            let first = geometry.vertices.len() as u32;
+            geometry.vertices.extend(cuboid.corners());
+            geometry.polygons.extend(SIDES.map(|side| side.map(|corner| first + corner).to_vec()));
+        }
+        geometry
+    }
+
+    #[doc(hidden)]
+    pub fn write_obj(&self, mut out: impl Write) -> io::Result<()> {
+        for Vec3 { x, y, z } in &self.vertices {
+            writeln!(out, "v {x} {y} {z}")?;
+        }
+        for face in &self.polygons {
+            write!(out, "f")?;
+            face.iter().try_for_each(|corner| write!(out, " {}", corner + 1))?;
+            writeln!(out)?;
+        }
+        out.flush()
+    }
+
+    /// Checks the size, the coordinates and the indices.
+    pub(crate) fn validate(&self) -> Result<(), MeshError> {
+        let Self { vertices, polygons } = self;
+        let mut tally = Tally::default();
+        tally.add_vertices(vertices.len())?;
+        if let Some(index) = vertices.iter().position(|&vertex| !in_range(vertex)) {
+            return Err(MeshError::VertexOutOfRange { index, position: vertices[index] });
+        }
+        for (polygon, face) in polygons.iter().enumerate() {
+            tally.add_face(face.len())?;
+            if let Some(&vertex) = face.iter().find(|&&index| index as usize >= vertices.len()) {
+                return Err(MeshError::MissingVertex { polygon, vertex });
+            }
+        }
+        Ok(())
     }
 
     /// Merges repeated vertices. Every index must be valid.

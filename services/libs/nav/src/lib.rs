@@ -1,7 +1,8 @@
-//! Navmesh loading and path search, in metres with Y up.
+//! Levels, navmeshes and path search, in metres with Y up.
 //!
-//! [`Geometry`] is what an engine exports. [`NavMesh`] indexes it once and never changes, and its
-//! point queries are cheap enough for a tick. [`Planner`] runs searches under a budget. Only
+//! [`Geometry`] is what an engine exports. [`Collision`] indexes a level for rays, and [`bake`] finds
+//! where it can be walked on. [`NavMesh`] indexes that surface. Neither index ever changes, and their
+//! queries are cheap enough for a tick. [`Planner`] runs searches under a budget. Only
 //! [`Geometry::load`] and [`read_queries`] touch files, and only [`measure`] reads a clock.
 //!
 //! ```
@@ -20,18 +21,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agent;
+mod bake;
+mod collision;
+mod cuboid;
 mod geometry;
+mod import;
 pub mod limits;
 mod load;
 mod mesh;
+mod obstacles;
+mod picture;
 mod plan;
 mod planner;
 mod report;
 mod route;
 
+pub use agent::Agent;
+pub use bake::{BakeError, BakeSettings, bake};
+pub use collision::{Collision, CollisionError, Hit};
+pub use cuboid::Cuboid;
 pub use geometry::Geometry;
+pub use import::{Axes, Import};
 pub use load::{LoadError, read_queries};
 pub use mesh::{MeshError, NavMesh, OffMeshLink};
+pub use obstacles::ObstacleSet;
 pub use planner::{Planner, QueueFull};
 pub use report::{Percentiles, Query, Report, measure};
 pub use route::{NoPath, Path, Waypoint};

@@ -16,6 +16,14 @@ pub const MAX_COORDINATE_M: f32 = 50_000.0;
 pub const MAX_LINKS: usize = 65_536;
 /// Islands that links join to other islands. Each pair of them takes one bit.
 pub const MAX_LINKED_ISLANDS: usize = 4_096;
+/// Obstacles in a mesh.
+pub const MAX_OBSTACLES: usize = 256;
+/// Triangles of a level whose centres share a cube of 10 cm. Indexing is quadratic in them.
+pub const MAX_PILED_TRIANGLES: u32 = 10_000;
+/// Cells that a bake covers, seen from above.
+pub const MAX_BAKE_CELLS: u64 = 1 << 30;
+/// From the lowest to the highest point of one tile of a bake.
+pub const MAX_BAKE_HEIGHT_M: f32 = 1_600.0;
 /// Requests that a planner holds, counting answers that it has not yet handed out.
 pub const MAX_REQUESTS: usize = 4_096;
 /// Polygons that a straight walk visits before it gives up.

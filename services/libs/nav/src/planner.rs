@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::limits::MAX_REQUESTS;
 use crate::mesh::Spot;
 use crate::route::Search;
-use crate::{NavMesh, NoPath, Path};
+use crate::{NavMesh, NoPath, ObstacleSet, Path};
 
 /// The expansions that a search may have had in all when it leaves each lane.
 const LANE_EXPANSIONS: [u32; 3] = [128, 2_048, u32::MAX];
@@ -53,6 +53,7 @@ struct Lane {
 struct Request {
     key: u64,
     ends: [Spot; 2],
+    obstacles: ObstacleSet,
 }
 
 impl Planner {
@@ -71,6 +72,17 @@ impl Planner {
     /// Asks for a path, which a later [`run`](Self::run) returns under `key`. An unanswered request
     /// with the same key is dropped with its progress, and this one joins the back of the queue.
     pub fn request(&mut self, key: u64, from: Vec3, to: Vec3) -> Result<(), QueueFull> {
+        self.request_avoiding(key, from, to, ObstacleSet::default())
+    }
+
+    /// The same, for a path that enters none of these obstacles.
+    pub fn request_avoiding(
+        &mut self,
+        key: u64,
+        from: Vec3,
+        to: Vec3,
+        obstacles: ObstacleSet,
+    ) -> Result<(), QueueFull> {
         self.cancel(key);
         if self.tickets.len() >= MAX_REQUESTS {
             return Err(QueueFull);
@@ -79,7 +91,7 @@ impl Planner {
         self.next_ticket += 1;
         self.tickets.insert(key, ticket);
         match self.mesh.ends(from, to) {
-            Ok(ends) => _ = self.lanes[0].waiting.insert(ticket, Request { key, ends }),
+            Ok(ends) => _ = self.lanes[0].waiting.insert(ticket, Request { key, ends, obstacles }),
             Err(reason) => _ = self.refused.insert(ticket, (key, reason)),
         }
         Ok(())
@@ -100,8 +112,8 @@ impl Planner {
         self.tickets.is_empty()
     }
 
-    /// Searches for at most `budget` expansions, and returns the answers that are ready. Every
-    /// [`NoPath`] is ready at once, even with a budget of 0.
+    /// Searches for at most `budget` expansions, and returns the answers that are ready. A
+    /// [`NoPath`] is ready at once, even with a budget of 0, unless obstacles are its cause.
     pub fn run(&mut self, mut budget: u32) -> Vec<(u64, Result<Path, NoPath>)> {
         let refused = std::mem::take(&mut self.refused).into_values();
         let mut answers: Vec<_> = refused.map(|(key, reason)| (key, Err(reason))).collect();
@@ -125,7 +137,7 @@ impl Planner {
         let [lane, slower @ ..] = &mut self.lanes[self.turn..] else { return 0 };
         let Some((&ticket, &request)) = lane.waiting.first_key_value() else { return 0 };
         if lane.running != Some(ticket) {
-            lane.search.begin(&self.mesh, request.ends);
+            lane.search.begin(&self.mesh, request.ends, request.obstacles);
             (lane.running, lane.expansions) = (Some(ticket), 0);
         }
         let allowance = allowance.min(LANE_EXPANSIONS[self.turn] - lane.expansions);

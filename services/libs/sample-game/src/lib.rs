@@ -1,5 +1,6 @@
 //! Throng's sample game. Apart from its load tests, it uses only what a studio's own game can.
 
+mod crypt;
 mod rules;
 mod scenarios;
 mod town;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use crate::{
-    Account, CommandCall, Delivery, EntityId, FoundCharacter, GameCommand, Geometry, KeyedKind,
-    LeaveCause, LobbyCharacter, Outcome, Parcel, Receipt, Receiver, RequestId, Spawn, TopicMessage,
-    Zone,
+    Account, ClientMove, CommandCall, Delivery, EntityId, FoundCharacter, GameCommand, Geometry,
+    KeyedKind, LeaveCause, LobbyCharacter, Outcome, Parcel, Receipt, Receiver, RequestId, Spawn,
+    TopicMessage, Zone,
 };
 
 /// Why saved or embedded data could not be read.
@@ -32,6 +32,11 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// A navmesh that the game makes or embeds, for a name in the world file. For `None`, the name
     /// is taken as a file.
     fn navmesh(&self, name: &str) -> Result<Option<Geometry>, DataError> {
+        Ok(None)
+    }
+
+    /// The same for a zone's `collision`.
+    fn collision(&self, name: &str) -> Result<Option<Geometry>, DataError> {
         Ok(None)
     }
 
@@ -132,6 +137,13 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// asked for every move.
     fn allows_pose(&self, zone: &Zone<Self>, player: EntityId, pose: u32) -> bool {
         true
+    }
+
+    /// A client's move has passed the engine's checks, and is about to be applied. A refusal goes to the player,
+    /// who is put back. If the rule moves the player itself, the move is dropped. It is called for every move,
+    /// so keep it short.
+    fn moving(&mut self, zone: &mut Zone<Self>, player: EntityId, step: &ClientMove) -> Outcome {
+        Ok(())
     }
 
     /// The game's own commands for game masters. They are the same at every call.

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use throng_proto::Motion;
+use throng_proto::{Motion, v1::Trajectory};
 
 use self::{
     clock::Clock,
@@ -106,16 +106,16 @@ impl Scene {
         self.clock.interval_ms
     }
 
-    /// Where to draw an entity this frame, which way it faces, and how it is moving.
+    /// Where to draw an entity this frame, which way it faces, and how it is moving. It is in world
+    /// coordinates, also for a rider.
     pub fn motion(&self, id: u32) -> Option<Motion> {
-        let mut motion = self.motion_at(id, self.clock.drawn_ms)?;
-        if self.clock.airborne_ms > self.clock.drawn_ms {
-            let later = self.motion_at(id, self.clock.airborne_ms)?;
-            if motion.floor.is_some() || later.floor.is_some() {
-                (motion.position.y, motion.floor) = (later.position.y, later.floor);
-            }
-        }
-        Some(motion)
+        let (carrier, motion) = self.drawn(id)?;
+        self.in_world(carrier, motion, self.clock.drawn_ms)
+    }
+
+    /// What an entity rides this frame, and its motion relative to that, which says whether it walks.
+    pub fn aboard(&self, id: u32) -> Option<(u32, Motion)> {
+        self.drawn(id).filter(|(carrier, _)| *carrier != 0)
     }
 
     pub fn position(&self, id: u32) -> Option<Vec3> {
@@ -124,12 +124,47 @@ impl Scene {
 
     /// Where an entity is at a zone time, from half a second before `time_ms` on.
     pub fn position_at(&self, id: u32, time_ms: f64) -> Option<Vec3> {
-        self.motion_at(id, time_ms).map(|motion| motion.position)
+        self.shown.get(&id)?;
+        let (carrier, motion) = self.on_track(id, time_ms)?;
+        self.in_world(carrier, motion, time_ms).map(|motion| motion.position)
     }
 
-    fn motion_at(&self, id: u32, time_ms: f64) -> Option<Motion> {
+    fn drawn(&self, id: u32) -> Option<(u32, Motion)> {
         self.shown.get(&id)?;
+        let (carrier, mut motion) = self.on_track(id, self.clock.drawn_ms)?;
+        if self.clock.airborne_ms > self.clock.drawn_ms {
+            let (later_carrier, later) = self.on_track(id, self.clock.airborne_ms)?;
+            if later_carrier == carrier && (motion.floor.is_some() || later.floor.is_some()) {
+                (motion.position.y, motion.floor) = (later.position.y, later.floor);
+            }
+        }
+        Some((carrier, motion))
+    }
+
+    fn on_track(&self, id: u32, time_ms: f64) -> Option<(u32, Motion)> {
         self.tracks.get(&id)?.0.at(time_ms, self.gravity)
+    }
+
+    fn in_world(&self, carrier: u32, motion: Motion, time_ms: f64) -> Option<Motion> {
+        if carrier == 0 {
+            Some(motion)
+        } else {
+            Some(motion.carried_by(&self.on_track(carrier, time_ms)?.1))
+        }
+    }
+
+    /// For an entity that gets on or off a carrier.
+    fn transfer(&mut self, id: u32, trajectory: &Trajectory, timing: Timing) {
+        let Some((mut track, enters)) = self.tracks.remove(&id) else { return };
+        let old_carrier = track.carrier();
+        track.push(trajectory, timing, |old, time_ms| {
+            let in_world = self.in_world(old_carrier, old, time_ms)?;
+            match trajectory.carrier {
+                0 => Some(in_world),
+                carrier => Some(in_world.relative_to(&self.on_track(carrier, time_ms)?.1)),
+            }
+        });
+        self.tracks.insert(id, (track, enters));
     }
 
     /// Everything leaves at once, as at a change of zone.
@@ -152,17 +187,22 @@ impl Scene {
             received_ms,
             drawn_ms: self.clock.drawn_ms,
         };
+        // These wait, since their carriers may enter later in the tick.
+        let mut transfers = Vec::new();
         for change in changes {
             match &change {
                 Change::Moved(id, trajectory) => {
-                    self.tracks
-                        .entry(*id)
-                        .and_modify(|(track, _)| track.push(trajectory, true, timing));
+                    match self.tracks.get_mut(id) {
+                        Some((track, _)) if track.carrier() == trajectory.carrier => {
+                            track.push(trajectory, timing, |old, _| Some(old))
+                        }
+                        _ => transfers.push((*id, *trajectory)),
+                    }
                     continue;
                 }
                 Change::Entered(id, known) => {
                     let (track, enters) = self.tracks.entry(*id).or_default();
-                    track.push(&known.trajectory, false, timing);
+                    track.push(&known.trajectory, timing, |_, _| None);
                     *enters += 1;
                 }
                 _ => {}
@@ -172,6 +212,7 @@ impl Scene {
             }
             self.timeline.push_back((received_ms, change));
         }
+        transfers.iter().for_each(|(id, trajectory)| self.transfer(*id, trajectory, timing));
         Ok(())
     }
 

@@ -26,14 +26,27 @@ struct Leg {
     motion: Motion,
     start_ms: f64,
     teleports: u32,
+    /// What both motions are relative to, or 0 for the world.
+    carrier: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Track(VecDeque<Leg>);
 
 impl Track {
-    /// With `blend` false, as after an enter, the entity is simply there.
-    pub(super) fn push(&mut self, trajectory: &Trajectory, blend: bool, timing: Timing) {
+    /// The newest trajectory's.
+    pub(super) fn carrier(&self) -> u32 {
+        self.0.back().map_or(0, |leg| leg.carrier)
+    }
+
+    /// `blend_from` restates the old motion at a zone time in the new one's terms. Where it gives `None`, as after
+    /// an enter, the entity is simply there.
+    pub(super) fn push(
+        &mut self,
+        trajectory: &Trajectory,
+        timing: Timing,
+        blend_from: impl FnOnce(Motion, f64) -> Option<Motion>,
+    ) {
         let Timing { tick_ms, gravity, received_ms, drawn_ms } = timing;
         let (motion, start_ms) = (trajectory.motion(), f64::from(trajectory.start_tick) * tick_ms);
         let mut leg = Leg {
@@ -42,13 +55,16 @@ impl Track {
             motion,
             start_ms,
             teleports: trajectory.teleports,
+            carrier: trajectory.carrier,
         };
-        if let Some(last) = self.0.back().filter(|last| blend && last.teleports == leg.teleports) {
+        if let Some(last) = self.0.back().filter(|last| last.teleports == leg.teleports) {
             let from_ms = (received_ms - tick_ms).max(drawn_ms).max(last.blend.0);
             // News that is late, by a slow lane or a starved connection, has a larger error to hide.
             let late_ms = (from_ms - (start_ms - tick_ms)).clamp(0.0, 250.0);
-            leg.blend = (from_ms, (from_ms + tick_ms + 2.0 * late_ms).max(last.blend.1));
-            leg.from = last.at(from_ms, gravity);
+            if let Some(from) = blend_from(last.at(from_ms, gravity), from_ms) {
+                leg.blend = (from_ms, (from_ms + tick_ms + 2.0 * late_ms).max(last.blend.1));
+                leg.from = from;
+            }
         }
         self.0.push_back(leg);
         while self.0.len() > MAX_LEGS
@@ -58,9 +74,10 @@ impl Track {
         }
     }
 
-    pub(super) fn at(&self, time_ms: f64, gravity: f32) -> Option<Motion> {
+    /// A carrier or 0, and the motion relative to that.
+    pub(super) fn at(&self, time_ms: f64, gravity: f32) -> Option<(u32, Motion)> {
         let leg = self.0.iter().rev().find(|leg| leg.blend.0 <= time_ms).or(self.0.front())?;
-        Some(leg.at(time_ms, gravity))
+        Some((leg.carrier, leg.at(time_ms, gravity)))
     }
 }
 
@@ -92,7 +109,7 @@ mod tests {
         let mut push = |tick: u32, drawn_ms| {
             let received_ms = f64::from(tick) * 50.0;
             let timing = Timing { tick_ms: 50.0, gravity: 20.0, received_ms, drawn_ms };
-            track.push(&Trajectory { start_tick: tick, ..Default::default() }, false, timing);
+            track.push(&Trajectory { start_tick: tick, ..Default::default() }, timing, |_, _| None);
             track.0.len()
         };
         assert_eq!((1..=257).map(|tick| push(tick, 0.0)).last(), Some(256));

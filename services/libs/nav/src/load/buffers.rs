@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use base64::Engine;
-use glam::Vec3;
-use gltf::json::Root;
+use glam::{Quat, Vec3, Vec4};
 use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
 use gltf::json::validation::Checked::Valid;
 
+use super::document::Document;
 use super::{Fault, quoted, read_file};
 use crate::geometry::at_most;
 use crate::limits::{MAX_CORNERS, MAX_FILE_BYTES};
@@ -18,7 +18,7 @@ pub(super) fn item<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a
 }
 
 pub(super) struct Buffers<'a> {
-    root: &'a Root,
+    root: &'a Document,
     folder: &'a Path,
     fetched: Vec<Option<Cow<'a, [u8]>>>,
     bytes_left: u64,
@@ -27,7 +27,7 @@ pub(super) struct Buffers<'a> {
 impl<'a> Buffers<'a> {
     /// `blob` is a GLB file's own binary chunk, which stands for a first buffer without a URI.
     pub(super) fn new(
-        root: &'a Root,
+        root: &'a Document,
         blob: Option<Cow<'a, [u8]>>,
         folder: &'a Path,
         bytes_read: usize,
@@ -39,14 +39,35 @@ impl<'a> Buffers<'a> {
         Self { root, folder, fetched, bytes_left: MAX_FILE_BYTES.saturating_sub(bytes_read as u64) }
     }
 
-    pub(super) fn positions(&mut self, accessor: usize) -> Result<Vec<Vec3>, Fault> {
+    pub(super) fn vectors(&mut self, accessor: usize) -> Result<Vec<Vec3>, Fault> {
         let Some((Type::Vec3, ComponentType::F32)) = self.layout(accessor)? else {
-            return Err(Fault::damaged(format!("accessor {accessor} does not hold positions")));
+            return Err(Fault::damaged(format!(
+                "accessor {accessor} does not hold vectors of three floats"
+            )));
         };
         self.read(accessor, |bytes: [u8; 12]| {
             let (floats, _) = bytes.as_chunks();
             Vec3::from_array([0, 1, 2].map(|axis| f32::from_le_bytes(floats[axis])))
         })
+    }
+
+    pub(super) fn rotations(&mut self, accessor: usize) -> Result<Vec<Quat>, Fault> {
+        // Normalising also undoes the scale of whole numbers.
+        let rotation = |parts: [f32; 4]| Quat::from_vec4(Vec4::from(parts).normalize_or(Vec4::W));
+        match self.layout(accessor)? {
+            Some((Type::Vec4, ComponentType::F32)) => self.read(accessor, |bytes: [u8; 16]| {
+                rotation([0, 1, 2, 3].map(|part| f32::from_le_bytes(bytes.as_chunks().0[part])))
+            }),
+            Some((Type::Vec4, ComponentType::I16)) => self.read(accessor, |bytes: [u8; 8]| {
+                rotation(
+                    [0, 1, 2, 3].map(|part| i16::from_le_bytes(bytes.as_chunks().0[part]).into()),
+                )
+            }),
+            Some((Type::Vec4, ComponentType::I8)) => self.read(accessor, |bytes: [u8; 4]| {
+                rotation(bytes.map(|byte| byte.cast_signed().into()))
+            }),
+            _ => Err(Fault::damaged(format!("accessor {accessor} does not hold rotations"))),
+        }
     }
 
     pub(super) fn indices(&mut self, accessor: usize) -> Result<Vec<u32>, Fault> {

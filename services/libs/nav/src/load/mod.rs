@@ -1,6 +1,7 @@
 //! Reading files: which reader takes a path, the size limit, and errors that say where and why.
 
 mod buffers;
+mod document;
 mod obj;
 mod queries;
 mod scene;
@@ -12,9 +13,9 @@ use std::{fmt, fs, io};
 use glam::Vec3;
 
 pub use self::queries::read_queries;
-use crate::Geometry;
 use crate::geometry::{Excess, in_range};
 use crate::limits::{MAX_COORDINATE_M, MAX_FILE_BYTES};
+use crate::{Geometry, Import};
 
 /// Why a file could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +51,7 @@ impl Fault {
     }
 
     fn damaged(cause: impl Into<String>) -> Self {
-        Self::new(cause, "export the navmesh again")
+        Self::new(cause, "export it again")
     }
 
     fn on_line(self, line: usize) -> Self {
@@ -64,32 +65,36 @@ impl Fault {
 
 impl From<Excess> for Fault {
     fn from(excess: Excess) -> Self {
-        Self::new(excess.to_string(), "export only the baked navmesh, or bake it more coarsely")
+        Self::new(excess.to_string(), "export simpler shapes, or split the zone")
     }
 }
 
 impl Geometry {
-    /// Reads an `.obj`, `.gltf` or `.glb` file and welds its vertices. Every face in the file is
-    /// taken to be walkable. Materials and textures are never opened.
-    #[doc(hidden)]
+    /// Reads an `.obj`, `.gltf` or `.glb` file and welds its vertices. Materials and textures are never
+    /// opened. It blocks, so call it before the game runs and not from a rule.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        Self::import(path, Import::default())
+    }
+
+    #[doc(hidden)]
+    pub fn import(path: impl AsRef<Path>, import: Import) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        read_geometry(path).map_err(|fault| fault.in_file(path))
+        read_geometry(path, import).map_err(|fault| fault.in_file(path))
     }
 }
 
-fn read_geometry(path: &Path) -> Result<Geometry, Fault> {
+fn read_geometry(path: &Path, import: Import) -> Result<Geometry, Fault> {
     let bytes = read_file(path, MAX_FILE_BYTES)?;
     let mut geometry = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("obj") => obj::parse(&decode(&bytes))?,
-        Some("gltf" | "glb") => scene::parse(&bytes, path.parent().unwrap_or(path))?,
+        Some("obj") => obj::parse(&decode(&bytes), import)?,
+        Some("gltf" | "glb") => scene::parse(&bytes, path.parent().unwrap_or(path), import)?,
         _ => {
             let cause = "the name does not end in .obj, .gltf or .glb";
-            return Err(Fault::new(cause, "export the navmesh as OBJ or glTF"));
+            return Err(Fault::new(cause, "export it as OBJ or glTF"));
         }
     };
     if geometry.polygons.is_empty() {
-        let fix = "bake the navmesh and export it as a mesh with faces";
+        let fix = "export the level, or its baked navmesh, as a mesh with faces";
         return Err(Fault::new("the file holds no faces", fix));
     }
     geometry.weld();
@@ -107,7 +112,7 @@ fn read_file(path: &Path, allowance: u64) -> Result<Vec<u8>, Fault> {
     }
     if metadata.len() > allowance {
         let cause = format!("is past the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Fault::new(cause, "leave out what navigation does not need"));
+        return Err(Fault::new(cause, "leave out textures, and what nobody can touch"));
     }
     fs::read(path).map_err(unreadable)
 }
@@ -139,5 +144,5 @@ fn checked_vertex(vertex: Vec3) -> Result<Vec3, Fault> {
         return Ok(vertex);
     }
     let cause = format!("the vertex {vertex} is not within {MAX_COORDINATE_M} m of the origin");
-    Err(Fault::new(cause, "export in metres, with the zone near the origin"))
+    Err(Fault::new(cause, "export in metres or give a scale, with the zone near the origin"))
 }

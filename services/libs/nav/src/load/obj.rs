@@ -1,4 +1,4 @@
-//! The two Wavefront OBJ statements that make a navmesh: `v` and `f`.
+//! The two Wavefront OBJ statements that make a mesh: `v` and `f`.
 //!
 //! They are read here rather than by a model loader so that every fault has a line number, and so
 //! that faults in normals, colours and materials cannot refuse a usable mesh.
@@ -6,12 +6,12 @@
 use glam::Vec3;
 
 use super::{Fault, checked_vertex, number, numbered_lines, quoted};
-use crate::Geometry;
 use crate::geometry::Tally;
 use crate::limits::MAX_FACE_CORNERS;
+use crate::{Geometry, Import};
 
-pub(super) fn parse(text: &str) -> Result<Geometry, Fault> {
-    let mut reader = Reader::default();
+pub(super) fn parse(text: &str, import: Import) -> Result<Geometry, Fault> {
+    let mut reader = Reader { import, ..Reader::default() };
     let mut lines = numbered_lines(text)
         .map(|(number, line)| (number, line.split('#').next().unwrap_or_default().trim_end()));
     let mut statement = String::new();
@@ -33,6 +33,7 @@ pub(super) fn parse(text: &str) -> Result<Geometry, Fault> {
 struct Reader {
     geometry: Geometry,
     tally: Tally,
+    import: Import,
 }
 
 impl Reader {
@@ -43,7 +44,8 @@ impl Reader {
             Some("v") => {
                 let short = || Fault::new("a vertex has too few numbers", "write it as `v x y z`");
                 let mut next = || number(words.next().ok_or_else(short)?);
-                let vertex = checked_vertex(Vec3::new(next()?, next()?, next()?))?;
+                let vertex =
+                    checked_vertex(self.import.apply(Vec3::new(next()?, next()?, next()?)))?;
                 self.tally.add_vertices(1)?;
                 self.geometry.vertices.push(vertex);
             }

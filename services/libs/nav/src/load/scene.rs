@@ -5,21 +5,21 @@
 
 use std::path::Path;
 
-use glam::{Mat4, Quat, Vec3};
+use glam::{Mat4, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{Index, Node, Root};
 
 use super::buffers::{Buffers, item};
+use super::document::{self, Document, InstanceAccessors};
 use super::{Fault, checked_vertex, decode};
-use crate::Geometry;
 use crate::geometry::{Tally, at_most};
 use crate::limits::MAX_FACES;
+use crate::{Geometry, Import};
 
 /// Extensions that change how positions are stored. Any other can be ignored.
 const COMPRESSIONS: [&str; 3] = ["draco_mesh_compression", "meshopt_compression", "quantization"];
 
-pub(super) fn parse(bytes: &[u8], folder: &Path) -> Result<Geometry, Fault> {
+pub(super) fn parse(bytes: &[u8], folder: &Path, import: Import) -> Result<Geometry, Fault> {
     let (root, blob) = if bytes.starts_with(b"glTF") {
         let glb = split_glb(bytes)?;
         (parse_json(&glb.json).map_err(|fault| Fault { line: None, ..fault })?, glb.bin)
@@ -35,11 +35,16 @@ pub(super) fn parse(bytes: &[u8], folder: &Path) -> Result<Geometry, Fault> {
     let mut buffers = Buffers::new(&root, blob, folder, bytes.len());
     let (mut geometry, mut tally) = (Geometry::default(), Tally::default());
     let mut primitives = 0;
-    for (mesh, transform) in placed_meshes(&root)? {
-        for primitive in &item(&root.meshes, mesh, "mesh")?.primitives {
-            primitives += 1;
+    for placed in placed_meshes(&root)? {
+        let mesh = item(&root.meshes, placed.mesh, "mesh")?;
+        for instance in instances(placed.instances, &mut buffers)? {
+            primitives += mesh.primitives.len().max(1);
             at_most(primitives, MAX_FACES, "primitives")?;
-            append(primitive, transform, &mut buffers, &mut geometry, &mut tally)?;
+            let transform = placed.transform * instance;
+            let place = |position| import.apply(transform.transform_point3(position));
+            for primitive in &mesh.primitives {
+                append(primitive, place, &mut buffers, &mut geometry, &mut tally)?;
+            }
         }
     }
     Ok(geometry)
@@ -55,15 +60,23 @@ fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>, Fault> {
     gltf::Glb::from_slice(whole).map_err(|error| Fault::damaged(format!("not valid GLB: {error}")))
 }
 
-fn parse_json(bytes: &[u8]) -> Result<Root, Fault> {
-    Root::from_str(decode(bytes).trim_end_matches('\0'))
+fn parse_json(bytes: &[u8]) -> Result<Document, Fault> {
+    serde_json::from_str(decode(bytes).trim_end_matches('\0'))
         .map_err(|error| Fault::damaged(format!("not valid glTF 2: {error}")).on_line(error.line()))
 }
 
-/// Each mesh that the scene shows, with its transform to the world.
-fn placed_meshes(root: &Root) -> Result<Vec<(usize, Mat4)>, Fault> {
+/// A mesh that the scene shows.
+struct PlacedMesh {
+    mesh: usize,
+    /// To the world.
+    transform: Mat4,
+    instances: Option<InstanceAccessors>,
+}
+
+fn placed_meshes(root: &Document) -> Result<Vec<PlacedMesh>, Fault> {
     if root.nodes.is_empty() {
-        return Ok((0..root.meshes.len()).map(|mesh| (mesh, Mat4::IDENTITY)).collect());
+        let unmoved = |mesh| PlacedMesh { mesh, transform: Mat4::IDENTITY, instances: None };
+        return Ok((0..root.meshes.len()).map(unmoved).collect());
     }
     let mut pending: Vec<_> = top_nodes(root)?.into_iter().map(|n| (n, Mat4::IDENTITY)).collect();
     pending.reverse();
@@ -74,37 +87,59 @@ fn placed_meshes(root: &Root) -> Result<Vec<(usize, Mat4)>, Fault> {
         if std::mem::replace(&mut seen[index], true) {
             return Err(Fault::damaged(format!("node {index} is in a cycle or has two parents")));
         }
-        let transform = parent * local_transform(node);
-        placed.extend(node.mesh.map(|mesh| (mesh.value(), transform)));
-        pending.extend(node.children.iter().flatten().rev().map(|n| (n.value(), transform)));
+        let transform = parent * node.transform();
+        if let Some(mesh) = node.mesh {
+            placed.push(PlacedMesh { mesh, transform, instances: node.instances() });
+        }
+        pending.extend(node.children.iter().rev().map(|&child| (child, transform)));
     }
     Ok(placed)
 }
 
-fn top_nodes(root: &Root) -> Result<Vec<usize>, Fault> {
+/// Those of the default scene or, if that is empty, of the first that is not.
+fn top_nodes(root: &Document) -> Result<Vec<usize>, Fault> {
     if !root.scenes.is_empty() {
-        let scene = item(&root.scenes, root.scene.map_or(0, |scene| scene.value()), "scene")?;
-        return Ok(scene.nodes.iter().map(Index::value).collect());
+        let default = item(&root.scenes, root.scene.unwrap_or(0), "scene")?;
+        let shown = [default].into_iter().chain(&root.scenes).find(|scene| !scene.nodes.is_empty());
+        return Ok(shown.unwrap_or(default).nodes.clone());
     }
-    let children = root.nodes.iter().flat_map(|node| node.children.iter().flatten());
-    let children: rustc_hash::FxHashSet<_> = children.map(Index::value).collect();
+    let children: rustc_hash::FxHashSet<_> =
+        root.nodes.iter().flat_map(|node| &node.children).collect();
     Ok((0..root.nodes.len()).filter(|node| !children.contains(node)).collect())
 }
 
-fn local_transform(node: &Node) -> Mat4 {
-    match &node.matrix {
-        Some(columns) => Mat4::from_cols_array(columns),
-        None => Mat4::from_scale_rotation_translation(
-            node.scale.map_or(Vec3::ONE, Vec3::from),
-            node.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0)),
-            node.translation.map_or(Vec3::ZERO, Vec3::from),
-        ),
+/// The transform of each copy of a mesh to its node.
+fn instances(
+    accessors: Option<InstanceAccessors>,
+    buffers: &mut Buffers<'_>,
+) -> Result<impl Iterator<Item = Mat4> + use<>, Fault> {
+    let translations =
+        accessors.and_then(|of| of.translation).map(|index| buffers.vectors(index)).transpose()?;
+    let rotations =
+        accessors.and_then(|of| of.rotation).map(|index| buffers.rotations(index)).transpose()?;
+    let scales =
+        accessors.and_then(|of| of.scale).map(|index| buffers.vectors(index)).transpose()?;
+    let counts = [
+        translations.as_ref().map(Vec::len),
+        rotations.as_ref().map(Vec::len),
+        scales.as_ref().map(Vec::len),
+    ];
+    let count = counts.into_iter().flatten().max().unwrap_or(1);
+    if counts.into_iter().flatten().any(|other| other != count) {
+        return Err(Fault::damaged("the accessors of a node's instances differ in length"));
     }
+    Ok((0..count).map(move |index| {
+        document::transform(
+            translations.as_ref().map(|all| all[index]),
+            rotations.as_ref().map(|all| all[index]),
+            scales.as_ref().map(|all| all[index]),
+        )
+    }))
 }
 
 fn append(
     primitive: &Primitive,
-    transform: Mat4,
+    place: impl Fn(Vec3) -> Vec3,
     buffers: &mut Buffers<'_>,
     geometry: &mut Geometry,
     tally: &mut Tally,
@@ -119,11 +154,11 @@ fn append(
     let Some(accessor) = primitive.attributes.get(&Valid(Semantic::Positions)) else {
         return Ok(());
     };
-    let positions = buffers.positions(accessor.value())?;
+    let positions = buffers.vectors(accessor.value())?;
     let (first, count) = (geometry.vertices.len() as u32, positions.len() as u32);
     tally.add_vertices(positions.len())?;
     for position in positions {
-        geometry.vertices.push(checked_vertex(transform.transform_point3(position))?);
+        geometry.vertices.push(checked_vertex(place(position))?);
     }
     let indices = match primitive.indices {
         Some(accessor) => buffers.indices(accessor.value())?,

@@ -10,7 +10,7 @@ use super::buckets::Buckets;
 use super::error::{Effort, MeshError};
 use super::polygon::{Polygon, area_normal, covers};
 use crate::Geometry;
-use crate::geometry::{Tally, in_range, weld};
+use crate::geometry::weld;
 use crate::plan::extent;
 
 /// A face that is bent by more than this is split.
@@ -20,20 +20,27 @@ const HAIR_M: f32 = 0.000_2;
 /// Larger faces are split, so that no polygon is slow to test.
 const MAX_WHOLE_CORNERS: usize = 64;
 
-/// The welded vertices, and each polygon's corners among them.
-pub(super) fn flat_convex(
-    geometry: &Geometry,
-    effort: &mut Effort,
-) -> Result<(Vec<Vec3>, Buckets<u32>), MeshError> {
-    validate(geometry)?;
+pub(super) struct Faces {
+    /// Welded.
+    pub vertices: Vec<Vec3>,
+    /// Each polygon's corners among the vertices.
+    pub outlines: Buckets<u32>,
+    /// Faces that have an area, but were left out for covering no ground.
+    pub upright: usize,
+}
+
+pub(super) fn flat_convex(geometry: &Geometry, effort: &mut Effort) -> Result<Faces, MeshError> {
+    geometry.validate()?;
     let (vertices, places) = weld(&geometry.vertices);
     let mut polygons = Buckets::default();
     let mut earcut = Earcut::new();
     let (mut ring, mut corners) = (Vec::new(), Vec::new());
+    let mut upright = 0;
     for face in &geometry.polygons {
         ring.clear();
         ring.extend(face.iter().map(|&index| places[index as usize]));
         if !normalise(&mut ring, &vertices, &mut corners) {
+            upright += usize::from(ring.len() >= 3 && area_normal(&corners).length() > HAIR_M);
             continue;
         }
         if is_flat_and_convex(&ring, &corners) {
@@ -51,23 +58,10 @@ pub(super) fn flat_convex(
     let mut seen = FxHashSet::with_capacity_and_hasher(polygons.len(), Default::default());
     let mut distinct = Buckets::default();
     polygons.iter().filter(|&ring| seen.insert(ring)).for_each(|ring| distinct.push(ring));
-    if distinct.len() == 0 { Err(MeshError::NoSurface) } else { Ok((vertices, distinct)) }
-}
-
-fn validate(geometry: &Geometry) -> Result<(), MeshError> {
-    let Geometry { vertices, polygons } = geometry;
-    let mut tally = Tally::default();
-    tally.add_vertices(vertices.len())?;
-    if let Some(index) = vertices.iter().position(|&vertex| !in_range(vertex)) {
-        return Err(MeshError::VertexOutOfRange { index, position: vertices[index] });
+    if distinct.len() == 0 {
+        return Err(MeshError::NoSurface);
     }
-    for (polygon, face) in polygons.iter().enumerate() {
-        tally.add_face(face.len())?;
-        if let Some(&vertex) = face.iter().find(|&&index| index as usize >= vertices.len()) {
-            return Err(MeshError::MissingVertex { polygon, vertex });
-        }
-    }
-    Ok(())
+    Ok(Faces { vertices, outlines: distinct, upright })
 }
 
 /// Makes a ring anticlockwise from its lowest index, so that copies of a face are equal, and fills

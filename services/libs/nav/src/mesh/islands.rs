@@ -67,8 +67,12 @@ impl Islands {
         self.rows.len()
     }
 
+    pub(super) fn of(&self, polygon: u32) -> usize {
+        self.of_polygon[polygon as usize] as usize
+    }
+
     pub(super) fn connects(&self, from_polygon: u32, to_polygon: u32) -> bool {
-        let [from, to] = [from_polygon, to_polygon].map(|p| self.of_polygon[p as usize] as usize);
+        let [from, to] = [from_polygon, to_polygon].map(|polygon| self.of(polygon));
         from == to
             || self.rows[from]
                 .zip(self.rows[to])

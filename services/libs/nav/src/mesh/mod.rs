@@ -4,6 +4,7 @@ mod buckets;
 mod dead_ends;
 mod error;
 mod faces;
+mod footprints;
 mod grid;
 mod islands;
 mod locate;
@@ -18,15 +19,17 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use self::buckets::Buckets;
 use self::error::Effort;
 pub use self::error::MeshError;
+use self::faces::Faces;
+use self::footprints::Footprints;
 use self::grid::Grid;
 use self::islands::Islands;
 pub(crate) use self::locate::Spot;
 use self::polygon::Polygon;
 use self::seams::Seam;
-use crate::Geometry;
 use crate::geometry::at_most;
-use crate::limits::{MAX_GAP_M, MAX_LINKS};
+use crate::limits::{MAX_GAP_M, MAX_LINKS, MAX_OBSTACLES};
 use crate::plan::{Rect, extent};
+use crate::{Cuboid, Geometry};
 
 /// A way between two points that does not follow the surface: a jump, a ladder, a lift.
 /// It costs a search the distance between its ends.
@@ -48,6 +51,8 @@ pub struct NavMesh {
     /// Each polygon's number in the terms of [`Exit::serves`].
     addresses: Vec<u32>,
     islands: Islands,
+    footprints: Footprints,
+    upright_faces: usize,
     bounds: (Vec3, Vec3),
 }
 
@@ -77,9 +82,24 @@ impl NavMesh {
     /// Welds, splits and joins the faces, and indexes the result. Faces that cover no ground, seen
     /// from above, and repeated faces are left out.
     pub fn new(geometry: &Geometry, links: &[OffMeshLink]) -> Result<Self, MeshError> {
+        Self::with_obstacles(geometry, links, &[])
+    }
+
+    /// The same, with boxes in which a search can be told not to set foot.
+    pub fn with_obstacles(
+        geometry: &Geometry,
+        links: &[OffMeshLink],
+        obstacles: &[Cuboid],
+    ) -> Result<Self, MeshError> {
         at_most(links.len(), MAX_LINKS, "links")?;
+        at_most(obstacles.len(), MAX_OBSTACLES, "obstacles")?;
         let mut effort = Effort::for_mesh(geometry);
-        let (vertices, outlines) = faces::flat_convex(geometry, &mut effort)?;
+        let mut faces = faces::flat_convex(geometry, &mut effort)?;
+        let upright_faces = faces.upright;
+        if !obstacles.is_empty() {
+            faces = faces::flat_convex(&footprints::cut(&faces, obstacles), &mut effort)?;
+        }
+        let Faces { vertices, outlines, .. } = faces;
         let seams = seams::find(&vertices, &outlines, &mut effort)?;
         let corners = outlines.map(|&index| vertices[index as usize]);
         let count = corners.len();
@@ -91,11 +111,14 @@ impl NavMesh {
             islands: Islands::new(count, &seams),
             jumps: Buckets::default(),
             addresses: Vec::new(),
+            footprints: Footprints::default(),
+            upright_faces,
             corners,
             seams,
         };
         let jumps = mesh.place_links(links)?;
         mesh.islands.connect(&jumps)?;
+        mesh.footprints = Footprints::new(&mesh, &jumps, obstacles);
         mesh.addresses = dead_ends::mark(&mut mesh.exits, &jumps);
         mesh.jumps = Buckets::group(count, jumps.iter().map(|&jump| (jump.from.polygon, jump)));
         Ok(mesh)
@@ -109,6 +132,27 @@ impl NavMesh {
     /// The number of separate pieces of surface. Links do not merge them.
     pub fn island_count(&self) -> usize {
         self.islands.count()
+    }
+
+    /// The faces that were left out for standing upright. A baked mesh has next to none.
+    pub fn upright_face_count(&self) -> usize {
+        self.upright_faces
+    }
+
+    /// Each polygon's corners, and its island's number.
+    pub fn polygons(&self) -> impl Iterator<Item = (&[Vec3], usize)> {
+        (0..).zip(self.corners.iter()).map(|(polygon, corners)| (corners, self.islands.of(polygon)))
+    }
+
+    /// Each island's number and its area in square metres, seen from above. The largest comes first.
+    pub fn islands_by_area(&self) -> Vec<(usize, f32)> {
+        let mut islands: Vec<_> =
+            (0..self.island_count()).map(|island| (island, 0.0_f32)).collect();
+        for (corners, island) in self.polygons() {
+            islands[island].1 += polygon::area_normal(corners).y.abs() / 2.0;
+        }
+        islands.sort_by(|a, b| b.1.total_cmp(&a.1));
+        islands
     }
 
     /// The least and the greatest coordinates of the surface.

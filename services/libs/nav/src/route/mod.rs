@@ -40,7 +40,7 @@ impl Path {
     }
 }
 
-/// Why there is no path. Each is known without a search.
+/// Why there is no path. Each is known without a search, unless obstacles are the cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NoPath {
@@ -58,7 +58,7 @@ impl NavMesh {
         Search::default().complete(self, from, to)
     }
 
-    /// The ends of a search that is certain to succeed.
+    /// The ends of a search that only obstacles can make fail.
     pub(crate) fn ends(&self, from: Vec3, to: Vec3) -> Result<[Spot; 2], NoPath> {
         let start = self.locate(from).ok_or(NoPath::StartOffMesh)?;
         let goal = self.locate(to).ok_or(NoPath::GoalOffMesh)?;

@@ -10,13 +10,14 @@ use glam::{Vec3, Vec3Swizzles};
 
 use super::cone::Cone;
 use super::{NoPath, Path, Waypoint, string};
-use crate::NavMesh;
 use crate::mesh::Spot;
+use crate::{NavMesh, ObstacleSet};
 
 /// A search's working memory, reused from one search to the next on the same mesh.
 #[derive(Default)]
 pub(crate) struct Search {
     ends: [Spot; 2],
+    obstacles: ObstacleSet,
     /// The first is the start.
     nodes: Vec<Node>,
     /// Each passage's place in `nodes`, or 0 if it has not been reached.
@@ -42,12 +43,12 @@ impl Search {
         from: Vec3,
         to: Vec3,
     ) -> Result<Path, NoPath> {
-        self.begin(mesh, mesh.ends(from, to)?);
+        self.begin(mesh, mesh.ends(from, to)?, ObstacleSet::default());
         let mut budget = u32::MAX;
         self.advance(mesh, &mut budget).unwrap_or(Err(NoPath::Unreachable))
     }
 
-    pub(crate) fn begin(&mut self, mesh: &NavMesh, ends: [Spot; 2]) {
+    pub(crate) fn begin(&mut self, mesh: &NavMesh, ends: [Spot; 2], obstacles: ObstacleSet) {
         if self.node_of_passage.is_empty() {
             self.node_of_passage = vec![0; mesh.passage_count()];
         }
@@ -55,6 +56,7 @@ impl Search {
             self.node_of_passage[node.passage as usize] = 0;
         }
         self.ends = ends;
+        self.obstacles = obstacles;
         self.nodes.push(Node {
             cone: Cone::open(ends[0].position.xz(), 0.0),
             estimate: 0.0,
@@ -95,13 +97,19 @@ impl Search {
         let Node { cone, polygon, .. } = self.nodes[parent as usize];
         let (goal, address) = (self.ends[1].position.xz(), mesh.address(self.ends[1].polygon));
         for exit in mesh.exits(polygon) {
-            if exit.serves.contains(&address) && !self.is_settled(exit.seam) {
+            if exit.serves.contains(&address)
+                && !self.is_settled(exit.seam)
+                && mesh.is_open(exit.to, &self.obstacles)
+            {
                 let cone = cone.through(exit);
                 self.offer(parent, exit.seam, exit.to, cone, cone.estimate(exit, goal));
             }
         }
         for jump in mesh.jumps(polygon) {
-            if mesh.connects(jump.to, self.ends[1]) && !self.is_settled(jump.passage) {
+            if mesh.connects(jump.to, self.ends[1])
+                && !self.is_settled(jump.passage)
+                && mesh.is_link_open(jump, &self.obstacles)
+            {
                 let (from, to) = (jump.from.position, jump.to.position);
                 let cone = Cone::open(to.xz(), cone.cost_to(from.xz()) + from.distance(to));
                 self.offer(parent, jump.passage, jump.to.polygon, cone, cone.cost_to(goal));
@@ -145,7 +153,8 @@ impl Search {
         let mut waypoints = Vec::new();
         let mut walk = |from: Spot, corridor: &[_], to: Spot| {
             let is_after_link = !waypoints.is_empty();
-            let points = string::pull(mesh, from, corridor, to).into_iter().enumerate();
+            let points =
+                string::pull(mesh, from, corridor, to, &self.obstacles).into_iter().enumerate();
             waypoints.extend(
                 points.map(|(i, position)| Waypoint { position, by_link: is_after_link && i == 0 }),
             );

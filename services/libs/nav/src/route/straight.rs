@@ -3,10 +3,10 @@
 use glam::{Vec3, Vec3Swizzles};
 
 use super::drape::{crossing, drape};
-use crate::NavMesh;
 use crate::limits::{MAX_GAP_M, MAX_STRAIGHT_POLYGONS};
 use crate::mesh::{Exit, Spot};
 use crate::plan::TOUCH_M;
+use crate::{NavMesh, ObstacleSet};
 
 /// A walk can only circle round a vertex, so only this many recent polygons need remembering.
 const REMEMBERED: usize = 32;
@@ -18,9 +18,21 @@ impl NavMesh {
     /// `None` if the line leaves the surface, arrives on another floor, or crosses more than
     /// [`MAX_STRAIGHT_POLYGONS`]. It never takes a link.
     pub fn straight(&self, from: Vec3, to: Vec3) -> Option<Vec<Vec3>> {
+        self.straight_avoiding(from, to, &ObstacleSet::default())
+    }
+
+    /// The same, and `None` if the line enters one of these obstacles.
+    pub fn straight_avoiding(
+        &self,
+        from: Vec3,
+        to: Vec3,
+        obstacles: &ObstacleSet,
+    ) -> Option<Vec<Vec3>> {
         let [start, goal] = self.ends(from, to).ok()?;
         let mut steps = MAX_STRAIGHT_POLYGONS;
-        let exits = sight_line(self, start, goal, &mut steps, |polygon| self.holds(polygon, goal))?;
+        let exits = sight_line(self, [start, goal], obstacles, &mut steps, |polygon| {
+            self.holds(polygon, goal)
+        })?;
         let mut points = Vec::with_capacity(2);
         points.push(start.position);
         drape(self, &mut points, &exits, goal.position);
@@ -34,8 +46,8 @@ impl NavMesh {
 /// It backtracks, since a line through a vertex or to the foot of a ramp has several ways on.
 pub(super) fn sight_line<'a>(
     mesh: &'a NavMesh,
-    start: Spot,
-    goal: Spot,
+    [start, goal]: [Spot; 2],
+    obstacles: &ObstacleSet,
     steps: &mut usize,
     has_arrived: impl Fn(u32) -> bool,
 ) -> Option<Vec<&'a Exit>> {
@@ -59,7 +71,7 @@ pub(super) fn sight_line<'a>(
             let point = exit.left.lerp(exit.right, crossing(exit, origin, heading, at));
             let is_ahead =
                 (progress - MAX_GAP_M..=length + MAX_GAP_M).contains(&heading.dot(point - origin));
-            if is_ahead && !recent.contains(&exit.to) {
+            if is_ahead && !recent.contains(&exit.to) && mesh.is_open(exit.to, obstacles) {
                 forks.extend(way_on.replace((crossed.len(), exit, point)));
             }
         }

@@ -7,9 +7,9 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::drape::drape;
 use super::straight::sight_line;
-use crate::NavMesh;
 use crate::mesh::{Exit, Spot};
 use crate::plan::{clearly_left, side, touches};
+use crate::{NavMesh, ObstacleSet};
 
 /// A vertex that the string would miss by less than this is in line with it, and no corner.
 const IN_LINE_M: f32 = 0.000_2;
@@ -43,13 +43,21 @@ impl Corner {
 }
 
 /// The waypoints from `from` to `to`, both included.
-pub(super) fn pull(mesh: &NavMesh, from: Spot, corridor: &[&Exit], to: Spot) -> Vec<Vec3> {
+pub(super) fn pull(
+    mesh: &NavMesh,
+    from: Spot,
+    corridor: &[&Exit],
+    to: Spot,
+    obstacles: &ObstacleSet,
+) -> Vec<Vec3> {
     let mut corridor = corridor.to_vec();
     let mut corners = find_corners(mesh, from, &corridor, to);
     let mut steps = SHORTCUT_STEPS_PER_EXIT * corridor.len();
     for _ in 0..SHORTCUT_ROUNDS {
         let anchors = with_grazed_walls(mesh, &corridor, &corners);
-        let Some(shorter) = cut_corners(mesh, &corridor, &anchors, &mut steps) else { break };
+        let Some(shorter) = cut_corners(mesh, &corridor, &anchors, obstacles, &mut steps) else {
+            break;
+        };
         corridor = shorter;
         corners = find_corners(mesh, from, &corridor, to);
     }
@@ -100,6 +108,7 @@ fn cut_corners<'a>(
     mesh: &'a NavMesh,
     corridor: &[&'a Exit],
     corners: &[Corner],
+    obstacles: &ObstacleSet,
     steps: &mut usize,
 ) -> Option<Vec<&'a Exit>> {
     let (mut shorter, mut copied) = (Vec::new(), 0);
@@ -111,7 +120,10 @@ fn cut_corners<'a>(
             .take_while(|&skip| skip > 0);
         let cut = skips.find_map(|skip| {
             let (from, to) = (corners[first].spot, corners[first + skip + 1].spot);
-            Some((skip, sight_line(mesh, from, to, steps, |polygon| polygon == to.polygon)?))
+            Some((
+                skip,
+                sight_line(mesh, [from, to], obstacles, steps, |polygon| polygon == to.polygon)?,
+            ))
         });
         if let Some((skip, exits)) = cut {
             shorter.extend(&corridor[copied..corners[first].passed]);

@@ -104,3 +104,46 @@ fn a_compressed_mesh_is_refused_with_the_fix() {
     document["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
     assert!(load("a.gltf", document.to_string()).unwrap_err().fix.contains("compression"));
 }
+
+#[test]
+fn empty_scenes_and_parts_that_place_no_triangle_change_nothing() {
+    let plain = load("a.gltf", document().to_string()).unwrap();
+    let pointer = json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": "/nodes/0/scale"}}});
+    for additions in [
+        json!({"scenes": [{"nodes": [0]}, {"name": "Empty"}]}),
+        json!({"scenes": [{"name": "Empty"}, {"nodes": [0]}]}),
+        json!({"scenes": [{"nodes": []}, {"nodes": [0]}], "scene": null}),
+        json!({"animations": [{"channels": [{"sampler": 0, "target": pointer}], "samplers": []}]}),
+        json!({"textures": [{"extensions": {"EXT_texture_webp": {"source": 0}}}], "cameras": [{}], "skins": [{}]}),
+    ] {
+        let mut document = document();
+        document.as_object_mut().unwrap().extend(additions.as_object().unwrap().clone());
+        assert_eq!(load("a.gltf", document.to_string()).unwrap(), plain, "{additions}");
+    }
+}
+
+#[test]
+fn every_instance_of_a_mesh_is_read() {
+    let translations = [0., 0., 0., 10., 0., 0., 20., 1., 0.].map(f32::to_le_bytes).concat();
+    let rotations = [0, 0, 0, 32767, 0, 0, 0, 32767, 0, 32767, 0, 0].map(i16::to_le_bytes).concat();
+    let data = base64::prelude::BASE64_STANDARD.encode([translations, rotations].concat());
+    let mut document = document();
+    let mut add = |list: &str, item: Value| document[list].as_array_mut().unwrap().push(item);
+    add("buffers", json!({"byteLength": 60, "uri": format!("data:;base64,{data}")}));
+    add("bufferViews", json!({"buffer": 1, "byteLength": 60}));
+    add("accessors", json!({"bufferView": 2, "componentType": 5126, "type": "VEC3", "count": 3}));
+    add(
+        "accessors",
+        json!({"bufferView": 2, "byteOffset": 36, "componentType": 5122, "normalized": true, "type": "VEC4", "count": 3}),
+    );
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 2, "ROTATION": 3, "_ID": 1}}});
+    document["nodes"][1] = json!({"mesh": 0, "translation": [0, 0, 100], "extensions": instancing});
+
+    let mesh = NavMesh::new(&load("a.gltf", document.to_string()).unwrap(), &[]).unwrap();
+    assert_eq!(mesh.island_count(), 3);
+    assert_eq!(mesh.height(vec3(11., 0., 101.)), Some(0.));
+    assert_eq!(mesh.height(vec3(19., 0., 99.)), Some(1.), "the third is turned about");
+
+    document["accessors"][3]["count"] = json!(2);
+    assert!(load("a.gltf", document.to_string()).unwrap_err().cause.contains("instances differ"));
+}

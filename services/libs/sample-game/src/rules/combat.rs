@@ -5,7 +5,7 @@ use std::time::Duration;
 use throng_world::{Effect, EntityId, Mobility, Outcome, Save};
 
 use super::{
-    Zone, camping, corpses,
+    Zone, camping, carriers, corpses,
     data::{self, Role},
     marks,
     players::tell,
@@ -106,8 +106,11 @@ pub(super) fn revive(zone: &mut Zone, player: EntityId, at_entrance: bool) -> Ou
     let data = zone.edit(player, Save::Soon)?;
     data.saved.health = data.max_health();
     data.saved.buffs.retain(marks::is_mark);
-    let place = if at_entrance { zone.entrance() } else { zone.position(player)? };
-    zone.teleport(player, place)?;
+    if at_entrance {
+        zone.teleport(player, zone.entrance())?;
+    } else {
+        carriers::put_at(zone, player, player, 0)?;
+    }
     zone.effect(Effect::new(EffectKind::Revival as u32).source(player))?;
     review(zone, player)
 }
@@ -121,12 +124,14 @@ fn die(zone: &mut Zone, entity: EntityId) -> Outcome {
     if zone.data(entity)?.role != Role::Player {
         return zone.respawn(entity, RESPAWN_AFTER);
     }
-    let mut fallen = zone.resting_place(entity).unwrap_or_default();
-    fallen.pose = DEAD_POSE;
-    zone.set_motion(entity, fallen)?;
+    carriers::put_at(zone, entity, entity, DEAD_POSE)?;
     review(zone, entity)?;
     zone.effect(Effect::new(EffectKind::Death as u32).source(entity))?;
-    let corpse = corpses::leave(zone, entity, fallen.position)?;
+    let corpse =
+        corpses::leave(zone, entity, zone.resting_place(entity).unwrap_or_default().position)?;
+    if zone.aboard(entity).is_some() {
+        carriers::put_at(zone, corpse, entity, 0)?;
+    }
     tell(zone, entity, Kind::Died(Died { corpse: corpse.0 }));
     data::publish(zone, entity)
 }

@@ -83,7 +83,7 @@ pub(super) fn provoke(zone: &mut Zone, npc: EntityId, player: EntityId) -> Outco
     zone.after(BITE_EVERY, npc, timer::BITE)
 }
 
-fn is_alive(zone: &Zone, player: EntityId) -> bool {
+pub(super) fn is_alive(zone: &Zone, player: EntityId) -> bool {
     zone.data(player).is_ok_and(|data| data.saved.health > 0)
 }
 
@@ -100,7 +100,9 @@ pub(super) fn bite(zone: &mut Zone, wolf: EntityId) -> Outcome {
         return pick_prey(zone, wolf);
     };
     zone.after(BITE_EVERY, wolf, timer::BITE)?;
-    if zone.position(wolf)?.distance(zone.position(prey)?) > BITE_REACH_METRES {
+    if zone.position(wolf)?.distance(zone.position(prey)?) > BITE_REACH_METRES
+        || !zone.has_line_of_sight(wolf, prey)
+    {
         return Ok(());
     }
     combat::strike(zone, wolf, prey, BITE_DAMAGE)

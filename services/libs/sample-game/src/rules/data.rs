@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use glam::Vec3;
 use prost::Message;
-use throng_world::{EntityId, Outcome};
+use throng_world::{Cuboid, EntityId, Outcome};
 
 use super::{Zone, marks, refusals};
-use crate::messages::{Appearance, Bag, Buffs, PublicSlot, Saved, Vitals};
+use crate::messages::{Appearance, Bag, Block, Buffs, Point, PublicSlot, Saved, Shape, Vitals};
 
 const OWN_BAG_SLOT: u32 = 0;
 const LABEL_BYTES: usize = 128;
@@ -29,12 +29,18 @@ pub struct Data {
 pub(super) enum Role {
     Player,
     Corpse,
-    /// Townsfolk, guards and drifters.
+    /// Townsfolk, guards, drifters and carriers.
     Bystander,
     Wolf,
     Hound,
     Pet,
     Dragon(Breath),
+    Archer {
+        is_alert: bool,
+    },
+    Door {
+        obstacle: String,
+    },
     ZoneLine {
         to: String,
         arrive: Option<Vec3>,
@@ -76,7 +82,7 @@ impl Data {
         match self.role {
             Role::Player => 100,
             Role::Dragon(_) => 5000,
-            Role::Wolf => 60,
+            Role::Wolf | Role::Archer { .. } => 60,
             _ => 0,
         }
     }
@@ -135,4 +141,20 @@ pub(super) fn publish_condition(zone: &mut Zone, entity: EntityId) -> Outcome {
     }
     zone.set_state(entity, PublicSlot::Vitals as u32, vitals)?;
     zone.set_state(entity, PublicSlot::Buffs as u32, buffs)
+}
+
+/// Shows what is solid about a door or a carrier.
+pub(super) fn publish_shape(
+    zone: &mut Zone,
+    entity: EntityId,
+    blocks: &[Cuboid],
+    open: bool,
+) -> Outcome {
+    let point = |Vec3 { x, y, z }| Some(Point { x, y, z });
+    let block = |block: &Cuboid| Block {
+        min: point(block.centre() - block.size() / 2.0),
+        max: point(block.centre() + block.size() / 2.0),
+    };
+    let shape = Shape { blocks: blocks.iter().map(block).collect(), open };
+    zone.set_state(entity, PublicSlot::Shape as u32, shape.encode_to_vec())
 }

@@ -1,15 +1,18 @@
 //! The sample game's rules. This file only routes the engine's calls to the rule that they concern.
 
 mod abilities;
+mod archers;
 mod attacks;
 mod bags;
 mod bank;
 mod camping;
+mod carriers;
 mod combat;
 mod commands;
 mod corpses;
 mod creatures;
 mod data;
+mod doors;
 mod dragons;
 mod dungeons;
 mod guilds;
@@ -57,6 +60,7 @@ pub struct SampleGame {
     pending: HashMap<EntityId, u32>,
     requests: Requests,
     zone_lines: Vec<EntityId>,
+    shuttles: Vec<carriers::Shuttle>,
     /// What the last load test spawned, apart from corpses.
     staged: Vec<EntityId>,
     /// Only game masters may log in.
@@ -74,6 +78,10 @@ impl Game for SampleGame {
 
     fn navmesh(&self, name: &str) -> Result<Option<throng_world::Geometry>, DataError> {
         Ok((name == "town").then(crate::town::geometry))
+    }
+
+    fn collision(&self, name: &str) -> Result<Option<throng_world::Geometry>, DataError> {
+        Ok((name == "crypt").then(crate::crypt::geometry))
     }
 
     fn may_create(
@@ -150,11 +158,15 @@ impl Game for SampleGame {
             "townsfolk" => creatures::spawn_townsfolk(zone, spawn),
             "guard" => creatures::spawn_guard(zone, spawn),
             "wolf" => creatures::spawn_wolf(zone, spawn),
+            "archer" => archers::spawn(zone, spawn),
+            "door" => doors::spawn(zone, spawn),
+            "lift" => carriers::spawn_lift(zone, spawn).map(|lift| self.shuttles.push(lift)),
+            "ferry" => carriers::spawn_ferry(zone, spawn).map(|ferry| self.shuttles.push(ferry)),
             "zone-line" => {
                 travel::spawn_zone_line(zone, spawn).map(|line| self.zone_lines.push(line))
             }
             other => Err(refusals::bad_spawn(format!(
-                "{other:?} is no kind; use townsfolk, guard, wolf, dragon or zone-line"
+                "{other:?} is no kind; use townsfolk, guard, wolf, archer, dragon, door, lift, ferry or zone-line"
             ))),
         }
     }
@@ -244,11 +256,16 @@ impl Game for SampleGame {
                 Ok(Step::Asked(zone.find_character(&ignore.name)?, Then::Ignore(ignore.on)))
             }),
             Kind::Dungeon(order) => dungeons::order(zone, player, order),
+            Kind::Door(door) => doors::open_or_shut(zone, player, EntityId(door)),
             Kind::Port(port) => travel::port(zone, player, &port.zone),
             Kind::Teleport(point) => zone.teleport(player, Vec3::new(point.x, point.y, point.z)),
             Kind::Smite(smite) => combat::damage(zone, EntityId(smite.target), u32::MAX).map(drop),
             Kind::Stage(wanted) => stage::set(zone, &mut self.staged, player, wanted),
         }
+    }
+
+    fn tick(&mut self, zone: &mut Zone) -> Outcome {
+        self.shuttles.iter().try_for_each(|shuttle| shuttle.steer(zone))
     }
 
     fn timer(&mut self, zone: &mut Zone, entity: EntityId, tag: u64) -> Outcome {
@@ -260,12 +277,14 @@ impl Game for SampleGame {
             timer::DISENGAGE => attacks::engage(zone, entity, None),
             timer::BITE => creatures::bite(zone, entity),
             timer::HUNT => creatures::hunt(zone, entity),
+            timer::SHOOT => archers::shoot(zone, entity),
             timer::TURN => stage::turn(zone, entity),
             _ => Ok(()),
         }
     }
 
     fn entered(&mut self, zone: &mut Zone, watcher: EntityId, player: EntityId) -> Outcome {
+        archers::alert(zone, watcher)?;
         travel::cross(zone, watcher, player).and(creatures::provoke(zone, watcher, player))
     }
 

@@ -21,9 +21,19 @@ pub(super) fn character_of(zone: &Zone, player: EntityId) -> Outcome<RecordId> {
     })
 }
 
-/// Refuses unless `target` is in the player's sight and reach. A hidden target is refused like one
-/// that does not exist.
+/// Refuses unless `target` is near, and no wall is between the two.
 pub(super) fn require_reach(
+    zone: &Zone,
+    player: EntityId,
+    target: EntityId,
+    metres: f32,
+) -> Outcome {
+    require_near(zone, player, target, metres)?;
+    if zone.has_line_of_sight(player, target) { Ok(()) } else { Err(refusals::out_of_sight()) }
+}
+
+/// A hidden target is refused like one that does not exist.
+pub(super) fn require_near(
     zone: &Zone,
     player: EntityId,
     target: EntityId,

@@ -67,3 +67,7 @@ pub(super) fn bad_listing(max_seconds: u32) -> Refusal {
         ),
     )
 }
+
+pub(super) fn out_of_sight() -> Refusal {
+    Refusal::new(16, "OUT_OF_SIGHT", "something is in the way")
+}

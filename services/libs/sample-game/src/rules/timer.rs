@@ -8,3 +8,4 @@ pub(super) const RECOVERY: u64 = 4;
 pub(super) const DISENGAGE: u64 = 5;
 pub(super) const BITE: u64 = 6;
 pub(super) const HUNT: u64 = 7;
+pub(super) const SHOOT: u64 = 8;

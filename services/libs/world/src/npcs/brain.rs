@@ -11,7 +11,7 @@ use super::{
     ground::Ground,
     orders::{Chase, Kind, Routine},
 };
-use crate::{EntityId, plan::WorldConstants, space::Space};
+use crate::{EntityId, level::Solids, plan::WorldConstants, space::Space};
 
 /// How often a chaser looks at its target.
 const LOOK_MS: u64 = 400;
@@ -51,7 +51,9 @@ pub(super) struct Brain {
 pub(super) struct ThinkContext<'a> {
     pub id: EntityId,
     pub space: &'a mut Space,
+    /// For a rider, these two are its deck's, and every place is relative to its carrier.
     pub ground: &'a Ground,
+    pub solids: Option<Solids<'a>>,
     pub constants: WorldConstants,
     pub rng: &'a mut fastrand::Rng,
     pub searches: &'a mut Vec<Search>,
@@ -87,6 +89,17 @@ impl Brain {
         (self.goal, self.search) = (None, None);
     }
 
+    /// The obstacles have changed. Returns whether it should think again.
+    pub(super) fn review_route(&mut self, here: Vec3, ground: &Ground) -> bool {
+        let is_blocked = ground.blocks(here, &self.route);
+        if is_blocked {
+            self.forget_route();
+        }
+        // The way that it has failed to find may be open now.
+        self.retry_tick = 0;
+        is_blocked || (self.failures > 0 && self.next_tick.is_some())
+    }
+
     /// Takes the answer to a search, and returns whether it was still wanted.
     pub(super) fn found(
         &mut self,
@@ -99,7 +112,10 @@ impl Brain {
         if self.search.take_if(|wanted| *wanted == search).is_none() {
             return false;
         }
-        match path {
+        // An obstacle may have been switched on since it asked.
+        match path.filter(|waypoints| {
+            waypoints.first().is_none_or(|first| !ground.blocks(*first, waypoints))
+        }) {
             Some(waypoints) => {
                 // It has walked on since it asked, so it joins the path ahead if it can.
                 let shortcut = waypoints.get(1).and_then(|second| ground.straight(here, *second));
@@ -110,6 +126,9 @@ impl Brain {
                     .chain(waypoints.into_iter().skip(skipped))
                     .collect();
                 self.failures = 0;
+                if ground.blocks(here, &self.route) {
+                    self.forget_route();
+                }
             }
             None => self.fail(tick, constants),
         }
@@ -118,7 +137,7 @@ impl Brain {
 
     /// Returns the ticks until the next thought, or `None` to sleep.
     pub(super) fn think(&mut self, context: &mut ThinkContext) -> Option<u32> {
-        let motion = context.space.motion(context.id)?;
+        let motion = context.space.own_motion(context.id)?;
         if motion.floor.is_some() {
             return Some(1);
         }
@@ -129,7 +148,8 @@ impl Brain {
             }
             Activity::GoingHome { speed } => {
                 if self.failures >= MAX_FAILURES {
-                    context.space.teleport(context.id, Motion::at(self.home, motion.heading));
+                    context.space.set_own_motion(context.id, Motion::at(self.home, motion.heading));
+                    context.space.mark_teleported(context.id);
                 } else if here.distance(self.home) > 0.1 {
                     return Some(self.go(context, motion, self.home, speed));
                 }
@@ -190,13 +210,18 @@ impl Brain {
         let keeps_on = self.failures < MAX_FAILURES
             && here.distance(self.home) <= terms.leash
             && context.space.may_see(context.id, target);
-        let Some(quarry) = context.space.motion(target).filter(|_| keeps_on) else {
+        let Some(quarry) = context.space.motion_seen_by(context.id, target).filter(|_| keeps_on)
+        else {
             self.begin(Activity::GoingHome { speed: terms.speed });
             context.events.push((context.id, NpcEvent::GaveUp(target)));
             return stand(context, 1);
         };
         let feet = quarry.position.with_y(quarry.floor.unwrap_or(quarry.position.y));
-        let gap = here.distance(feet) - terms.reach;
+        let mut gap = here.distance(feet) - terms.reach;
+        let is_behind_wall = |solids: Solids| !solids.can_pass(here, quarry.position);
+        if gap <= 0.0 && context.solids.is_some_and(is_behind_wall) {
+            gap = terms.reach.max(1.0);
+        }
         if let Activity::Chasing { caught, .. } = &mut self.activity
             && !std::mem::replace(caught, gap <= 0.0)
             && gap <= 0.0
@@ -207,7 +232,7 @@ impl Brain {
             self.begin(Activity::Chasing { target, terms, caught: true });
             let mut facing = Motion::moving(here, feet - here);
             (facing.velocity, facing.pose) = (Vec3::ZERO, motion.pose);
-            context.space.set_motion(context.id, facing, context.space.now_ms());
+            context.space.set_own_motion(context.id, facing);
             return look;
         }
         // The ground far below a flier is no place from which to reach it.
@@ -238,7 +263,14 @@ impl Brain {
             {
                 let key = u64::from(context.id.0) << 32 | u64::from(tick);
                 let replaces = std::mem::replace(&mut self.asked, key);
-                context.searches.push(Search { key, replaces, from: here, to: goal });
+                let [from, to] = [here, goal].map(|end| context.ground.clear_of_obstacles(end));
+                context.searches.push(Search {
+                    key,
+                    replaces,
+                    from,
+                    to,
+                    obstacles: context.ground.obstacles,
+                });
                 (self.goal, self.search) = (Some(goal), Some(key));
             }
         }
@@ -269,7 +301,7 @@ impl Brain {
         let mut next = Motion::moving(here, way / (ticks * tick_seconds));
         (next.pose, next.heading) =
             (motion.pose, if way.xz().length() < 0.01 { motion.heading } else { next.heading });
-        context.space.set_motion(context.id, next, context.space.now_ms());
+        context.space.set_own_motion(context.id, next);
         ticks as u32
     }
 
@@ -282,9 +314,11 @@ impl Brain {
 
 /// Stops the NPC, and returns `ticks`.
 fn stand(context: &mut ThinkContext, ticks: u32) -> u32 {
-    if let Some(mut motion) = context.space.motion(context.id).filter(|motion| !motion.is_still()) {
+    if let Some(mut motion) =
+        context.space.own_motion(context.id).filter(|motion| !motion.is_still())
+    {
         motion.velocity = Vec3::ZERO;
-        context.space.set_motion(context.id, motion, context.space.now_ms());
+        context.space.set_own_motion(context.id, motion);
     }
     ticks
 }

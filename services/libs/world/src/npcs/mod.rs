@@ -5,21 +5,19 @@ mod brain;
 mod ground;
 mod orders;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use throng_nav::{NavMesh, Path, Planner};
+use throng_nav::{ObstacleSet, Path, Planner};
 
-pub(crate) use self::orders::Kind as RoutineKind;
+use self::brain::{Activity, Brain, ThinkContext};
 pub use self::orders::{Chase, Routine};
-use self::{
-    brain::{Activity, Brain, ThinkContext},
-    ground::Ground,
-};
+pub(crate) use self::{ground::Ground, orders::Kind as RoutineKind};
 use crate::{
     EntityId,
-    plan::{WorldConstants, ZonePlan},
+    level::{Blocker, Scenery},
+    plan::WorldConstants,
     space::Space,
 };
 
@@ -34,13 +32,14 @@ pub struct Search {
     pub replaces: u64,
     pub from: Vec3,
     pub to: Vec3,
+    pub obstacles: ObstacleSet,
 }
 
 impl Search {
     /// False if the planner has no room for it.
     pub fn join(&self, planner: &mut Planner) -> bool {
         planner.cancel(self.replaces);
-        planner.request(self.key, self.from, self.to).is_ok()
+        planner.request_avoiding(self.key, self.from, self.to, self.obstacles).is_ok()
     }
 }
 
@@ -59,19 +58,12 @@ pub(crate) struct Npcs {
 }
 
 impl Npcs {
-    pub(crate) fn new(
-        mesh: Option<Arc<NavMesh>>,
-        zone: &ZonePlan,
-        constants: WorldConstants,
-        seed: u64,
-    ) -> Self {
-        let (ground, rng) =
-            (Ground { mesh, bounds: (zone.min, zone.max) }, fastrand::Rng::with_seed(!seed));
+    pub(crate) fn new(ground: Ground, constants: WorldConstants, seed: u64) -> Self {
         Self {
             ground,
             searches: Vec::new(),
             constants,
-            rng,
+            rng: fastrand::Rng::with_seed(!seed),
             brains: FxHashMap::default(),
             schedule: BTreeSet::new(),
         }
@@ -130,6 +122,27 @@ impl Npcs {
         }
     }
 
+    /// Those whose way is blocked now stop at once, and plan again.
+    pub(crate) fn set_blockers(&mut self, blockers: &[Blocker], space: &mut Space) {
+        self.ground = self.ground.with_blockers(blockers);
+        let mut disturbed = Vec::new();
+        for (&id, brain) in &mut self.brains {
+            let motion = space
+                .motion(id)
+                .filter(|_| brain.next_tick.is_some() && space.carrier_of(id).is_none());
+            if let Some(mut motion) =
+                motion.filter(|motion| brain.review_route(motion.position, &self.ground))
+            {
+                disturbed.push(id);
+                if motion.floor.is_none() {
+                    motion.velocity = Vec3::ZERO;
+                    space.set_own_motion(id, motion);
+                }
+            }
+        }
+        disturbed.into_iter().for_each(|id| self.plan(id, Some(space.tick())));
+    }
+
     pub(crate) fn forget(&mut self, id: EntityId) {
         self.plan(id, None);
         self.brains.remove(&id);
@@ -144,8 +157,12 @@ impl Npcs {
     }
 
     pub(crate) fn found(&mut self, search: u64, path: Option<Path>, space: &Space) {
+        self.found_on(None, search, path, space);
+    }
+
+    fn found_on(&mut self, deck: Option<&Ground>, search: u64, path: Option<Path>, space: &Space) {
         let id = EntityId((search >> 32) as u32);
-        let (Some(brain), Some(motion)) = (self.brains.get_mut(&id), space.motion(id)) else {
+        let (Some(brain), Some(motion)) = (self.brains.get_mut(&id), space.own_motion(id)) else {
             return;
         };
         let waypoints =
@@ -154,7 +171,7 @@ impl Npcs {
             search,
             waypoints,
             motion.position,
-            &self.ground,
+            deck.unwrap_or(&self.ground),
             (space.tick(), self.constants),
         ) {
             self.plan(id, Some(space.tick()));
@@ -165,6 +182,7 @@ impl Npcs {
     pub(crate) fn think(
         &mut self,
         space: &mut Space,
+        scenery: &Scenery,
         near_players: &[EntityId],
     ) -> Vec<(EntityId, NpcEvent)> {
         let (tick, mut events) = (space.tick(), Vec::new());
@@ -172,10 +190,14 @@ impl Npcs {
             let Some(&(_, id)) = self.schedule.first().filter(|(due, _)| *due <= tick) else {
                 break;
             };
+            let carrier = space.carrier_of(id);
+            let deck = carrier.map(|carrier| scenery.carriers[&carrier].deck.ground());
+            let asked = self.searches.len();
             let mut context = ThinkContext {
                 id,
                 space,
-                ground: &self.ground,
+                ground: deck.as_ref().unwrap_or(&self.ground),
+                solids: scenery.solids(carrier),
                 constants: self.constants,
                 rng: &mut self.rng,
                 searches: &mut self.searches,
@@ -185,6 +207,13 @@ impl Npcs {
             let wait =
                 self.brains.get_mut(&id).expect("a scheduled NPC has a brain").think(&mut context);
             self.plan(id, wait.map(|ticks| tick.saturating_add(ticks.max(1))));
+            // A deck is small, and the pathfinder does not know it.
+            if let Some(deck) = deck.filter(|_| self.searches.len() > asked) {
+                let search = self.searches.remove(asked);
+                let path =
+                    deck.mesh.as_ref().and_then(|mesh| mesh.path(search.from, search.to).ok());
+                self.found_on(Some(&deck), search.key, path, space);
+            }
         }
         events
     }

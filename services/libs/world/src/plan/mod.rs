@@ -1,15 +1,19 @@
 //! A world as its file describes it: shared constants, zones and spawns. A plan that exists is valid.
 
 mod file;
+mod level;
+mod spawn;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-};
+use std::{collections::BTreeSet, fmt};
 
 use glam::Vec3;
 use throng_nav::OffMeshLink;
-use throng_proto::{Motion, zone_name};
+use throng_proto::zone_name;
+
+pub use self::{
+    level::{CollisionCheck, LevelPlan, MeshSource, ObstaclePlan},
+    spawn::{Spawn, SpawnArea},
+};
 
 /// What every zone of a world, and every client, must agree on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,11 +61,12 @@ pub struct ZonePlan {
     pub max: Vec3,
     /// Where characters appear when they have no valid place of their own.
     pub entrance: Vec3,
+    pub entrance_line: usize,
     /// If false, moves that are too fast are logged and accepted.
     pub enforce_speed: bool,
     pub spawns: Vec<SpawnArea>,
-    /// The navmesh's name, and the off-mesh links, each with its line in the file.
-    pub navmesh: Option<(String, usize)>,
+    pub level: LevelPlan,
+    /// Each with its line in the file.
     pub links: Vec<(OffMeshLink, usize)>,
     /// Set for a template, which never runs itself.
     pub instancing: Option<Instancing>,
@@ -106,53 +111,6 @@ impl ZonePlan {
     /// False for NaN too.
     pub fn contains(&self, position: Vec3) -> bool {
         position.cmpge(self.min).all() && position.cmple(self.max).all()
-    }
-
-    /// Where something is, or will land, as a place in this zone to stand and to save.
-    pub(crate) fn resting_place(&self, motion: &Motion) -> Motion {
-        let ground = motion.position.with_y(motion.floor.unwrap_or(motion.position.y));
-        Motion::at(ground.clamp(self.min, self.max), motion.heading)
-    }
-}
-
-/// `count` of a spawn, scattered within `radius` of its position.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SpawnArea {
-    pub(crate) spawn: Spawn,
-    pub(crate) count: u32,
-    pub(crate) radius: f32,
-    pub(crate) line: usize,
-}
-
-/// One thing that the world file asks for. What its kind and properties mean is up to the game.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Spawn {
-    pub kind: String,
-    pub position: Vec3,
-    pub heading: f32,
-    properties: BTreeMap<String, toml::Value>,
-}
-
-impl Spawn {
-    /// A property that is a string.
-    pub fn text(&self, property: &str) -> Option<&str> {
-        self.properties.get(property)?.as_str()
-    }
-
-    /// A property that is a number, with or without a fraction.
-    pub fn number(&self, property: &str) -> Option<f64> {
-        self.properties.get(property)?.clone().try_into().ok()
-    }
-
-    /// A property that is `[x, y, z]`.
-    pub fn point(&self, property: &str) -> Option<Vec3> {
-        self.properties.get(property)?.clone().try_into().ok()
-    }
-
-    /// A property that is a list of `[x, y, z]`.
-    pub fn points(&self, property: &str) -> Option<Vec<Vec3>> {
-        self.properties.get(property)?.clone().try_into().ok()
     }
 }
 

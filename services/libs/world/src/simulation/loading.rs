@@ -171,6 +171,7 @@ impl<G: Game> Simulation<G> {
                 leaving: None,
                 viewer: None,
                 takes_topics: false,
+                format: Default::default(),
                 move_checker: MoveChecker::new(counter, place, self.zone.space.now_ms()),
                 own: BTreeMap::new(),
                 sent_bytes: Default::default(),
@@ -189,7 +190,7 @@ impl<G: Game> Simulation<G> {
         let (_, receipts_and_audit_entries) = self.zone.ledger.size_if_joined(&[id]);
         if receipts_and_audit_entries > 0 {
             // The rule has moved value already. The old bytes would bring back what it gave away.
-            self.release(entity, self.zone.resting_place(entity), NextZone::default());
+            self.release(entity, self.zone.places().saved(entity), NextZone::default());
         } else if self.zone.remove(entity).is_some() {
             self.zone.ledger.close(id, unchanged(&record));
         }

@@ -7,6 +7,7 @@ mod delays;
 mod entering;
 mod leaving;
 mod loading;
+mod moves;
 mod occupants;
 mod orders;
 mod parcels;
@@ -19,7 +20,7 @@ mod retiring;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use throng_nav::{NavMesh, Path};
+use throng_nav::Path;
 use throng_proto::{
     Code,
     v1::{
@@ -34,6 +35,7 @@ use crate::{
     EntityId, Game, Outcome, RecordId, Refusal, RequestId, Zone,
     ids::{LinkId, ViewerId},
     keyed::Kinds,
+    level::Level,
     npcs::Search,
     plan::WorldPlan,
     refusal::catch_panic,
@@ -51,7 +53,7 @@ const MAX_IDLE_MS: u64 = 1000;
 pub struct Settings {
     pub world: Arc<WorldPlan>,
     pub zone: String,
-    pub mesh: Option<Arc<NavMesh>>,
+    pub level: Level,
     pub epoch: u64,
     pub seed: u64,
     pub saves: SavePolicy,
@@ -259,6 +261,12 @@ impl<G: Game> Simulation<G> {
     /// Starts a tick. Input, answers and [`Simulation::step`] follow.
     pub fn begin(&mut self, unix_us: u64) {
         self.zone.unix_ms = unix_us / 1000;
+        self.move_on();
+    }
+
+    /// Brings bodies up to the coming tick, which [`Simulation::begin`] does too.
+    pub fn move_on(&mut self) {
+        self.zone.move_on();
     }
 
     pub fn open_link(&mut self, link: LinkId) {
@@ -274,15 +282,7 @@ impl<G: Game> Simulation<G> {
             Some(Kind::Depart(depart)) if depart.logout => self.log_out(viewer, request),
             Some(Kind::Depart(_)) => self.disconnect(viewer, None),
             Some(Kind::Resync(_)) => self.zone.space.request_snapshot(viewer),
-            Some(Kind::Move(mut input)) => {
-                let Some(player) = self.playing(viewer) else { return };
-                if !self.game.allows_pose(&self.zone, player, input.pose) {
-                    input.pose = self.zone.motion(player).map_or(0, |motion| motion.pose);
-                }
-                if let Err((refusal, enforced)) = self.zone.steer(player, &input) {
-                    self.refuse(viewer, v1::Refusal { request, ..refusal }, enforced, "");
-                }
-            }
+            Some(Kind::Move(input)) => self.steer(viewer, input, request),
             Some(Kind::Action(action)) => {
                 let Some(player) = self.playing(viewer) else { return };
                 if is_sampled(&action.traceparent) {
@@ -359,6 +359,7 @@ impl<G: Game> Simulation<G> {
         self.output.party_lines = self.zone.social.take_lines();
         self.output.searches = std::mem::take(&mut self.zone.npcs.searches);
         self.output.requests = std::mem::take(&mut self.zone.requests.new);
+        self.zone.remember_carriers();
         lap(TickPhase::Rules);
         self.output.batches =
             self.zone.space.publish_in_steps(self.epoch, unix_us, || lap(TickPhase::Grid));
@@ -369,7 +370,7 @@ impl<G: Game> Simulation<G> {
     fn run_rules(&mut self, lap: &mut dyn FnMut(TickPhase)) {
         let tick = self.zone.space.tick();
         if tick.is_multiple_of(UPKEEP_TICKS) {
-            self.zone.stop_silent_players();
+            self.review_silent_players();
             self.review_leaving();
             lap(TickPhase::Input);
             self.wake_creatures();

@@ -29,7 +29,9 @@ impl<G: Game> Simulation<G> {
         while let Some(area) = self.zone.respawns.pop_due(self.zone.space.tick()) {
             self.spawn_from(&area);
         }
-        for (npc, event) in self.zone.npcs.think(&mut self.zone.space, &self.awake) {
+        for (npc, event) in
+            self.zone.npcs.think(&mut self.zone.space, &self.zone.scenery, &self.awake)
+        {
             match event {
                 NpcEvent::Caught(target) => {
                     self.rule("caught", |game, zone| game.caught(zone, npc, target))

@@ -8,6 +8,7 @@ use throng_proto::{
 use super::{Notice, Phase, Simulation, occupants::Stage};
 use crate::{
     EntityId, Game, RecordId, Zone,
+    level::Places,
     saves::{NextZone, RecordState, write_body},
     zone::{Departure, Entity},
 };
@@ -25,6 +26,7 @@ impl<G: Game> Simulation<G> {
         // Dropped players keep their connections while the rules hear of it, so that they can be told.
         for (.., state) in &settlement.dropped {
             if let RecordState::Live(entity) = *state {
+                self.zone.end_carrier(entity);
                 self.zone.entities.remove(&entity);
                 self.zone.space.despawn(entity);
             }
@@ -74,7 +76,7 @@ impl<G: Game> Simulation<G> {
         // At every tick, since a rule that hears of a last commit may still spawn something.
         if self.phase == Phase::Closing {
             for entity in self.zone.ledger.live_records().collect::<Vec<_>>() {
-                self.release(entity, self.zone.resting_place(entity), NextZone::default());
+                self.release(entity, self.zone.places().saved(entity), NextZone::default());
             }
         }
         if self.phase == Phase::Open {
@@ -88,10 +90,12 @@ impl<G: Game> Simulation<G> {
                 self.output.claims.push((request, self.login_traces(records)));
             }
         }
-        let Zone { ledger, space, entities, plan, unix_ms, .. } = &mut self.zone;
+        let Zone { ledger, space, entities, plan, scenery, players, world, unix_ms, .. } =
+            &mut self.zone;
+        let places = Places { space, plan, scenery, players, gravity: world.constants.gravity };
         let snapshot = |id: EntityId| {
             let kind = space.kind(id).expect("a live record has an entity");
-            let place = space.motion(id).map(|motion| plan.resting_place(&motion));
+            let place = places.saved(id);
             let Entity { data, last_transfer, .. } = &entities[&id];
             write_body(&self.game, kind, place, data, *last_transfer)
         };
@@ -110,7 +114,7 @@ impl<G: Game> Simulation<G> {
         if let Err(refusal) = self.game.departing(&mut self.zone, player) {
             self.output.notices.push(Notice::RuleFailed { rule: "departing", refusal });
         }
-        let here = self.zone.resting_place(player);
+        let here = self.zone.places().saved(player);
         let (end, place, zone) = match departure {
             Departure::Goodbye(goodbye) => {
                 (End::Goodbye(goodbye.into_wire()), here, NextZone::default())

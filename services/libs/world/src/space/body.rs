@@ -8,10 +8,11 @@ use std::{
 use bytes::Bytes;
 use prost::Message;
 use throng_proto::{
-    Cell, Motion,
+    Cell, Format, Motion,
     v1::{Block, Entity, Slot, Trajectory},
 };
 
+use super::carriers::Ride;
 use crate::{EntityId, ids::ViewerId};
 
 /// The broad sort of an entity. An area query looks at one class and pays nothing for the others.
@@ -43,6 +44,10 @@ pub(super) struct Body {
     pub shared: Option<Cell>,
     pub shared_tick: u32,
     pub slots_tick: u32,
+    /// For a rider, `truth` and `trajectory` follow from this and from its carrier.
+    pub ride: Option<Box<Ride>>,
+    /// For a carrier: how far its deck reaches. It is 0 for all else.
+    pub deck_reach: f32,
     pub id: EntityId,
     pub kind: u32,
     pub class: Class,
@@ -103,6 +108,8 @@ impl Body {
             viewer: None,
             slots: Vec::new(),
             slots_tick: 0,
+            ride: None,
+            deck_reach: 0.0,
             enter: OnceCell::new(),
         }
     }
@@ -116,8 +123,27 @@ impl Body {
     pub(super) fn publish(&mut self, motion: &Motion, tick: u32) {
         let teleports = self.trajectory.teleports.wrapping_add(self.teleported.into());
         self.trajectory = Trajectory::new(motion, tick, teleports);
+        if self.is_carrier() {
+            self.trajectory = self.trajectory.with_exact_heading(motion.heading);
+        }
         self.published = self.trajectory.motion();
         self.enter.take();
+    }
+
+    #[inline]
+    pub(super) fn is_carrier(&self) -> bool {
+        self.deck_reach > 0.0
+    }
+
+    /// Its ride, if viewers of this format are told of that.
+    #[inline]
+    fn ride_in(&self, format: Format) -> Option<&Ride> {
+        self.ride.as_deref().filter(|_| format.has(Format::CARRIERS))
+    }
+
+    #[inline]
+    pub(super) fn trajectory_in(&self, format: Format) -> &Trajectory {
+        self.ride_in(format).map_or(&self.trajectory, |ride| &ride.trajectory)
     }
 
     /// How long a prediction will surely stay close enough to the truth.
@@ -133,7 +159,9 @@ impl Body {
 
     #[inline]
     pub(super) fn changed_at(&self, tick: u32) -> bool {
-        self.trajectory.start_tick == tick || self.slots_tick == tick
+        self.trajectory.start_tick == tick
+            || self.slots_tick == tick
+            || self.ride.as_ref().is_some_and(|ride| ride.trajectory.start_tick == tick)
     }
 
     pub(super) fn set_slot(&mut self, index: u32, data: Bytes, tick: u32) {
@@ -145,6 +173,9 @@ impl Body {
         }
         self.slots_tick = tick;
         self.enter.take();
+        if let Some(ride) = &mut self.ride {
+            ride.enter.take();
+        }
     }
 
     /// Whether hiding lets this body see `other`.
@@ -154,23 +185,18 @@ impl Body {
     }
 
     /// An encoded block that holds this body's enter. It is kept until the body changes.
-    pub(super) fn enter(&self) -> &[u8] {
-        self.enter.get_or_init(|| {
-            let mut entity = self.changes_after(0, true);
+    pub(super) fn enter(&self, format: Format) -> &[u8] {
+        self.ride_in(format).map_or(&self.enter, |ride| &ride.enter).get_or_init(|| {
+            let mut entity = self.changes_after(0, Some(*self.trajectory_in(format)));
             entity.slots.retain(|slot| !slot.data.is_empty());
             (entity.kind, entity.inert) = (self.kind, self.class == Class::Inert);
             Block { enters: vec![entity], ..Block::default() }.encode_to_vec()
         })
     }
 
-    /// The slots replaced after `tick`, and the trajectory if it is asked for.
-    pub(super) fn changes_after(&self, tick: u32, trajectory: bool) -> Entity {
+    /// The slots replaced after `tick`, with a trajectory or none.
+    pub(super) fn changes_after(&self, tick: u32, trajectory: Option<Trajectory>) -> Entity {
         let slots = self.slots.iter().filter(|entry| entry.1 > tick).map(|entry| entry.0.clone());
-        Entity {
-            id: self.id.0,
-            trajectory: trajectory.then_some(self.trajectory),
-            slots: slots.collect(),
-            ..Entity::default()
-        }
+        Entity { id: self.id.0, trajectory, slots: slots.collect(), ..Entity::default() }
     }
 }

@@ -20,7 +20,7 @@ impl Space {
             census.ids.push(body.id.0);
             census.positions.extend(body.motion_at(published_ms, gravity).position.to_array());
             census.cells.extend([body.cell.x, body.cell.y, body.cell.z]);
-            if body.hidden || body.sight.is_some() {
+            if body.hidden || body.sight.is_some() || body.ride.is_some() {
                 census.relations.insert(body.id.0, self.relations(body));
             }
         }
@@ -37,6 +37,7 @@ impl Space {
         Relations {
             hidden: body.hidden,
             zone_wide: false,
+            carrier: body.ride.as_ref().map_or(0, |ride| ride.carrier.0),
             tracked: sight().flat_map(|sight| sight.always()).map(|id| id.0).collect(),
             revealed: revealed
                 .filter(|other| body.may_see(other))

@@ -63,8 +63,14 @@ impl Grid {
     #[inline]
     pub(super) fn follow(&mut self, bodies: &mut [Body], index: Index, position: Vec3) {
         if self.room(bodies[index].cell, position).cmplt(Vec3::ZERO).any() {
+            self.move_to(bodies, index, self.cell_at(position));
+        }
+    }
+
+    pub(super) fn move_to(&mut self, bodies: &mut [Body], index: Index, cell: Cell) {
+        if bodies[index].cell != cell {
             self.remove(bodies, index);
-            bodies[index].cell = self.cell_at(position);
+            bodies[index].cell = cell;
             self.insert(bodies, index);
         }
     }

@@ -5,6 +5,7 @@
 //! and leaves included, follows from that comparison alone.
 
 mod body;
+mod carriers;
 mod census;
 mod effects;
 mod grid;
@@ -46,6 +47,10 @@ pub struct Space {
     calm_until: Vec<u32>,
     grid: Grid,
     zone_wide: BTreeSet<EntityId>,
+    /// Every carrier, with its riders.
+    riders: BTreeMap<EntityId, Vec<Index>>,
+    /// How far a rider may be from the cell that it is kept in.
+    longest_deck_reach: f32,
     effects: Vec<Effect>,
     links: BTreeMap<LinkId, LinkViewers>,
 }
@@ -63,6 +68,8 @@ impl Space {
             calm_until: Vec::new(),
             grid: Grid::new(constants.cell_size),
             zone_wide: BTreeSet::new(),
+            riders: BTreeMap::new(),
+            longest_deck_reach: 0.0,
             effects: Vec::new(),
             links: BTreeMap::new(),
         }
@@ -101,7 +108,9 @@ impl Space {
     pub fn despawn(&mut self, id: EntityId) {
         let Some(body) = self.touch(id) else { return };
         body.gone = true;
+        self.end_carrier(id);
         if let Some(index) = self.indexes.remove(&id) {
+            self.end_ride(index);
             self.grid.remove(&mut self.bodies, index);
         }
         self.zone_wide.remove(&id);
@@ -116,18 +125,28 @@ impl Space {
         self.body(id).map(|body| body.motion_at(self.now_ms(), self.constants.gravity))
     }
 
-    /// Sets the true motion, as of `start_ms`.
+    /// Sets the true motion, as of `start_ms`. A rider leaves its carrier.
     pub fn set_motion(&mut self, id: EntityId, motion: Motion, start_ms: i64) {
         let Some(&index) = self.indexes.get(&id) else { return };
         let body = self.touch_index(index);
         (body.truth, body.truth_ms) = (motion, start_ms);
         let position = self.bodies[index].motion_at(self.now_ms(), self.constants.gravity).position;
         self.grid.follow(&mut self.bodies, index, position);
+        if !self.riders.is_empty() {
+            self.end_ride(index);
+            if self.bodies[index].is_carrier() {
+                self.carry_riders_of(index);
+            }
+        }
     }
 
     /// Like `set_motion`, but clients show no movement in between.
     pub fn teleport(&mut self, id: EntityId, motion: Motion) {
         self.set_motion(id, motion, self.now_ms());
+        self.mark_teleported(id);
+    }
+
+    pub(crate) fn mark_teleported(&mut self, id: EntityId) {
         if let Some(body) = self.touch(id) {
             body.teleported = true;
         }
@@ -204,7 +223,7 @@ impl Space {
     ) -> impl Iterator<Item = EntityId> {
         let (now_ms, gravity) = (self.now_ms(), self.constants.gravity);
         self.grid
-            .around(centre, radius, class)
+            .around(centre, radius + self.longest_deck_reach, class)
             .map(|index| &self.bodies[index])
             .filter(move |body| {
                 body.motion_at(now_ms, gravity).position.distance_squared(centre) <= radius * radius
@@ -234,6 +253,7 @@ impl Space {
         unix_us: u64,
         settled: impl FnOnce(),
     ) -> Vec<(LinkId, TickBatch)> {
+        self.carry_all();
         let changes = self.settle();
         settled();
         let effects = self.sort_effects();

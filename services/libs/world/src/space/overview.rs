@@ -79,6 +79,7 @@ impl Space {
             (sight.is_some_and(|sight| sight.tracked.contains(&body.id)), "tracked"),
             (self.zone_wide.contains(&body.id), "zone-wide"),
             (is_other && body.hidden, "hidden but revealed"),
+            (body.is_carrier(), "carrier"),
         ];
         let held = reasons.into_iter().filter_map(|(holds, reason)| holds.then_some(reason));
         held.collect::<Vec<_>>().join(", ")

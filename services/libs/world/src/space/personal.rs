@@ -1,8 +1,8 @@
 //! The personal lane: what one viewer sees that the shared lane does not bring it. That is hidden
-//! entities that it may see, and tracked or zone-wide ones that are out of range.
+//! entities that it may see, tracked or zone-wide ones that are out of range, and the carriers of those.
 
 use bytes::Bytes;
-use throng_proto::{Cell, splice::Field, v1::Block};
+use throng_proto::{Cell, Format, splice::Field, v1::Block};
 
 use super::{
     Body, Space,
@@ -34,12 +34,13 @@ impl Lane {
         space: &Space,
         viewer_body: Option<&Body>,
         cell: Cell,
+        format: Format,
         effects: &SortedEffects,
     ) -> Vec<Bytes> {
         if !self.is_in_use(viewer_body) && space.zone_wide.is_empty() {
             return Vec::new();
         }
-        self.replace_members(space, &space.lane_members(viewer_body, cell), cell, effects)
+        self.replace_members(space, &space.lane_members(viewer_body, cell), cell, format, effects)
     }
 
     fn replace_members(
@@ -47,6 +48,7 @@ impl Lane {
         space: &Space,
         members: &[&Body],
         cell: Cell,
+        format: Format,
         effects: &SortedEffects,
     ) -> Vec<Bytes> {
         let (mut block, mut enters) = (Block::default(), Vec::new());
@@ -59,20 +61,23 @@ impl Lane {
             let near = space.view(cell).contains(body.cell);
             match self.0.get_mut(position).filter(|(id, _)| *id == body.id) {
                 Some((_, told)) => {
+                    // A rider's old trajectory may name a carrier that leaves now.
                     let due = near
+                        || !block.leaves.is_empty()
                         || space
                             .tick
                             .wrapping_add(body.id.0)
                             .is_multiple_of(space.constants.slow_lane_ticks());
-                    let moved = body.trajectory.start_tick > *told;
+                    let trajectory = body.trajectory_in(format);
+                    let moved = trajectory.start_tick > *told;
                     if due && (moved || body.slots_tick > *told) {
-                        block.changes.push(body.changes_after(*told, moved));
+                        block.changes.push(body.changes_after(*told, moved.then_some(*trajectory)));
                         *told = space.tick;
                     }
                 }
                 None => {
                     self.0.insert(position, (body.id, space.tick));
-                    enters.push(body.enter());
+                    enters.push(body.enter(format));
                 }
             }
             if near {
@@ -120,6 +125,10 @@ impl Space {
             .filter(|body| body.hidden || !self.view(cell).contains(body.cell))
             .filter(|body| self.in_sight(viewer_body, cell, body))
             .collect();
+        let carriers = members.iter().filter_map(|body| self.body(body.ride.as_ref()?.carrier));
+        let far_carriers: Vec<&Body> =
+            carriers.filter(|carrier| !self.view(cell).contains(carrier.cell)).collect();
+        members.extend(far_carriers);
         members.sort_unstable_by_key(|body| body.id);
         members.dedup_by_key(|body| body.id);
         members

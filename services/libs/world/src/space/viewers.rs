@@ -6,7 +6,7 @@ use bytes::Bytes;
 use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Cell, View,
+    Audience, Cell, Format, View,
     v1::{Broadcast, Frame, QueuePlace, ViewerUpdate, item, viewer_update::End},
 };
 
@@ -19,6 +19,8 @@ use crate::{
 #[derive(Default)]
 pub(super) struct LinkViewers {
     viewers: FxHashMap<u64, Viewer>,
+    /// How many viewers take each format.
+    formats: BTreeMap<Format, u32>,
     /// How many viewers are in each cell, or were at the last tick.
     centres: BTreeMap<Cell, u32>,
     vacated: Vec<Cell>,
@@ -36,6 +38,7 @@ struct Viewer {
     entity: (EntityId, Index),
     /// As last told to the gateway.
     cell: Option<Cell>,
+    format: Format,
     wants_snapshot: bool,
     logout_interrupted: bool,
     lane: Lane,
@@ -46,6 +49,10 @@ impl LinkViewers {
     /// Whether some viewer sees, or saw at the last tick, the centre of `view`.
     pub(super) fn watches(&self, view: View) -> bool {
         self.centres.contains_key(&view.centre) || in_view(&self.centres, view).next().is_some()
+    }
+
+    pub(super) fn has_viewer_in(&self, audience: Audience) -> bool {
+        self.formats.iter().any(|(format, viewers)| *viewers > 0 && format.is_in(audience))
     }
 
     /// The cells that viewers are in, or were in at the last tick.
@@ -90,7 +97,7 @@ impl LinkViewers {
             } else if moved && old.is_some() {
                 self.shifts.insert((old, cell));
             }
-            let personal = viewer.lane.update(space, viewer_body, cell, effects);
+            let personal = viewer.lane.update(space, viewer_body, cell, viewer.format, effects);
             if viewer.lane.is_in_use(viewer_body) {
                 self.dirty_sessions.push(session);
             }
@@ -101,6 +108,7 @@ impl LinkViewers {
                 updates.push(ViewerUpdate {
                     session,
                     cell,
+                    format: viewer.format.0,
                     snapshot,
                     personal,
                     mail,
@@ -135,16 +143,19 @@ impl Space {
         self.links.remove(&link);
     }
 
-    /// Makes a viewer see from an entity, which may replace the one it had.
-    pub fn attach(&mut self, id: ViewerId, entity: EntityId) {
+    /// Makes a viewer see from an entity, which may replace the one it had. It keeps its first format.
+    pub fn attach(&mut self, id: ViewerId, entity: EntityId, format: Format) {
         let (Some(link), Some(&index)) = (self.links.get_mut(&id.link), self.indexes.get(&entity))
         else {
             return;
         };
         let entity = (entity, index);
+        *link.formats.entry(format).or_default() +=
+            u32::from(!link.viewers.contains_key(&id.session));
         let new = || Viewer {
             entity,
             cell: None,
+            format,
             wants_snapshot: false,
             logout_interrupted: false,
             lane: Lane::default(),
@@ -160,7 +171,10 @@ impl Space {
     pub fn detach(&mut self, id: ViewerId, end: Option<End>) {
         let Some(link) = self.links.get_mut(&id.link) else { return };
         let viewer = link.viewers.remove(&id.session);
-        link.vacated.extend(viewer.as_ref().and_then(|viewer| viewer.cell));
+        if let Some(viewer) = &viewer {
+            link.vacated.extend(viewer.cell);
+            link.formats.entry(viewer.format).and_modify(|viewers| *viewers -= 1);
+        }
         if end.is_some() {
             let mail = viewer.map(|viewer| viewer.private_items.into()).unwrap_or_default();
             link.unattached.push(ViewerUpdate {

@@ -8,7 +8,10 @@ use throng_proto::{Code, Motion};
 
 use super::Zone;
 use crate::{
-    Chase, Class, EntityId, Game, Outcome, Refusal, Routine, npcs::RoutineKind, plan::SpawnArea,
+    Chase, Class, EntityId, Game, Outcome, Refusal, Routine,
+    level::Place,
+    npcs::{Ground, RoutineKind},
+    plan::SpawnArea,
 };
 
 /// Which entry of the world file each entity came from, and the entries that are due again.
@@ -38,30 +41,28 @@ impl<G: Game> Zone<G> {
     /// The place on the navmesh that a point means: the nearest within 2 m, or else the floor below
     /// or above it. Without a navmesh it is the point itself.
     pub fn ground(&self, point: Vec3) -> Outcome<Vec3> {
-        let off_mesh = || {
-            Refusal::with_code(
-                Code::OFF_THE_MESH,
-                format!("there is no ground at {point}; move it onto the navmesh"),
-            )
-        };
-        self.npcs.ground.place(point).filter(|place| place.is_finite()).ok_or_else(off_mesh)
+        place_on(&self.npcs.ground, point)
     }
 
     /// Makes a creature an NPC whose home is where it stands, and ends any chase.
     pub fn set_routine(&mut self, id: EntityId, mut routine: Routine) -> Outcome {
         self.require_creature(id)?;
         check_speed(routine.speed)?;
+        let Place { carrier, motion: standing } = self.places().resting(id).unwrap_or_default();
+        let deck = carrier.map(|carrier| self.scenery.carriers[&carrier].deck.ground());
+        let ground = deck.as_ref().unwrap_or(&self.npcs.ground);
         match &mut routine.kind {
             RoutineKind::Patrol(points) if points.is_empty() => routine.kind = RoutineKind::Stand,
             RoutineKind::Patrol(points) => {
-                *points = points.iter().map(|point| self.ground(*point)).collect::<Outcome<_>>()?
+                *points =
+                    points.iter().map(|point| place_on(ground, *point)).collect::<Outcome<_>>()?
             }
             RoutineKind::Wander { radius } => *radius = radius.clamp(0.0, 10_000.0).max(0.0),
             RoutineKind::Stand => {}
         }
-        let standing = self.resting_place(id).unwrap_or_default();
-        let home = self.ground(standing.position)?;
-        self.space.set_motion(id, Motion::at(home, standing.heading), self.space.now_ms());
+        let home = place_on(ground, standing.position)?;
+        self.scenery.coasting.remove(&id);
+        self.space.set_own_motion(id, Motion::at(home, standing.heading));
         self.npcs.set_routine(id, home, routine, self.space.tick());
         Ok(())
     }
@@ -71,7 +72,8 @@ impl<G: Game> Zone<G> {
         self.require_creature(id)?;
         self.require(target)?;
         check_speed(terms.speed)?;
-        self.npcs.chase(id, self.position(id)?, target, terms, self.space.tick());
+        let here = self.space.own_motion(id).unwrap_or_default().position;
+        self.npcs.chase(id, here, target, terms, self.space.tick());
         Ok(())
     }
 
@@ -107,6 +109,15 @@ impl<G: Game> Zone<G> {
             self.world.constants.ticks(delay.as_millis().try_into().unwrap_or(u64::MAX)),
         )
     }
+}
+
+fn place_on(ground: &Ground, point: Vec3) -> Outcome<Vec3> {
+    ground.place(point).filter(|place| place.is_finite()).ok_or_else(|| {
+        Refusal::with_code(
+            Code::OFF_THE_MESH,
+            format!("there is no ground at {point}; move it onto the navmesh"),
+        )
+    })
 }
 
 fn check_speed(speed: f32) -> Outcome {

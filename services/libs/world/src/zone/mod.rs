@@ -2,11 +2,14 @@
 //! its siblings hold the rest, by topic.
 
 mod allowance;
+mod carriers;
 mod creatures;
 mod destinations;
 mod instances;
 mod leaving;
+mod level;
 mod motion;
+mod moves;
 mod parcels;
 mod players;
 mod requests;
@@ -32,12 +35,14 @@ pub(crate) use self::{
 pub use self::{
     destinations::FreePlaces,
     leaving::LeaveCause,
+    level::RayHit,
     requests::{FoundCharacter, REQUEST_TIMEOUT, Work},
     talk::{Party, PartyAction, PartyMember},
 };
 use crate::{
     Class, EntityId, Game, Outcome, RecordId, Refusal,
-    npcs::Npcs,
+    level::Scenery,
+    npcs::{Ground, Npcs},
     parcels::{Inboxes, Postage},
     plan::{WorldPlan, ZonePlan},
     refusal::within_limit,
@@ -70,6 +75,7 @@ pub struct Zone<G: Game> {
     pub(crate) topics: Topics,
     pub(crate) relay: Relay,
     pub(crate) space: Space,
+    pub(crate) scenery: Scenery,
     pub(crate) ledger: Ledger,
     pub(crate) timers: Timers,
     pub(crate) watches: Watches,
@@ -134,14 +140,17 @@ impl NewEntity {
 
 impl<G: Game> Zone<G> {
     pub(crate) fn new(settings: Settings, postage: Postage) -> Self {
-        let Settings { world, zone: name, mesh, saves: policy, epoch, seed, .. } = settings;
+        let Settings { world, zone: name, level, saves: policy, epoch, seed, .. } = settings;
         let plan = world.zone(&name).expect("the zone is in the world").clone();
+        let scenery = Scenery::new(level.collision, &plan.level);
+        let ground = Ground::new(level.mesh, (plan.min, plan.max)).with_blockers(&scenery.blockers);
         Self {
+            scenery,
             space: Space::new(world.constants),
             ledger: Ledger::new(policy, world.constants),
             timers: Timers::default(),
             watches: Watches::default(),
-            npcs: Npcs::new(mesh, &plan, world.constants, seed),
+            npcs: Npcs::new(ground, world.constants, seed),
             respawns: Respawns::default(),
             requests: Requests::default(),
             social: Social::new(&name, epoch, world.constants),
@@ -284,6 +293,8 @@ impl<G: Game> Zone<G> {
 
     /// Takes an entity out of the zone, leaving its record to the caller.
     pub(crate) fn remove(&mut self, id: EntityId) -> Option<Entity<G::Data>> {
+        self.end_carrier(id);
+        self.scenery.coasting.remove(&id);
         self.space.despawn(id);
         self.timers.forget(id);
         self.watches.forget(id);

@@ -1,21 +1,24 @@
-//! Where entities are, and how rules and players move them.
+//! Where entities are, and how rules move them, and how they move on by themselves.
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Quat, Vec3, Vec3Swizzles};
 use throng_proto::{
-    Code, Motion,
+    Code, Format, Motion,
     v1::{self, item::Kind},
 };
 
 use super::{Zone, no_such};
 use crate::{
     EntityId, Game, Mobility, Outcome, Refusal, Save,
-    movement::{MoveVerdict, check_sense},
+    level::{Coast, Place, Places},
+    movement::check_sense,
+    plan::CollisionCheck,
 };
 
 /// Placements and changes of mobility for one player in one tick, since each is sent.
 const MAX_STEERINGS: usize = 1024;
 
 impl<G: Game> Zone<G> {
+    /// In world coordinates, also for a rider.
     pub fn motion(&self, id: EntityId) -> Option<Motion> {
         self.space.motion(id)
     }
@@ -26,36 +29,41 @@ impl<G: Game> Zone<G> {
 
     /// Sets how an entity moves from now on. It goes on that way until it is told otherwise. For a
     /// player this is a placement: the client is told the place, the heading and any arc, and moves on
-    /// from there by itself.
-    pub fn set_motion(&mut self, id: EntityId, mut motion: Motion) -> Outcome {
-        if motion.floor.is_none() && self.players.contains_key(&id) {
-            motion.velocity = Vec3::ZERO;
-        }
-        self.require(id)?;
-        self.check_motion(&motion)?;
-        self.count_steering(id)?;
-        self.space.set_motion(id, motion, self.space.now_ms());
-        self.moved_by_server(id, motion);
-        Ok(())
+    /// from there by itself. A rider leaves its carrier; see [`Zone::put_aboard`].
+    pub fn set_motion(&mut self, id: EntityId, motion: Motion) -> Outcome {
+        self.place_by_rule(id, motion.into())
     }
 
     /// Puts an entity somewhere else in this zone. Clients show no movement in between.
     pub fn teleport(&mut self, id: EntityId, position: Vec3) -> Outcome {
         let motion = Motion::at(position, self.motion(id).ok_or_else(|| no_such(id))?.heading);
-        self.check_motion(&motion)?;
-        self.count_steering(id)?;
-        self.space.teleport(id, motion);
-        self.moved_by_server(id, motion);
+        self.set_motion(id, motion)?;
+        self.space.mark_teleported(id);
         Ok(())
     }
 
     /// Throws an entity in an arc that ends at its present ground height. A player's client is
-    /// allowed that speed until it has landed.
+    /// allowed that speed until it has landed. In a level, the arc ends before a wall and on the real ground.
+    /// A rider is thrown along its deck.
     pub fn knock_back(&mut self, id: EntityId, velocity: Vec3) -> Outcome {
-        let mut motion = self.motion(id).ok_or_else(|| no_such(id))?;
-        motion.position.y = motion.floor.unwrap_or(motion.position.y);
-        motion.velocity = velocity;
-        self.set_motion(id, motion.jumping(velocity.y.max(0.0)))?;
+        let places = self.places();
+        let Place { carrier, mut motion } = places.of(id).ok_or_else(|| no_such(id))?;
+        let coaster = places.coaster(carrier);
+        let ground = coaster.as_ref().filter(|_| motion.floor.is_some()).map(|coaster| {
+            coaster.solids.ground_below(motion.position, coaster.bottom).unwrap_or(motion.position)
+        });
+        motion.position.y =
+            ground.map(|ground| ground.y).or(motion.floor).unwrap_or(motion.position.y);
+        let heading =
+            carrier.and_then(|carrier| self.motion(carrier)).map(|carrier| carrier.heading);
+        motion.velocity = heading
+            .map_or(velocity, |heading| Quat::from_rotation_y(-heading.to_radians()) * velocity);
+        motion = motion.jumping(velocity.y.max(0.0));
+        if let Some(coaster) = coaster.filter(|_| motion.is_finite()) {
+            motion = coaster.shortened(motion);
+        }
+        self.place_by_rule(id, Place { carrier, motion })?;
+        self.coast(id, self.space.now_ms());
         if let Some(player) = self.players.get_mut(&id) {
             let thrown =
                 Mobility { speed: velocity.xz().length(), jump_speed: velocity.y, flying: false };
@@ -81,64 +89,115 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Applies a client's move. The error is why it was refused, or would have been.
-    pub(crate) fn steer(
-        &mut self,
-        id: EntityId,
-        input: &v1::Move,
-    ) -> Result<(), (v1::Refusal, bool)> {
-        let now_ms = self.space.now_ms();
-        let Some(player) = self.players.get_mut(&id) else { return Ok(()) };
-        match player.move_checker.check(input, now_ms, &self.plan, self.world.constants.gravity) {
-            MoveVerdict::Stale => Ok(()),
-            MoveVerdict::Accepted { motion, start_ms, excused } => {
-                self.space.set_motion(id, motion, start_ms);
-                self.ledger.mark(player.record, Save::Later, self.space.tick());
-                excused.map_or(Ok(()), |refusal| Err((refusal, false)))
-            }
-            MoveVerdict::Refused(refusal) => {
-                let place = player.move_checker.last_good_place();
-                self.space.set_motion(id, place, now_ms);
-                self.moved_by_server(id, place);
-                Err((refusal, true))
-            }
-        }
-    }
-
-    /// Stops players whose clients have gone silent, once they are on the ground.
-    pub(crate) fn stop_silent_players(&mut self) {
-        let now_ms = self.space.now_ms();
-        for (&id, player) in
-            self.players.iter().filter(|(_, player)| player.move_checker.is_silent(now_ms))
-        {
-            let Some(mut motion) = self.space.motion(id) else { continue };
-            if motion.floor.is_none() && !motion.is_still() {
-                motion.position = motion.position.clamp(self.plan.min, self.plan.max);
-                motion.velocity = Vec3::ZERO;
-                self.space.set_motion(id, motion, now_ms);
-                self.ledger.mark(player.record, Save::Later, self.space.tick());
-            }
-        }
-    }
-
     /// Standing where an entity is, or where it will land.
     pub fn resting_place(&self, id: EntityId) -> Option<Motion> {
-        Some(self.plan.resting_place(&self.motion(id)?))
+        let places = self.places();
+        let Motion { position, heading, .. } = places.in_world(&places.resting(id)?);
+        Some(Motion::at(position, heading))
     }
 
-    pub(crate) fn moved_by_server(&mut self, id: EntityId, motion: Motion) {
+    #[inline]
+    pub(crate) fn places(&self) -> Places<'_> {
+        let Self { space, plan, scenery, players, .. } = self;
+        Places { space, plan, scenery, players, gravity: self.world.constants.gravity }
+    }
+
+    pub(super) fn place_by_rule(&mut self, id: EntityId, mut place: Place) -> Outcome {
+        if place.motion.floor.is_none() && self.players.contains_key(&id) {
+            place.motion.velocity = Vec3::ZERO;
+        }
+        self.require(id)?;
+        let places = self.places();
+        check_sense(&place.motion, places.bounds(place.carrier), places.gravity)
+            .map_err(Refusal::from_wire)?;
+        self.count_steering(id)?;
+        self.place(id, place);
+        Ok(())
+    }
+
+    /// Moves an entity by the server's will, and tells its client if it has one.
+    pub(crate) fn place(&mut self, id: EntityId, place: Place) {
+        let (now_ms, motion) = (self.space.now_ms(), self.places().in_world(&place));
+        if place.carrier == self.space.carrier_of(id) {
+            self.npcs.interrupt(id, self.space.tick());
+        } else {
+            self.npcs.forget(id);
+        }
+        self.space.set_motion_on(place.carrier, id, place.motion, now_ms);
+        self.scenery.coasting.remove(&id);
         self.mark(id, Save::Later);
-        self.npcs.interrupt(id, self.space.tick());
         let Some(player) = self.players.get_mut(&id) else { return };
-        player.move_checker.place(motion, self.space.now_ms());
+        player.move_checker.place(place, now_ms);
+        let velocity = |motion: Motion| motion.floor.map(|_| motion.velocity.into());
+        let aboard = place.carrier.filter(|_| player.format.has(Format::CARRIERS)).map(|carrier| {
+            v1::Aboard {
+                carrier: carrier.0,
+                position: Some(place.motion.position.into()),
+                heading: place.motion.heading,
+                velocity: velocity(place.motion),
+            }
+        });
         let placement = v1::Placement {
             entity: id.0,
             counter: player.move_checker.placement,
             position: Some(motion.position.into()),
             heading: motion.heading,
-            velocity: motion.floor.map(|_| motion.velocity.into()),
+            velocity: velocity(motion),
+            aboard,
         };
         self.send_item(id, Kind::Placement(placement));
+        if self.places().check(place.carrier) != CollisionCheck::Off {
+            self.coast(id, now_ms);
+        }
+    }
+
+    /// Brings every body up to this tick, before any rule can look at it.
+    pub(crate) fn move_on(&mut self) {
+        self.space.carry_all();
+        let now_ms = self.space.now_ms();
+        let due = self.scenery.coasting.iter().filter(|(_, until_ms)| **until_ms < now_ms);
+        for (id, until_ms) in Vec::from_iter(due.map(|(id, until_ms)| (*id, *until_ms))) {
+            self.coast(id, until_ms);
+            let places = self.places();
+            let Some(place) = places.of(id).filter(|place| places.hovers(id, place)) else {
+                continue;
+            };
+            match places.coaster(place.carrier).and_then(|coaster| coaster.falling(&place.motion)) {
+                Some(falling) => self.space.set_own_motion(id, falling),
+                None => {
+                    let Place { carrier, motion } = places.foothold(&self.players[&id]);
+                    self.space.set_motion_on(carrier, id, motion, now_ms);
+                }
+            }
+            self.scenery.coasting.insert(id, now_ms);
+        }
+    }
+
+    /// Follows a body's trajectory from a time at which it was in a good place, and goes on doing so until it rests.
+    pub(super) fn coast(&mut self, id: EntityId, since_ms: i64) {
+        let now_ms = self.space.now_ms();
+        let coaster = self.places().coaster(self.space.carrier_of(id));
+        let motion = self.space.own_motion_at(id, since_ms).filter(|motion| !motion.is_still());
+        let Some((coaster, motion)) = coaster.zip(motion) else {
+            self.scenery.coasting.remove(&id);
+            return;
+        };
+        let until_ms = match coaster.follow(&motion, (now_ms - since_ms) as f32 / 1000.0) {
+            Coast::Holds { seconds } => now_ms.max(since_ms + (seconds * 1000.0) as i64),
+            Coast::Becomes(mut motion) => {
+                let has_come_to_rest = motion.floor.is_none() && !self.players.contains_key(&id);
+                if has_come_to_rest {
+                    motion.velocity = Vec3::ZERO;
+                }
+                self.space.set_own_motion(id, motion);
+                if has_come_to_rest {
+                    self.scenery.coasting.remove(&id);
+                    return;
+                }
+                now_ms
+            }
+        };
+        self.scenery.coasting.insert(id, until_ms);
     }
 
     fn count_steering(&mut self, id: EntityId) -> Outcome {
@@ -150,6 +209,7 @@ impl<G: Game> Zone<G> {
     }
 
     pub(super) fn check_motion(&self, motion: &Motion) -> Outcome {
-        check_sense(motion, &self.plan, self.world.constants.gravity).map_err(Refusal::from_wire)
+        check_sense(motion, (self.plan.min, self.plan.max), self.world.constants.gravity)
+            .map_err(Refusal::from_wire)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use glam::Vec3;
 use throng_proto::{
-    Code, capability,
+    Code, Format, capability,
     v1::{Join, Slot, item::Kind},
     zone_name,
 };
@@ -32,6 +32,7 @@ pub(crate) struct Player {
     pub viewer: Option<ViewerId>,
     /// Its client has the capability.
     pub takes_topics: bool,
+    pub format: Format,
     pub move_checker: MoveChecker,
     pub own: BTreeMap<u32, Bytes>,
     pub sent_bytes: Allowance,
@@ -175,22 +176,24 @@ impl<G: Game> Zone<G> {
 
     /// Gives a player a connection, or a new one, and tells it all that is the player's own.
     pub(crate) fn connect(&mut self, id: EntityId, viewer: ViewerId, join: &Join) {
-        let (Some(place), Some(player)) = (self.resting_place(id), self.players.get_mut(&id))
+        let (Some(place), Some(player)) = (self.places().resting(id), self.players.get_mut(&id))
         else {
             return;
         };
         player.viewer = Some(viewer);
         player.takes_topics = join.capabilities.iter().any(|name| name == capability::TOPICS);
         player.leaving = None;
-        player.move_checker.charge_coasting(place.position, self.space.now_ms());
-        self.space.attach(viewer, id);
+        player.format = Format::of(&join.capabilities);
+        if place.carrier == player.move_checker.last.place.carrier {
+            player.move_checker.charge_coasting(place.motion.position, self.space.now_ms());
+        }
+        self.space.attach(viewer, id, player.format);
         self.space.send_item(viewer, Kind::Mobility(player.move_checker.mobility.to_wire()));
         for (index, data) in &player.own {
             self.space.send_item(viewer, Kind::Own(Slot { index: *index, data: data.clone() }));
         }
         self.social.connect(player.record, id);
-        self.space.set_motion(id, place, self.space.now_ms());
-        self.moved_by_server(id, place);
+        self.place(id, place);
     }
 
     pub(crate) fn send_item(&mut self, id: EntityId, item: Kind) {

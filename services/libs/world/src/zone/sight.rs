@@ -1,6 +1,6 @@
 //! What rules show to clients, and who may see whom.
 
-use super::Zone;
+use super::{Zone, carriers::not_allowed};
 use crate::{Effect, EntityId, Game, Outcome, refusal::within_limit};
 
 /// With these two, an entity's enter always fits in a snapshot part.
@@ -39,6 +39,9 @@ impl<G: Game> Zone<G> {
     /// sent a byte of it. Showing it again ends every reveal.
     pub fn set_hidden(&mut self, id: EntityId, hidden: bool) -> Outcome {
         self.require(id)?;
+        if hidden && self.scenery.carriers.contains_key(&id) {
+            return Err(not_allowed("a carrier cannot be hidden"));
+        }
         self.space.set_hidden(id, hidden);
         if let Some(player) = self.players.get(&id) {
             self.social.set_hidden(player.record, hidden);

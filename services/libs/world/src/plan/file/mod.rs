@@ -1,13 +1,17 @@
 //! Reads a world file's text, and reports every problem with its line and its fix.
 
+mod level;
+
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive, str::FromStr};
 
 use glam::Vec3;
 use serde::Deserialize;
 use toml::Spanned;
 
+use self::level::{AgentEntry, ObstacleEntry};
 use super::{
-    Instancing, PlanError, Problem, Spawn, SpawnArea, WorldConstants, WorldPlan, ZonePlan,
+    CollisionCheck, Instancing, PlanError, Problem, Spawn, SpawnArea, WorldConstants, WorldPlan,
+    ZonePlan,
 };
 use crate::space::MAX_ENTITIES;
 
@@ -40,6 +44,15 @@ struct ZoneEntry {
     #[serde(default)]
     spawn: Vec<SpawnEntry>,
     navmesh: Option<Spanned<String>>,
+    navmesh_scale: Option<Spanned<f32>>,
+    navmesh_axes: Option<Spanned<String>>,
+    collision: Option<Spanned<String>>,
+    collision_scale: Option<Spanned<f32>>,
+    collision_axes: Option<Spanned<String>>,
+    collision_check: Option<Spanned<CollisionCheck>>,
+    agent: Option<Spanned<AgentEntry>>,
+    #[serde(default)]
+    obstacle: Vec<ObstacleEntry>,
     #[serde(default)]
     link: Vec<LinkEntry>,
     #[serde(default)]
@@ -223,6 +236,7 @@ impl Validator {
         }
         let mut zone = ZonePlan {
             instancing: self.instancing(&entry),
+            level: self.level(&entry),
             name: name.clone(),
             start: entry.start,
             max_players: self.ranged("max_players", entry.max_players, 1..=20_000, 2000),
@@ -231,9 +245,7 @@ impl Validator {
             entrance: *entry.entrance.get_ref(),
             enforce_speed: entry.speed_check != Some(SpeedCheck::Log),
             spawns: Vec::new(),
-            navmesh: entry
-                .navmesh
-                .map(|name| (name.get_ref().clone(), self.line(name.span().start))),
+            entrance_line: self.line(entry.entrance.span().start),
             links: Vec::new(),
         };
         if !zone.min.cmplt(zone.max).all() {
@@ -241,11 +253,12 @@ impl Validator {
             return zone;
         }
         self.inside(&zone, "entrance", &entry.entrance);
+        zone.level.obstacles = self.obstacles(&zone, entry.obstacle);
         zone.spawns = entry.spawn.into_iter().map(|spawn| self.spawn(&zone, spawn)).collect();
         for LinkEntry { from, to, both_ways } in entry.link {
             self.inside(&zone, "from", &from);
             self.inside(&zone, "to", &to);
-            if zone.navmesh.is_none() {
+            if zone.level.navmesh.is_none() && zone.level.collision.is_none() {
                 self.report(
                     from.span().start,
                     "a link needs a navmesh; give the zone one, or remove the link",
@@ -274,7 +287,7 @@ impl Validator {
                 heading: self.ranged("heading", entry.heading, -360.0..=360.0, 0.0),
                 kind: entry.kind.into_inner(),
                 position: entry.at.into_inner(),
-                properties: entry.properties,
+                properties: entry.properties.into(),
             },
         }
     }

@@ -1,20 +1,21 @@
 //! `check`: reads the settings and the world as the services would, and lets the game populate each
 //! zone, without starting anything.
 
-use anyhow::Result;
-use clap::{ArgMatches, Command};
+mod places;
+mod trial;
+mod world;
+
+use anyhow::{Result, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use throng_persistence::store::DatabaseUrl;
 use throng_platform::{
     queue::QueueAddress,
     rpc::{self, PersistenceAddresses},
     secret::Secret,
-    settings::Reader,
 };
-use throng_world::{
-    Game,
-    engine::{Notice, SavePolicy, Settings, Simulation},
-};
+use throng_world::Game;
 
+use self::world::Findings;
 use super::{reader, with_settings};
 use crate::{
     database,
@@ -24,12 +25,15 @@ use crate::{
         ADVERTISE, ALL, BOTS, CLUSTER_SECRET, DATABASE, DRAIN, JITTER, LATENCY, METRICS_SECRET,
         PERSISTENCE, PLAINTEXT, REDIS,
     },
-    world_file::{self, WorldFile},
+    world_file,
 };
+
+const STRICT: &str = "strict";
 
 pub(super) fn command() -> Command {
     let command = Command::new("check")
-        .about("Check the settings, the world and its navmeshes, and name every problem");
+        .about("Check the settings, the world and its levels, and name every problem")
+        .arg(Arg::new(STRICT).long(STRICT).action(ArgAction::SetTrue).help("Fail on warnings too"));
     with_settings(command, ALL.iter().copied()).arg(process::stdin_arg())
 }
 
@@ -71,65 +75,17 @@ pub(super) fn run(game: impl Game, matches: &ArgMatches) -> Result<()> {
             ));
         }
     }
-    let summary = world_file::read_with_meshes(&mut reader, &game)
-        .map(|(world, meshes)| populate(&game, &world, &meshes, &mut reader));
-    println!("{}The settings and the world are sound.", reader.finish(summary)?);
-    Ok(())
-}
-
-/// Returns a line about each zone.
-fn populate(
-    game: &impl Game,
-    file: &WorldFile,
-    meshes: &world_file::Meshes,
-    reader: &mut Reader,
-) -> String {
-    let mut summary = String::new();
-    for zone in &file.plan.zones {
-        let (world, saves) = (file.plan.clone(), SavePolicy::default());
-        let mut world = Simulation::new(
-            game.clone(),
-            Settings {
-                world,
-                mesh: meshes.get(&zone.name).cloned(),
-                zone: zone.name.clone(),
-                epoch: 1,
-                seed: 1,
-                saves,
-                grace_ms: 0,
-                one_character_per_account: false,
-            },
-        );
-        world
-            .step(0)
-            .claims
-            .iter()
-            .for_each(|(request, _)| world.claimed(request, Default::default()));
-        for notice in world.take_notices() {
-            match notice {
-                Notice::SpawnFailed { line, refusal } => {
-                    reader.problem(format!("{}, line {line}: {refusal}", file.name))
-                }
-                Notice::RuleFailed { rule, refusal } => {
-                    reader.problem(format!("zone {}: the rule {rule}: {refusal}", zone.name))
-                }
-                _ => {}
-            }
-        }
-        summary += &format!(
-            "{}: {} entities, from {} to {}\n",
-            zone.name,
-            world.space().entity_count(),
-            zone.min,
-            zone.max
-        );
-        if let Some(mesh) = meshes.get(&zone.name) {
-            summary += &format!(
-                "  a navmesh of {} polygons in {} islands\n",
-                mesh.polygon_count(),
-                mesh.island_count()
-            );
-        }
+    let findings = world_file::read_with_levels(&mut reader, &game)
+        .map(|(world, levels)| world::examine(&game, &world, &levels, &mut reader));
+    let Findings { summary, warnings } = reader.finish(findings)?;
+    print!("{summary}");
+    warnings.iter().for_each(|warning| println!("warning: {warning}"));
+    if warnings.is_empty() {
+        println!("The settings and the world are sound.");
+    } else {
+        let verdict = "The world will start, but the warnings above look like mistakes.";
+        ensure!(!matches.get_flag(STRICT), verdict);
+        println!("{verdict}");
     }
-    summary
+    Ok(())
 }

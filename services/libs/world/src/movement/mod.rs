@@ -1,12 +1,15 @@
-//! Checks the trajectories that one player's client sends.
+//! What the zone remembers of one player's moves, and the check of their speed.
 //!
 //! Speed is checked against an allowance of distance that refills by the zone's clock, so moves
 //! that a network stall delivers together pass, and a client's own clock can gain it nothing.
 
+mod flight;
+
 use glam::{Vec3, Vec3Swizzles};
 use throng_proto::{Code, Motion, v1};
 
-use crate::plan::ZonePlan;
+pub(crate) use self::flight::{Flight, Step};
+use crate::{EntityId, level::Place};
 
 /// Speeds may be this much over their limit, for rounding and uneven frames.
 const LENIENCY: f32 = 1.1;
@@ -64,15 +67,48 @@ impl Default for Mobility {
     }
 }
 
-pub(crate) enum MoveVerdict {
-    /// Sent before the client heard of its last placement.
-    Stale,
-    Accepted {
-        motion: Motion,
-        start_ms: i64,
-        excused: Option<v1::Refusal>,
-    },
-    Refused(v1::Refusal),
+/// A client's move that has passed the engine's checks, in world coordinates.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ClientMove {
+    /// The move before it, or the last placement.
+    pub from: Motion,
+    pub to: Motion,
+    /// What the player rides from now on.
+    pub carrier: Option<EntityId>,
+}
+
+/// The last accepted move, or the placement since.
+#[derive(Clone, Copy)]
+pub(crate) struct LastMove {
+    pub place: Place,
+    /// Its time on the client's clock. A placement has none.
+    pub client_ms: Option<u32>,
+    /// These two are kept only where something is solid.
+    pub flight: Flight,
+    pub foothold: Place,
+}
+
+impl LastMove {
+    fn placed(place: Place) -> Self {
+        Self {
+            place,
+            client_ms: None,
+            flight: Flight::from_ground(place.motion.position.y),
+            foothold: place,
+        }
+    }
+}
+
+/// What a move may do beyond the player's mobility.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Leeway {
+    /// Steps, slopes and landings make a controller's velocity jump about. So on a level, one that is too
+    /// high is cut down, and only distances are refused.
+    pub is_on_level: bool,
+    /// How far it has slid down a steep slope, which is as far as it may run beyond its allowance.
+    pub slide_metres: f32,
+    pub is_swimming: bool,
 }
 
 /// The server's own delays of late, by which a player's allowance may be larger. Each counts for one
@@ -106,9 +142,9 @@ pub(crate) struct MoveChecker {
     /// What was allowed lately, each with the time until which it still passes.
     lingering: Vec<(Mobility, i64)>,
     created_ms: i64,
-    /// The last accepted move, and when it came.
-    anchor: Motion,
-    anchor_ms: i64,
+    pub last: LastMove,
+    /// When the last move came, or the placement went.
+    heard_ms: i64,
     run_metres: f32,
     rise_metres: f32,
     delays: Delays,
@@ -125,8 +161,8 @@ impl MoveChecker {
             mobility: Mobility::default(),
             lingering: Vec::new(),
             created_ms: now_ms,
-            anchor: at,
-            anchor_ms: now_ms,
+            last: LastMove::placed(at.into()),
+            heard_ms: now_ms,
             run_metres: SLACK_METRES,
             rise_metres: SLACK_METRES,
             delays: Delays::default(),
@@ -136,25 +172,16 @@ impl MoveChecker {
     }
 
     /// The server has put the player somewhere. Moves already under way will be ignored.
-    pub(crate) fn place(&mut self, at: Motion, now_ms: i64) {
+    pub(crate) fn place(&mut self, at: Place, now_ms: i64) {
         self.refill(now_ms);
         self.placement = self.placement.wrapping_add(1);
-        (self.anchor, self.clock_offset_ms) = (at, None);
-    }
-
-    /// Where a refused move sends the player back to. A floor that was only claimed is no gain.
-    pub(crate) fn last_good_place(&self) -> Motion {
-        let Motion { position, floor, heading, .. } = self.anchor;
-        Motion::at(
-            position.with_y(floor.map_or(position.y, |floor| floor.min(position.y))),
-            heading,
-        )
+        (self.last, self.clock_offset_ms) = (LastMove::placed(at), None);
     }
 
     /// A new connection goes on from where the body has coasted to, and pays for that distance.
     pub(crate) fn charge_coasting(&mut self, to: Vec3, now_ms: i64) {
         self.refill(now_ms);
-        let step = to - self.anchor.position;
+        let step = to - self.last.place.motion.position;
         self.run_metres -= step.xz().length();
         self.rise_metres -= step.y.max(0.0);
     }
@@ -188,47 +215,29 @@ impl MoveChecker {
     }
 
     pub(crate) fn is_silent(&self, now_ms: i64) -> bool {
-        now_ms - self.anchor_ms > SILENCE_MS
+        now_ms - self.heard_ms > SILENCE_MS
     }
 
-    pub(crate) fn check(
-        &mut self,
-        input: &v1::Move,
-        now_ms: i64,
-        zone: &ZonePlan,
-        gravity: f32,
-    ) -> MoveVerdict {
-        if input.placement != self.placement {
-            return MoveVerdict::Stale;
-        }
-        let mut motion = Motion::at(input.position.unwrap_or_default().into(), input.heading);
-        motion.velocity = input.velocity.unwrap_or_default().into();
-        (motion.pose, motion.floor) = (input.pose, input.floor);
-        if let Err(refusal) = check_sense(&motion, zone, gravity) {
-            return MoveVerdict::Refused(refusal);
-        }
-        motion.heading = Motion::turn(0.0, motion.heading);
+    /// Whether the client has moved since the server last placed the player.
+    pub(crate) fn has_moved(&self) -> bool {
+        self.last.client_ms.is_some()
+    }
+
+    /// Brings the allowance up to a move's arrival, and returns the time since the last.
+    pub(crate) fn note_arrival(&mut self, now_ms: i64) -> i64 {
+        let gap_ms = now_ms - self.heard_ms;
         self.refill(now_ms);
-        let excused = match self.spend(&motion, now_ms) {
-            Err(refusal) if zone.enforce_speed => return MoveVerdict::Refused(refusal),
-            spent => spent.err(),
-        };
-        self.anchor = motion;
-        MoveVerdict::Accepted {
-            motion,
-            start_ms: now_ms - self.age_ms(input.time_ms, now_ms),
-            excused,
-        }
+        gap_ms
     }
 
-    fn allowed(&self, now_ms: i64) -> Mobility {
+    pub(crate) fn allowed(&self, now_ms: i64) -> Mobility {
         let lingering = self.lingering.iter().filter(|(_, until_ms)| now_ms < *until_ms);
         lingering.fold(self.mobility, |most, (mobility, _)| most.or(*mobility))
     }
 
     fn refill(&mut self, now_ms: i64) {
         let Mobility { speed, jump_speed, .. } = self.allowed(now_ms);
-        let elapsed_ms = now_ms - std::mem::replace(&mut self.anchor_ms, now_ms)
+        let elapsed_ms = now_ms - std::mem::replace(&mut self.heard_ms, now_ms)
             + std::mem::take(&mut self.skipped_ms);
         let kept_ms = GRACE_MS + self.delays.total_ms(now_ms);
         let refill = |metres: &mut f32, speed: f32| {
@@ -240,18 +249,37 @@ impl MoveChecker {
         refill(&mut self.rise_metres, speed.max(jump_speed));
     }
 
-    fn spend(&mut self, motion: &Motion, now_ms: i64) -> Result<(), v1::Refusal> {
+    /// Whether a move needs no leeway along the ground.
+    pub(crate) fn is_within_run(&self, from: Vec3, to: Vec3) -> bool {
+        (to - from).xz().length() <= self.run_metres
+    }
+
+    pub(crate) fn spend(
+        &mut self,
+        from: Vec3,
+        motion: &mut Motion,
+        leeway: Leeway,
+        now_ms: i64,
+    ) -> Result<(), v1::Refusal> {
         let allowed = self.allowed(now_ms);
-        let step = motion.position - self.anchor.position;
-        let (run, rise) = (step.xz().length(), step.y.max(0.0));
-        let (speed, upward) = (motion.velocity.xz().length(), motion.velocity.y);
+        let step = motion.position - from;
+        if leeway.is_on_level {
+            let along = motion.velocity.with_y(0.0).clamp_length_max(allowed.speed);
+            motion.velocity = along.with_y(motion.velocity.y);
+        }
+        let (run, rise) = ((step.xz().length() - leeway.slide_metres).max(0.0), step.y.max(0.0));
+        let speed = motion.velocity.xz().length();
         // On foot, only a slope takes a player up or down, and no faster than twice the run.
         let vertical_limit = match motion.floor {
-            Some(_) if upward < 0.0 => MAX_FALL_SPEED,
+            Some(_) if motion.velocity.y < 0.0 => MAX_FALL_SPEED,
             Some(_) => allowed.jump_speed,
-            None if allowed.flying => allowed.speed,
+            None if allowed.flying || leeway.is_swimming => allowed.speed,
             None => allowed.speed.min(2.0 * speed),
         };
+        if leeway.is_on_level {
+            motion.velocity.y = motion.velocity.y.clamp(-vertical_limit, vertical_limit);
+        }
+        let upward = motion.velocity.y;
         let excess = if speed > allowed.speed * LENIENCY {
             format!("a speed of {speed:.1} m/s, where {:.1} is allowed", allowed.speed)
         } else if upward.abs() > vertical_limit * LENIENCY {
@@ -269,9 +297,17 @@ impl MoveChecker {
         Err(Code::MOVE_TOO_FAST.because(excess))
     }
 
+    /// When a move was made, on the zone's clock, as far as a stalled line can explain its delay.
+    pub(crate) fn made_ms(&self, client_ms: u32, now_ms: i64) -> i64 {
+        let offset = (now_ms as u32).wrapping_sub(client_ms);
+        now_ms
+            - i64::from(offset.wrapping_sub(self.clock_offset_ms.unwrap_or(offset)) as i32)
+                .clamp(0, GRACE_MS)
+    }
+
     /// How much later than the quickest moves this one came. Starting it that much earlier takes
     /// network jitter, and the wait for the tick, out of the player's path.
-    fn age_ms(&mut self, client_ms: u32, now_ms: i64) -> i64 {
+    pub(crate) fn age_ms(&mut self, client_ms: u32, now_ms: i64) -> i64 {
         let offset = (now_ms as u32).wrapping_sub(client_ms);
         let least = self.clock_offset_ms.unwrap_or(offset);
         let age = (offset.wrapping_sub(least) as i32).clamp(0, MAX_BACKDATING_MS);
@@ -285,7 +321,7 @@ impl MoveChecker {
 /// The checks that hold even where speed is only logged.
 pub(crate) fn check_sense(
     motion: &Motion,
-    zone: &ZonePlan,
+    (min, max): (Vec3, Vec3),
     gravity: f32,
 ) -> Result<(), v1::Refusal> {
     if !motion.is_finite() {
@@ -293,18 +329,25 @@ pub(crate) fn check_sense(
     }
     let Motion { position, velocity, .. } = *motion;
     let landing = position.with_y(motion.floor.unwrap_or(position.y));
-    if let Some(outside) = [position, landing].into_iter().find(|point| !zone.contains(*point)) {
-        let detail = format!("{outside} is not between {} and {}", zone.min, zone.max);
-        return Err(Code::MOVE_OUT_OF_BOUNDS.because(detail));
+    if let Some(outside) =
+        [position, landing].into_iter().find(|point| point.clamp(min, max) != *point)
+    {
+        return Err(
+            Code::MOVE_OUT_OF_BOUNDS.because(format!("{outside} is not between {min} and {max}"))
+        );
     }
     if velocity.abs().cmpgt(Vec3::splat(MAX_FALL_SPEED)).any() {
         return Err(
             Code::MOVE_TOO_FAST.because(format!("nothing moves at over {MAX_FALL_SPEED} m/s"))
         );
     }
-    let peak = position.y + velocity.y.max(0.0).powi(2) / (2.0 * gravity);
-    if landing.y > peak + Motion::POSITION_TOLERANCE {
+    if landing.y > peak(motion, gravity) + Motion::POSITION_TOLERANCE {
         return Err(Code::MOVE_TOO_FAST.because("the arc never reaches its floor"));
     }
     Ok(())
+}
+
+/// The greatest height that an arc is still to have.
+pub(crate) fn peak(motion: &Motion, gravity: f32) -> f32 {
+    motion.position.y + motion.velocity.y.max(0.0).powi(2) / (2.0 * gravity)
 }
