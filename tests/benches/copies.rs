@@ -39,6 +39,7 @@ async fn play(deployment: &Deployment, seconds: u64) -> u64 {
         .expect("the load test runs");
     assert!(report.is_correct(), "{report}");
     report.timings_ms.iter().for_each(|(name, spread)| println!("  {name}: {spread}"));
+    println!("  refusals: {:?}", report.refusals);
     eventually("every copy's end", async || {
         (deployment.gm("instances").await["count"] == 0).then_some(())
     })

@@ -19,9 +19,7 @@ use throng_platform::{
     process::{unix_us, uptime_ms},
     telemetry,
 };
-use throng_proto::v1::{
-    SessionInput, ZoneFigures, ZoneNews, ZoneOrder, ZoneReport, session_input::Kind,
-};
+use throng_proto::v1::{SessionInput, ZoneFigures, ZoneOrder, ZoneReport, session_input::Kind};
 use throng_world::{
     Game,
     engine::{Commit, Contact, FreePlaces, LinkId, Output, Simulation, TickPhase},
@@ -31,7 +29,7 @@ use tracing::info_span;
 
 use crate::{
     caller::{Caller, Calls},
-    inbox::{Event, Events, ResponseSender},
+    inbox::{Event, Events, Prompt, ResponseSender},
     metrics::{ZoneMetrics, ZoneSeries},
     notices,
     pathfinder::{Pathfinder, Searches},
@@ -86,17 +84,44 @@ impl<G: Game> Actor for ZoneActor<G> {
     }
 }
 
-/// News of parcels is not left for the tick, so that the tick finds them fetched.
-impl<G: Game> StreamHandler<ZoneNews> for ZoneActor<G> {
-    fn handle(&mut self, news: ZoneNews, _: &mut Context<Self>) {
-        self.simulation.hear_of_parcels(&news);
-        if let Some(fetch) = self.simulation.take_fetch() {
-            self.caller.do_send(Calls { calls: vec![fetch], ..Calls::default() });
-        }
+impl<G: Game> StreamHandler<Prompt> for ZoneActor<G> {
+    fn handle(&mut self, prompt: Prompt, context: &mut Context<Self>) {
+        let started = Instant::now();
+        self.guarded(context, |zone| {
+            zone.take_prompt(prompt);
+            None
+        });
+        self.timer.add_to_next_tick(TickPhase::Saving, started.elapsed());
     }
 }
 
 impl<G: Game> ZoneActor<G> {
+    /// Rules that run here run as if at the start of the coming tick.
+    fn take_prompt(&mut self, prompt: Prompt) {
+        let is_idle = self.inbox.is_none();
+        match prompt {
+            Prompt::ParcelNews(news) => self.simulation.hear_of_parcels(&news),
+            // The ticks that an idle zone has put off must run before any rule. Its inbox is empty.
+            Prompt::Fetched(call, reply) if is_idle => {
+                drop(self.requests.inbox.try_send(Event::Replied(call, reply)))
+            }
+            Prompt::Committed { refused } if is_idle => {
+                drop(self.requests.inbox.try_send(Event::Committed { refused }))
+            }
+            Prompt::Fetched(call, reply) => {
+                self.simulation.move_on();
+                self.simulation.replied(&call, reply);
+            }
+            Prompt::Committed { refused } => {
+                self.simulation.move_on();
+                self.simulation.committed(&refused);
+            }
+        }
+        let commit = self.simulation.take_commit();
+        let calls = Vec::from_iter(self.simulation.take_fetch());
+        self.send(Output { commit, calls, ..Output::default() });
+    }
+
     fn run_tick(&mut self, context: &mut Context<Self>) {
         let skipped = self.schedule.skip_if_behind(Instant::now());
         if skipped > 0 {

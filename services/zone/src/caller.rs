@@ -17,7 +17,7 @@ use throng_world::engine::Commit;
 use tonic::{Code, Response, Status};
 use tracing::{Instrument, Span, info_span};
 
-use crate::inbox::{Event, Inbox};
+use crate::inbox::{Answers, Event};
 
 pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 const SERVE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -25,7 +25,7 @@ const SERVE_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) struct Caller {
     pub lease: Lease,
     pub persistence: Persistence,
-    pub inbox: Inbox,
+    pub answers: Answers,
 }
 
 /// One tick's worth. The zone bounds them: it has one call of each kind under way, but one claim
@@ -122,21 +122,21 @@ impl Caller {
         requests: PartyRequests,
         event: fn(Option<PartyNews>) -> Event,
     ) -> impl Future<Output = ()> + use<> {
-        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
+        let (persistence, answers) = (self.persistence.clone(), self.answers.clone());
         async move {
             let news = persistence
                 .call(CALL_TIMEOUT, &requests, PersistenceClient::exchange_parties)
                 .await;
-            inbox.send(event(news.ok())).await.ok();
+            answers.send(event(news.ok())).await;
         }
     }
 
     fn serve(&self, call: ZoneCall) -> impl Future<Output = ()> + use<> {
-        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
+        let (persistence, answers) = (self.persistence.clone(), self.answers.clone());
         let call = ZoneCall { lease: Some(self.lease.clone()), ..call };
         async move {
             let reply = persistence.call(SERVE_TIMEOUT, &call, PersistenceClient::serve).await;
-            inbox.send(Event::Replied(Box::new(call), reply.ok())).await.ok();
+            answers.send(Event::Replied(Box::new(call), reply.ok())).await;
         }
     }
 
@@ -148,7 +148,7 @@ impl Caller {
         call: F,
         event: fn(In, Out) -> Event,
     ) -> impl Future<Output = ()> + use<In, Out, F> {
-        let (persistence, inbox) = (self.persistence.clone(), self.inbox.clone());
+        let (persistence, answers) = (self.persistence.clone(), self.answers.clone());
         let backoff = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(50))
             .with_max_delay(Duration::from_millis(500));
@@ -167,7 +167,7 @@ impl Caller {
                     }
                 });
             if let Ok(reply) = retrying.await {
-                inbox.send(event(request, reply)).await.ok();
+                answers.send(event(request, reply)).await;
             }
         }
         .instrument(span)

@@ -3,7 +3,7 @@
 
 use throng_proto::v1::{
     ClaimReply, ClaimRequest, PartyNews, TickBatch, Truth, Uplink, ZoneCall, ZoneNews, ZoneOrder,
-    ZoneReply, ZoneReport,
+    ZoneReply, ZoneReport, zone_call,
 };
 use throng_world::engine::LinkId;
 use tokio::sync::{mpsc, oneshot};
@@ -54,6 +54,37 @@ impl Events {
             None => 0,
         };
         event
+    }
+}
+
+/// What a zone takes between its ticks, since each wait for a tick would hold a parcel up.
+pub(crate) enum Prompt {
+    ParcelNews(Box<ZoneNews>),
+    Fetched(Box<ZoneCall>, Option<ZoneReply>),
+    Committed { refused: Vec<u32> },
+}
+
+/// Where the answers to a zone's or a shard's calls go.
+#[derive(Clone)]
+pub(crate) struct Answers {
+    pub inbox: Inbox,
+    /// A shard has no ticks, and so none of these.
+    pub prompts: Option<mpsc::Sender<Prompt>>,
+}
+
+impl Answers {
+    pub(crate) async fn send(&self, event: Event) {
+        match (&self.prompts, event) {
+            (Some(prompts), Event::Committed { refused }) => {
+                drop(prompts.send(Prompt::Committed { refused }).await)
+            }
+            (Some(prompts), Event::Replied(call, reply))
+                if matches!(call.kind, Some(zone_call::Kind::Fetch(_))) =>
+            {
+                drop(prompts.send(Prompt::Fetched(call, reply)).await)
+            }
+            (_, event) => drop(self.inbox.send(event).await),
+        }
     }
 }
 

@@ -27,7 +27,7 @@ use crate::{
     Config,
     actor::{Load, ZoneActor},
     caller::{Caller, HangUp},
-    inbox::{self, Event, Events, Inbox},
+    inbox::{self, Answers, Event, Events, Inbox, Prompt},
     metrics::{Share, ZoneMetrics, ZoneSeries},
     pathfinder::Pathfinder,
     requests::RequestRunner,
@@ -45,7 +45,7 @@ const FIXED_ZONE_WEIGHT: u32 = 50;
 /// Copies tick at this many moments within a tick, so that one waking of a thread serves several.
 const COPY_PHASES: u32 = 5;
 /// Past it, news of parcels waits for the tick.
-const WAITING_PARCEL_NEWS: usize = 256;
+const WAITING_PROMPTS: usize = 256;
 
 /// What all of a replica's zones are started with.
 pub(crate) struct Launcher<G> {
@@ -74,20 +74,16 @@ pub(crate) struct ZoneHandle {
     /// Makes the zone save and release everything, and then end.
     pub close: CancellationToken,
     /// A shard has none.
-    parcel_news: Option<mpsc::Sender<ZoneNews>>,
+    prompts: Option<mpsc::Sender<Prompt>>,
 }
 
 impl ZoneHandle {
     /// News that finds no room is dropped.
     pub(crate) fn push(&self, news: ZoneNews) {
-        let for_tick = match &self.parcel_news {
-            Some(at_once) if news.must_fetch => {
-                at_once.try_send(news).err().map(|full| full.into_inner())
-            }
-            _ => Some(news),
-        };
-        if let Some(news) = for_tick {
-            self.inbox.try_send(Event::Pushed(Box::new(news))).ok();
+        let prompts = self.prompts.as_ref().filter(|_| news.must_fetch);
+        match prompts.and_then(|prompts| prompts.try_reserve().ok()) {
+            Some(room) => room.send(Prompt::ParcelNews(Box::new(news))),
+            None => drop(self.inbox.try_send(Event::Pushed(Box::new(news)))),
         }
     }
 }
@@ -104,24 +100,27 @@ impl<G: Game> Launcher<G> {
     /// The future ends when the zone or shard has, and a zone's saver has made its last try.
     pub(crate) fn launch(&self, lease: Lease) -> (ZoneHandle, LocalBoxFuture<'static, Ending>) {
         let (inbox, events) = inbox::open();
+        let is_shard = zone_name::is_shard(&lease.zone);
+        let (prompts, waiting_prompts) = mpsc::channel(WAITING_PROMPTS);
+        let prompts = (!is_shard).then_some(prompts);
         let caller = Caller {
             lease: lease.clone(),
             persistence: self.config.persistence.clone(),
-            inbox: inbox.clone(),
+            answers: Answers { inbox: inbox.clone(), prompts: prompts.clone() },
         };
         let caller = Caller::start_in_arbiter(&self.io, |_| caller);
         let (ended, mut ending) = oneshot::channel();
-        let mut handle = ZoneHandle {
+        let handle = ZoneHandle {
             inbox: inbox.clone(),
             load: Arc::default(),
             close: CancellationToken::new(),
-            parcel_news: None,
+            prompts,
         };
         let parts = Parts { lease, events, caller: caller.clone(), ended };
-        let (seat, saver) = if zone_name::is_shard(&parts.lease.zone) {
+        let (seat, saver) = if is_shard {
             (self.start_shard(parts), None)
         } else {
-            let (seat, saver) = self.start_zone(parts, &mut handle);
+            let (seat, saver) = self.start_zone(parts, waiting_prompts, &handle);
             (seat, Some(saver))
         };
         let close = handle.close.clone();
@@ -166,7 +165,8 @@ impl<G: Game> Launcher<G> {
     fn start_zone(
         &self,
         Parts { lease, events, caller, ended }: Parts,
-        handle: &mut ZoneHandle,
+        prompts: mpsc::Receiver<Prompt>,
+        handle: &ZoneHandle,
     ) -> (Seat, Addr<Saver>) {
         let (inbox, series) = (&handle.inbox, ZoneSeries::new(&lease.zone, &self.metrics));
         let saver = Saver::new(lease.zone.clone(), self.sink.clone(), series.unsent_saves());
@@ -230,10 +230,8 @@ impl<G: Game> Launcher<G> {
             metrics: self.metrics.clone(),
             ended: Some(ended),
         };
-        let (parcel_news, news) = mpsc::channel(WAITING_PARCEL_NEWS);
-        handle.parcel_news = Some(parcel_news);
         ZoneActor::start_in_arbiter(&seat.arbiter, |context| {
-            context.add_stream(ReceiverStream::new(news));
+            context.add_stream(ReceiverStream::new(prompts));
             actor
         });
         (seat, saver)

@@ -21,9 +21,10 @@ pub(crate) struct TickTimer {
     zone: String,
     budget: Duration,
     profiler: Profiler,
-    started: Instant,
     last_lap: Instant,
     phases: [Duration; TickPhase::ALL.len()],
+    /// What has been done since the last tick, which counts as part of the next.
+    between_ticks: [Duration; TickPhase::ALL.len()],
     /// The last second's ticks.
     recent: VecDeque<Duration>,
     /// The share of time spent in ticks, smoothed.
@@ -32,24 +33,26 @@ pub(crate) struct TickTimer {
 
 impl TickTimer {
     pub(crate) fn new(zone: &str, budget: Duration, profiler: Profiler) -> Self {
-        let now = Instant::now();
         Self {
             zone: zone.to_owned(),
             budget,
             profiler,
-            started: now,
-            last_lap: now,
+            last_lap: Instant::now(),
             phases: Default::default(),
+            between_ticks: Default::default(),
             recent: VecDeque::new(),
             busy: 0.0,
         }
     }
 
     pub(crate) fn start(&mut self) -> Instant {
-        self.phases = Default::default();
-        self.started = Instant::now();
-        self.last_lap = self.started;
-        self.started
+        self.phases = std::mem::take(&mut self.between_ticks);
+        self.last_lap = Instant::now();
+        self.last_lap
+    }
+
+    pub(crate) fn add_to_next_tick(&mut self, phase: TickPhase, time: Duration) {
+        self.between_ticks[phase as usize] += time;
     }
 
     /// The time since the last lap went on `phase`.
@@ -60,7 +63,7 @@ impl TickTimer {
 
     /// Returns how long the tick took, up to its last lap.
     pub(crate) fn finish(&mut self, tick: u32, players: usize) -> Duration {
-        let took = self.last_lap - self.started;
+        let took: Duration = self.phases.iter().sum();
         // Capped, so that one stall of the machine is not taken for load.
         let share = took.div_duration_f32(self.budget).min(1.0);
         self.busy += (share - self.busy) * self.budget.div_duration_f32(BUSY_SMOOTHED_OVER);

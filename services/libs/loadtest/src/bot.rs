@@ -108,6 +108,7 @@ pub struct Player {
     pub(crate) motion: Motion,
     pub(crate) rng: fastrand::Rng,
     pub(crate) started: Instant,
+    pub(crate) last_arrival: Option<Instant>,
     pub(crate) measuring: bool,
     pub(crate) counts: BTreeMap<String, u64>,
     pub(crate) timings: BTreeMap<String, Samples>,
@@ -157,6 +158,12 @@ impl Player {
     /// The time since the run began. It is the same for all bots.
     pub fn now(&self) -> Duration {
         self.started.elapsed()
+    }
+
+    /// When the newest tick came, on the clock of [`Player::now`]. A bot looks only once a frame, so this is
+    /// nearer to when it was told of the events that it is handling.
+    pub fn last_heard(&self) -> Duration {
+        self.last_arrival.map_or(Duration::ZERO, |arrived| arrived - self.started)
     }
 
     /// A number from 0 up to, but not including, 1.

@@ -113,9 +113,8 @@ pub(crate) struct Driver {
     tally: Tally,
     second: BotSecond,
     observer: Observer,
-    /// The zone and epoch of the last tick, and when it came.
+    /// The zone and epoch of the last tick.
     place: (String, u64),
-    last_arrival: Option<Instant>,
     /// The player's entity, once it is known in that zone and epoch.
     body: Option<u32>,
     moved: Instant,
@@ -161,6 +160,7 @@ impl Driver {
             motion: Motion::default(),
             rng: fastrand::Rng::with_seed(index as u64),
             started: run.started,
+            last_arrival: None,
             measuring: false,
             counts: BTreeMap::new(),
             timings: BTreeMap::new(),
@@ -178,7 +178,6 @@ impl Driver {
             second: BotSecond::default(),
             observer,
             place,
-            last_arrival: None,
             body: None,
             moved,
             was_ready: false,
@@ -228,7 +227,7 @@ impl Driver {
 
     /// Returns why the connection ended, if it has.
     fn receive(&mut self, sees: bool) -> Option<Error> {
-        let Self { run, player, tally, second, place, last_arrival, body, .. } = self;
+        let Self { run, player, tally, second, place, body, .. } = self;
         let (tick_ms, gravity) =
             (player.client.session().tick_ms(), player.client.session().gravity());
         let (bytes_before, measuring) = (player.client.received_bytes(), player.measuring);
@@ -237,7 +236,7 @@ impl Driver {
             if !same_place {
                 (*place, *body) = ((arrival.zone.to_owned(), arrival.epoch), None);
             }
-            let previous = last_arrival.replace(arrived);
+            let previous = player.last_arrival.replace(arrived);
             let age = Duration::from_micros(run.unix_us(arrived).saturating_sub(arrival.unix_us));
             if measuring {
                 second.update_ages.push(age);

@@ -94,7 +94,7 @@ impl<P> Merchant<P> {
                     player.count("withdrawals");
                     if let Some(since) = self.withdrawing_since.take_if(|_| goods.items.is_empty())
                     {
-                        player.time("withdrawal", player.now() - since);
+                        player.time("withdrawal", player.last_heard().saturating_sub(since));
                     }
                 }
                 Ok(Cause::Collected) => player.count("letters"),

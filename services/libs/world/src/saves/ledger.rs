@@ -339,6 +339,15 @@ impl Ledger {
         saves
     }
 
+    /// Call it once a tick.
+    pub(crate) fn add_checkpoints(&mut self, tick: u32) {
+        let step = self.constants.ticks(CHECKPOINT_STEP_MS);
+        if self.policy.enabled && tick.is_multiple_of(step) {
+            let due = self.round(tick / step).clone();
+            self.checkpoints.extend(due);
+        }
+    }
+
     /// The next commit, if none is in flight and something waits.
     pub(crate) fn take_commit(
         &mut self,
@@ -346,11 +355,6 @@ impl Ledger {
         unix_ms: u64,
         snapshot: &impl Fn(EntityId) -> EncodedBody,
     ) -> Option<Commit> {
-        let step = self.constants.ticks(CHECKPOINT_STEP_MS);
-        if self.policy.enabled && tick.is_multiple_of(step) {
-            let due = self.round(tick / step).clone();
-            self.checkpoints.extend(due);
-        }
         if self.in_flight.is_some() || (self.waiting.is_empty() && self.checkpoints.is_empty()) {
             return None;
         }

@@ -9,7 +9,7 @@ use super::{Notice, Phase, Simulation, occupants::Stage};
 use crate::{
     EntityId, Game, RecordId, Zone,
     level::Places,
-    saves::{NextZone, RecordState, write_body},
+    saves::{Commit, EncodedBody, Ledger, NextZone, RecordState, write_body},
     zone::{Departure, Entity},
 };
 
@@ -90,20 +90,38 @@ impl<G: Game> Simulation<G> {
                 self.output.claims.push((request, self.login_traces(records)));
             }
         }
-        let Zone { ledger, space, entities, plan, scenery, players, world, unix_ms, .. } =
-            &mut self.zone;
-        let places = Places { space, plan, scenery, players, gravity: world.constants.gravity };
-        let snapshot = |id: EntityId| {
-            let kind = space.kind(id).expect("a live record has an entity");
-            let place = places.saved(id);
-            let Entity { data, last_transfer, .. } = &entities[&id];
-            write_body(&self.game, kind, place, data, *last_transfer)
-        };
-        // A record created while the pages are still coming could be on one of them, and load twice.
+        let (tick, unix_ms) = (self.zone.space.tick(), self.zone.unix_ms);
         if self.phase != Phase::Loading {
-            self.output.commit = ledger.take_commit(space.tick(), *unix_ms, &snapshot);
+            self.zone.ledger.add_checkpoints(tick);
         }
-        self.output.queued = ledger.take_queued(space.tick(), *unix_ms, &snapshot);
+        self.output.commit = self.take_commit();
+        let (ledger, snapshot) = self.ledger_with_snapshots();
+        let queued = ledger.take_queued(tick, unix_ms, &snapshot);
+        drop(snapshot);
+        self.output.queued = queued;
+    }
+
+    /// The next commit. It is part of each tick's output, but can be taken between ticks too.
+    pub fn take_commit(&mut self) -> Option<Commit> {
+        // A record created while the pages are still coming could be on one of them, and load twice.
+        if self.phase == Phase::Loading {
+            return None;
+        }
+        let (tick, unix_ms) = (self.zone.space.tick(), self.zone.unix_ms);
+        let (ledger, snapshot) = self.ledger_with_snapshots();
+        ledger.take_commit(tick, unix_ms, &snapshot)
+    }
+
+    fn ledger_with_snapshots(&mut self) -> (&mut Ledger, impl Fn(EntityId) -> EncodedBody) {
+        let Zone { ledger, space, entities, plan, scenery, players, world, .. } = &mut self.zone;
+        let places = Places { space, plan, scenery, players, gravity: world.constants.gravity };
+        let (game, entities) = (&self.game, &*entities);
+        let snapshot = move |id: EntityId| {
+            let kind = places.space.kind(id).expect("a live record has an entity");
+            let Entity { data, last_transfer, .. } = &entities[&id];
+            write_body(game, kind, places.saved(id), data, *last_transfer)
+        };
+        (ledger, snapshot)
     }
 
     pub(super) fn depart(&mut self, player: EntityId, departure: Departure) {
