@@ -12,8 +12,10 @@ pub const ROLES: &str = "roles";
 pub const TOPICS: &str = "topics";
 /// Riders' trajectories and placements are relative to their carrier.
 pub const CARRIERS: &str = "carriers";
+/// The shared lane's trajectories and enters may be packed.
+pub const PACKED: &str = "packed";
 
-pub const OF_CLIENTS: [&str; 6] = [QUEUE, SUMMARIES, LEAVING, ROLES, TOPICS, CARRIERS];
+pub const OF_CLIENTS: [&str; 7] = [QUEUE, SUMMARIES, LEAVING, ROLES, TOPICS, CARRIERS, PACKED];
 
 /// What a client may send, if the welcome names it.
 pub const OF_SERVER: [&str; 8] =

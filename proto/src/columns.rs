@@ -53,6 +53,12 @@ fn column<Row>(field: u8, rows: &[Row], out: &mut Vec<u8>, mut value: impl FnMut
     nested(field, out, |out| rows.iter().for_each(|row| encode_varint(value(row).into(), out)));
 }
 
+/// Appends one value of `packed` to an encoded block. `write` appends the value itself.
+#[inline]
+pub fn encode_packed(block: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    nested(7, block, write);
+}
+
 /// Writes a length-delimited field. Most lengths take the one byte that is left for them.
 #[inline]
 fn nested(field: u8, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
@@ -72,7 +78,7 @@ fn nested(field: u8, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
 }
 
 #[inline]
-fn zigzag(value: i32) -> u32 {
+pub(crate) fn zigzag(value: i32) -> u32 {
     ((value << 1) ^ (value >> 31)).cast_unsigned()
 }
 

@@ -9,13 +9,15 @@ pub struct Format(pub u32);
 impl Format {
     pub const PLAIN: Self = Self(0);
     pub const CARRIERS: Self = Self(1);
+    pub const PACKED: Self = Self(2);
 
     pub fn of(capabilities: &[String]) -> Self {
-        if capabilities.iter().any(|name| name == capability::CARRIERS) {
-            Self::CARRIERS
-        } else {
-            Self::PLAIN
-        }
+        let bit = |name: &String| match name.as_str() {
+            capability::CARRIERS => Self::CARRIERS.0,
+            capability::PACKED => Self::PACKED.0,
+            _ => 0,
+        };
+        Self(capabilities.iter().map(bit).fold(0, |bits, bit| bits | bit))
     }
 
     pub fn has(self, other: Self) -> bool {
@@ -38,6 +40,8 @@ impl Audience {
     pub const ALL: Self = Self { needs: Format::PLAIN, lacks: Format::PLAIN };
     pub const WITH_CARRIERS: Self = Self { needs: Format::CARRIERS, ..Self::ALL };
     pub const WITHOUT_CARRIERS: Self = Self { lacks: Format::CARRIERS, ..Self::ALL };
+    pub const PACKED: Self = Self { needs: Format::PACKED, ..Self::ALL };
+    pub const UNPACKED: Self = Self { lacks: Format::PACKED, ..Self::ALL };
 }
 
 impl Group {

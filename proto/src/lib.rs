@@ -13,6 +13,7 @@ mod extended;
 mod format;
 mod grid;
 mod motion;
+pub mod packed;
 pub mod raw;
 pub mod splice;
 mod vector;
@@ -22,10 +23,10 @@ pub use address::{check_key, kind_of_key};
 pub use channel::Channel;
 pub use claims::Claims;
 pub use code::Code;
-pub use columns::{RaggedColumns, encode_trajectories};
+pub use columns::{RaggedColumns, encode_packed, encode_trajectories};
 pub use format::{Audience, Format};
 pub use grid::{Cell, CommonSight, View};
-pub use motion::Motion;
+pub use motion::{Motion, Tolerance};
 
 /// The generated messages and services.
 #[allow(clippy::all, unreachable_pub)]

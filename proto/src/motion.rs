@@ -18,6 +18,19 @@ pub struct Motion {
     pub floor: Option<f32>,
 }
 
+/// How far off a prediction may be before it is replaced.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tolerance {
+    pub metres: f32,
+    pub degrees: f32,
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self { metres: Motion::POSITION_TOLERANCE, degrees: Motion::HEADING_TOLERANCE }
+    }
+}
+
 impl Motion {
     /// A prediction is replaced when it is further off than this, in metres.
     #[doc(hidden)]
@@ -99,11 +112,17 @@ impl Motion {
     #[inline]
     #[doc(hidden)]
     pub fn strays_from(&self, actual: &Self) -> bool {
-        self.position.distance_squared(actual.position) > Self::POSITION_TOLERANCE.powi(2)
+        self.strays_beyond(Tolerance::default(), actual)
+    }
+
+    #[inline]
+    #[doc(hidden)]
+    pub fn strays_beyond(&self, tolerance: Tolerance, actual: &Self) -> bool {
+        self.position.distance_squared(actual.position) > tolerance.metres.powi(2)
             || self.pose != actual.pose
             || self.floor.is_some() != actual.floor.is_some()
-            || ((self.heading - actual.heading).abs() > Self::HEADING_TOLERANCE
-                && Self::turn(self.heading, actual.heading).abs() > Self::HEADING_TOLERANCE)
+            || ((self.heading - actual.heading).abs() > tolerance.degrees
+                && Self::turn(self.heading, actual.heading).abs() > tolerance.degrees)
             || (actual.is_still()
                 && !(self.is_still() && centimetres(self.position) == centimetres(actual.position)))
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::BufMut;
 use rustc_hash::FxHashSet;
-use throng_tests::workload::{Bodies, Workload};
+use throng_tests::workload::{Bodies, Case};
 
 const VIEW_METRES: f32 = 100.0;
 
@@ -18,10 +18,10 @@ pub(crate) struct AllPairs {
 }
 
 impl AllPairs {
-    pub(crate) fn new(workload: Workload, players: usize) -> Self {
+    pub(crate) fn new(case: &Case) -> Self {
         let mut baseline = Self {
-            bodies: Bodies::new(workload, players),
-            known: vec![FxHashSet::default(); players],
+            bodies: Bodies::new(case),
+            known: vec![FxHashSet::default(); case.players],
             next: FxHashSet::default(),
             packet: Vec::new(),
         };

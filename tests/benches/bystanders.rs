@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use throng_tests::workload::Workload;
+
 use crate::whole_tick::Crowd;
 
 const PLAYERS: usize = 500;
@@ -12,9 +14,9 @@ const SLEEPERS: &str =
 
 pub(crate) fn run() {
     let mut crowds = [
-        Crowd::new(PLAYERS, "", 0),
-        Crowd::new(PLAYERS, SLEEPERS, 0),
-        Crowd::new(PLAYERS, "", 2000),
+        Crowd::new(&Workload::Crowd.of(PLAYERS), "", 0),
+        Crowd::new(&Workload::Crowd.of(PLAYERS), SLEEPERS, 0),
+        Crowd::new(&Workload::Crowd.of(PLAYERS), "", 2000),
     ];
     assert_eq!(
         crowds.each_ref().map(|crowd| crowd.world.space().entity_count() - PLAYERS),

@@ -3,9 +3,9 @@
 
 use std::{process::Stdio, sync::Arc, time::Duration};
 
-use throng_loadtest::engine::{self, Plan};
+use throng_loadtest::engine::{self, Plan, Target};
 use throng_tests::{
-    deployment::{metric, plan},
+    deployment::{Layout, issue_certificate, metric, plan},
     scenario,
 };
 use tokio::{
@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, interval, interval_at, sleep},
 };
 
-use crate::{REAL, cpu::usage, median};
+use crate::{REAL, course, cpu::usage, median};
 
 pub(crate) const SERVER: &str = "floor-server";
 const CLIENTS: usize = 1000;
@@ -25,6 +25,20 @@ const TICK: Duration = Duration::from_millis(50);
 /// A move with an acknowledgement.
 const INPUT_BYTES: usize = 45;
 
+const WAYS: [Way; 4] = [
+    Way { name: "WebSocket", websocket: true, tls: false },
+    Way { name: "gRPC", websocket: false, tls: false },
+    Way { name: "WebSocket with TLS", websocket: true, tls: true },
+    Way { name: "gRPC with TLS", websocket: false, tls: true },
+];
+
+#[derive(Clone, Copy)]
+struct Way {
+    name: &'static str,
+    websocket: bool,
+    tls: bool,
+}
+
 struct Load {
     frame_bytes: usize,
     inputs_per_second: f64,
@@ -32,25 +46,38 @@ struct Load {
 
 pub(crate) async fn run(rounds: u64) {
     throng_platform::process::make_room_for(CLIENTS).expect("there is room");
-    let mut ratios = [Vec::new(), Vec::new()];
+    let mut ratios = WAYS.map(|_| Vec::new());
     for _ in 0..rounds {
-        let (websocket, load) = gateway(true).await;
+        let (first, load) = gateway(WAYS[0]).await;
         let floor = floor(&load).await;
-        let (grpc, _) = gateway(false).await;
-        println!(
-            "µs a frame: floor {floor:.1}, WebSocket {websocket:.1}, gRPC {grpc:.1}; frames of {} bytes, {:.1} inputs a second",
+        print!(
+            "frames of {} bytes, {:.1} inputs a second; µs a frame: floor {floor:.1}",
             load.frame_bytes, load.inputs_per_second
         );
-        ratios[0].push(websocket / floor);
-        ratios[1].push(grpc / floor);
+        for (index, way) in WAYS.into_iter().enumerate() {
+            let micros = if index == 0 { first } else { gateway(way).await.0 };
+            print!(", {} {micros:.1} ({:.2})", way.name, micros / floor);
+            ratios[index].push(micros / floor);
+        }
+        println!();
     }
-    let [websocket, grpc] = ratios.map(median);
-    println!("median times the floor: WebSocket {websocket:.2}, gRPC {grpc:.2}");
+    for (way, ratios) in WAYS.iter().zip(ratios) {
+        println!("{}: a median of {:.2} times the floor", way.name, median(ratios));
+    }
 }
 
-async fn gateway(websocket: bool) -> (f64, Load) {
-    let (deployment, (begin, begun)) = (REAL.deploy().await, oneshot::channel());
-    let (gateway, plan) = (&deployment.gateways[0], Plan { websocket, ..plan(CLIENTS, SECONDS) });
+async fn gateway(Way { websocket, tls, .. }: Way) -> (f64, Load) {
+    let folder = tempfile::tempdir().expect("a folder");
+    let (certificate, [cert, key]) = issue_certificate(folder.path());
+    let with_tls = [REAL.settings, &[("TLS_CERT", &cert), ("TLS_KEY", &key)]].concat();
+    let deployment = if tls { Layout { settings: &with_tls, ..REAL } } else { REAL }.deploy().await;
+    let target = Target::Remote {
+        url: format!("{}://{}", if tls { "https" } else { "http" }, deployment.gateway_address),
+        token_secret: Some(deployment.token_secret.clone()),
+    };
+    let plan =
+        Plan { websocket, trusted: Some(certificate), course: course(), ..plan(CLIENTS, SECONDS) };
+    let (gateway, (begin, begun)) = (&deployment.gateways[0], oneshot::channel());
     let read = async || {
         let all = gateway.scraper().read().await.expect("it answers");
         let [frames, bytes, inputs] = ["frames", "sent_bytes", "received_messages"]
@@ -66,8 +93,8 @@ async fn gateway(websocket: bool) -> (f64, Load) {
         assert_eq!(per_write, 1.0, "the gateway was overloaded");
         std::array::from_fn::<_, 4, _>(|index| after[index] - before[index])
     };
-    let crowd = scenario("crowd");
-    let playing = engine::run(&*crowd, &plan, deployment.target(), || _ = begin.send(()));
+    let crowd = scenario("human");
+    let playing = engine::run(&*crowd, &plan, target, || _ = begin.send(()));
     let (report, [micros, frames, bytes, inputs]) = tokio::join!(playing, measure);
     assert!(report.expect("it runs").is_correct());
     let inputs_per_second = inputs / CLIENTS as f64 / SECONDS as f64;

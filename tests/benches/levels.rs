@@ -1,4 +1,4 @@
-//! Baking, paths, honest play and the cost of the checks, on levels and recordings that are given by path.
+//! Baking, paths, honest play and the cost of the checks, on levels that are given by path.
 //! A level is `FILE` or `FILE@SCALE`.
 
 use std::time::{Duration, Instant};
@@ -8,7 +8,8 @@ use throng::{EntityId, NewEntity};
 use throng_nav::{Geometry, Import};
 
 use crate::{
-    honest_play::{self, Controls, Playground},
+    course,
+    honest_play::{self, Playground},
     median, median_ms,
 };
 
@@ -40,20 +41,6 @@ fn load(level: &str) -> Geometry {
 
 fn name(level: &str) -> &str {
     level.rsplit('/').next().unwrap_or(level)
-}
-
-/// A table with the columns recording, steps, forward, right and turn_left.
-fn read_controls(path: &str) -> Vec<Controls> {
-    let text = std::fs::read_to_string(path).expect("the controls can be read");
-    let row = |line: &str| {
-        let cells: Vec<i32> =
-            line.split('\t').map(|cell| cell.parse().expect("a whole number")).collect();
-        vec![
-            Controls { forward: cells[2], right: cells[3], turn_left: cells[4] };
-            cells[1] as usize
-        ]
-    };
-    text.lines().skip(1).flat_map(row).collect()
 }
 
 pub(crate) fn bake(levels: &[String]) {
@@ -99,13 +86,13 @@ fn peak_memory_mb() -> u64 {
 }
 
 /// An hour on each level: 24 players for 150 s.
-pub(crate) fn honest(controls: &str, levels: &[String]) {
-    let controls = read_controls(controls);
+pub(crate) fn honest(levels: &[String]) {
+    let controls = course().controls;
     println!("| Level | Moves | Jumps | Run, km | Corrections |\n|---|--:|--:|--:|--:|");
     for level in levels {
         let seed = throng_tests::seeds(1).last().expect("there is one");
         let (outcome, _) =
-            honest_play::play(&Playground::new(&load(level)), &controls, 24, 151, seed);
+            honest_play::play(&Playground::new(&load(level)), controls.steps(), 24, 151, seed);
         outcome.refusals.iter().take(20).for_each(|refusal| eprintln!("{refusal}"));
         println!(
             "| {} | {} | {} | {:.1} | {} |",
@@ -119,12 +106,12 @@ pub(crate) fn honest(controls: &str, levels: &[String]) {
 }
 
 /// The same moves go to a zone that checks them and to one that does not, tick by tick in turn.
-pub(crate) fn checks(controls: &str, level: &str) {
+pub(crate) fn checks(level: &str) {
     const PLAYERS: usize = 1000;
     const WARM_UP_TICKS: usize = 40;
     let playground = Playground::new(&load(level));
     let (outcome, inputs) =
-        honest_play::play(&playground, &read_controls(controls), PLAYERS, 14, 1);
+        honest_play::play(&playground, course().controls.steps(), PLAYERS, 14, 1);
     let mut zones =
         ["off", "enforce"].map(|check| (playground.zone(check, PLAYERS), Vec::<Duration>::new()));
     for input in &inputs {

@@ -28,6 +28,7 @@ mod writer;
 
 use std::time::Duration;
 
+use throng_loadtest::engine::{Controls, Course};
 use throng_tests::{EMPTY_WORLD, deployment::Layout};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_test-server");
@@ -41,6 +42,8 @@ async fn main() {
     };
     match arguments.first().map(String::as_str) {
         Some("replication") => replication::run(&arguments[1..]),
+        Some("controls") => replication::print_controls(),
+        Some("rejoin") => failover::crowd(number(1, 3)).await,
         Some("bystanders") => bystanders::run(),
         Some("tick") => whole_tick::run(),
         Some("floor") => floor::run(number(1, 3)).await,
@@ -64,8 +67,8 @@ async fn main() {
         Some("copies") => copies::run(number(1, 2000)).await,
         Some("empty") => copies::empty_zones().await,
         Some("bake") => levels::bake(&arguments[1..]),
-        Some("honest") if arguments.len() > 2 => levels::honest(&arguments[1], &arguments[2..]),
-        Some("checks") if arguments.len() == 3 => levels::checks(&arguments[1], &arguments[2]),
+        Some("honest") => levels::honest(&arguments[1..]),
+        Some("checks") if arguments.len() == 2 => levels::checks(&arguments[1]),
         Some("faults") => {
             let scenario = arguments.get(3).map_or("saves", String::as_str);
             let findings = throng_tests::faults::run(
@@ -82,7 +85,7 @@ async fn main() {
             );
         }
         _ => eprintln!(
-            "usage: tests/run bench replication [WORKLOAD PLAYERS] | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | bake LEVEL... | honest CONTROLS LEVEL... | checks CONTROLS LEVEL | faults [COUNT [SEED [SCENARIO]]]"
+            "usage: tests/run bench replication [WORKLOAD PLAYERS] | controls | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | rejoin [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | bake LEVEL... | honest LEVEL... | checks LEVEL | faults [COUNT [SEED [SCENARIO]]]\nTHRONG_CONTROLS names a table of recorded controls for people to play."
         ),
     }
 }
@@ -111,6 +114,15 @@ const REAL: Layout = Layout {
     world: EMPTY_WORLD,
     settings: &[("MAX_CONNECTIONS", "3000")],
 };
+
+/// On level ground.
+fn course() -> Course {
+    let mut course = Course::default();
+    if let Some(path) = std::env::var_os("THRONG_CONTROLS") {
+        course.controls = Controls::read(path.as_ref()).unwrap_or_else(|error| panic!("{error}"));
+    }
+    course
+}
 
 fn median<T: PartialOrd + Copy>(mut values: Vec<T>) -> T {
     values.sort_by(|a, b| a.partial_cmp(b).expect("no figure is NaN"));

@@ -1,64 +1,84 @@
-//! Replication alone, beside the all-pairs baseline.
+//! Replication alone, packed and plain, beside the all-pairs baseline.
 
-use throng_tests::workload::{Measured, Replication, Workload};
+use throng_loadtest::engine::Course;
+use throng_proto::{Format, Tolerance};
+use throng_tests::workload::{Case, Measured, Replication, Workload};
 
-use crate::{all_pairs::AllPairs, median_ms};
+use crate::{all_pairs::AllPairs, course, median_ms};
 
-/// The two sides take turns, so that a noisy moment hits both.
+/// The sides take turns, so that a noisy moment hits all.
 const ROUNDS: usize = 10;
 const TICKS_PER_ROUND: usize = 40;
 const BASELINE_UP_TO: usize = 2000;
 
+fn cases() -> Vec<(&'static str, Case)> {
+    let human = |players| Case { course: course(), ..Workload::Human.of(players) };
+    let hills = Course { has_hills: true, ..course() };
+    let wide = Tolerance { metres: 0.25, degrees: 15.0 };
+    let mut cases = Vec::from([80, 1000, 10_000].map(|players| ("human", human(players))));
+    cases.extend([
+        ("human-hills", Case { course: hills, ..human(1000) }),
+        ("human-25cm", Case { tolerance: wide, ..human(1000) }),
+        ("human-generated", Workload::Human.of(1000)),
+    ]);
+    for (name, workload) in [("crowd", Workload::Crowd), ("city", Workload::City)] {
+        cases.extend([80, 1000, 10_000].map(|players| (name, workload.of(players))));
+    }
+    let others =
+        [("circle", Workload::Circle), ("zigzag", Workload::Zigzag), ("still", Workload::Still)];
+    cases.extend(others.map(|(name, workload)| (name, workload.of(1000))));
+    cases
+}
+
 /// `only` is a workload and a number of players, or empty for all.
 pub(crate) fn run(only: &[String]) {
     println!(
-        "| Workload | Players | Throng, ms a tick | Of which the link | All-pairs, ms | Ratio | Bytes per visible mover | Bytes a frame | Error, cm |"
+        "| Workload | Players | Packed, ms a tick | Plain | All-pairs | Bytes a frame | Bytes for each mover | Plain | New trajectories for each mover | Plain | Error, cm |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    let sizes = [80, 500, 1000, 2000, 10_000];
-    let cases = [
-        (Workload::Crowd, &sizes[..]),
-        (Workload::City, &sizes),
-        (Workload::Circle, &[1000]),
-        (Workload::Zigzag, &[1000]),
-        (Workload::Still, &[1000]),
-    ];
-    for (workload, players) in cases
-        .into_iter()
-        .flat_map(|(workload, sizes)| sizes.iter().map(move |players| (workload, *players)))
-    {
-        let name = format!("{workload:?}").to_lowercase();
-        if !only.is_empty() && only != [name.clone(), players.to_string()] {
-            continue;
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for (name, case) in cases() {
+        if only.is_empty() || only == [name.to_owned(), case.players.to_string()] {
+            println!("| {name} | {} | {} |", case.players, measure(&case).join(" | "));
         }
-        let (mut throng, mut measured) = (Replication::new(workload, players), Measured::default());
-        let (mut baseline, mut baseline_times) =
-            ((players <= BASELINE_UP_TO).then(|| AllPairs::new(workload, players)), Vec::new());
-        for _ in 0..ROUNDS {
-            throng.run(TICKS_PER_ROUND, &mut measured);
-            baseline_times.extend(
-                baseline
-                    .iter_mut()
-                    .flat_map(|baseline| [baseline.tick(), baseline.tick(), baseline.tick()]),
-            );
+    }
+}
+
+fn measure(case: &Case) -> [String; 9] {
+    let mut sides = [Format::PACKED, Format::PLAIN]
+        .map(|format| (Replication::new(&Case { format, ..case.clone() }), Measured::default()));
+    let mut baseline = (case.players <= BASELINE_UP_TO).then(|| AllPairs::new(case));
+    let mut baseline_times = Vec::new();
+    for _ in 0..ROUNDS {
+        sides.iter_mut().for_each(|(side, measured)| side.run(TICKS_PER_ROUND, measured));
+        if let Some(baseline) = &mut baseline {
+            baseline_times.extend([(); 3].map(|()| baseline.tick()));
         }
-        let checked = measured.comparison;
+    }
+    let [packed, plain] = sides.map(|(_, measured)| measured);
+    for checked in [packed.comparison, plain.comparison] {
         assert!(checked.views > 0 && (checked.ghosts, checked.missing) == (0, 0), "{checked:?}");
-        let ms = median_ms(measured.tick_times.clone());
-        let against = match baseline.map(|_| median_ms(baseline_times)) {
-            Some(baseline_ms) => format!("{baseline_ms:.2} | {:.0}", baseline_ms / ms),
-            None => "| ".to_owned(),
-        };
-        let per_mover = if measured.visible_movers == 0 {
-            String::new()
-        } else {
-            format!("{:.2}", measured.bytes_per_visible_mover())
-        };
-        println!(
-            "| {name} | {players} | {ms:.3} | {:.3} | {against} | {per_mover} | {} | {:.1} |",
-            median_ms(measured.link_times.clone()),
-            measured.bytes / measured.frames,
-            100.0 * checked.max_error_metres,
-        );
+    }
+    let per_mover = |count: usize, side: &Measured| match side.visible_movers {
+        0 => String::new(),
+        movers => format!("{:.3}", count as f64 / movers as f64),
+    };
+    [
+        format!("{:.3}", median_ms(packed.tick_times.clone())),
+        format!("{:.3}", median_ms(plain.tick_times.clone())),
+        baseline.map_or(String::new(), |_| format!("{:.2}", median_ms(baseline_times))),
+        (packed.bytes / packed.frames).to_string(),
+        per_mover(packed.bytes, &packed),
+        per_mover(plain.bytes, &plain),
+        per_mover(packed.new_trajectories, &packed),
+        per_mover(plain.new_trajectories, &plain),
+        format!("{:.1}", 100.0 * packed.comparison.max_error_metres),
+    ]
+}
+
+/// As a table that `loadtest --controls` and the Colyseus peer read.
+pub(crate) fn print_controls() {
+    println!("steps\tforward\tright\tturn_left");
+    for held in course().controls.steps().chunk_by(|a, b| a == b) {
+        println!("{}\t{}\t{}\t{}", held.len(), held[0].forward, held[0].right, held[0].turn_left);
     }
 }

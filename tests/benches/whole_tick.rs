@@ -1,4 +1,4 @@
-//! A whole zone with the sample's rules and a moving crowd, without sockets.
+//! A whole zone with the sample's rules and a crowd of people, without sockets.
 
 use std::{
     sync::Arc,
@@ -8,7 +8,7 @@ use std::{
 use prost::Message;
 use throng_client::Session;
 use throng_proto::{
-    RECORD_FORMAT,
+    RECORD_FORMAT, capability,
     v1::{
         ClientMessage, Join, PartyNews, Record, RecordBody, SessionInput, TracedAction,
         session_input::Kind,
@@ -18,7 +18,7 @@ use throng_sample_game::{
     SampleGame,
     messages::{Action, Saved, Stage, action},
 };
-use throng_tests::workload::{Bodies, Workload};
+use throng_tests::workload::{Bodies, Case, Workload};
 use throng_world::engine::{LinkId, SavePolicy, Settings, Simulation};
 
 const ZONE: &str = "[[zone]]\nname = 'z'\nmax_players = 10000\nmin = [-1100, -50, -1100]\nmax = [1100, 200, 1100]\nentrance = [0, 0, 0]\n";
@@ -32,7 +32,8 @@ pub(crate) struct Crowd {
 }
 
 impl Crowd {
-    pub(crate) fn new(players: usize, spawns: &str, corpses: u32) -> Self {
+    pub(crate) fn new(case: &Case, spawns: &str, corpses: u32) -> Self {
+        let players = case.players;
         let world = Arc::new(format!("{ZONE}{spawns}").parse().expect("the world is valid"));
         let settings = Settings {
             world,
@@ -50,12 +51,13 @@ impl Crowd {
             kind: Some(Kind::Join(Join {
                 character: session + 1,
                 game_master: true,
+                capabilities: capability::OF_CLIENTS.map(str::to_owned).into(),
                 ..Default::default()
             })),
         };
         let mut crowd = Self {
             world: Simulation::new(SampleGame::default(), settings),
-            bodies: Bodies::new(Workload::Crowd, players),
+            bodies: Bodies::new(case),
             clients: (0..players).map(|_| Session::new(50, 20.0).blind()).collect(),
             inputs: (0..players as u64).map(join).collect(),
             times: Vec::new(),
@@ -103,7 +105,10 @@ impl Crowd {
         for update in output.batches.iter().flat_map(|(_, batch)| &batch.viewers) {
             self.clients[update.session as usize].receive(update.mail.to_vec(), now_ms);
         }
-        self.bodies.step();
+        // Or a body would have gone further than its first move may.
+        if self.world.player_count() == self.clients.len() {
+            self.bodies.step();
+        }
         for ((session, client), motion) in (0..).zip(&mut self.clients).zip(&self.bodies.motions) {
             client.steer(*motion, now_ms);
             let moves = client
@@ -118,9 +123,8 @@ impl Crowd {
         }
     }
 
-    /// The character begins where its body will be at its first move.
     fn record(&self, id: u64) -> Record {
-        let position = Some(self.bodies.motions[id as usize - 1].position_after(0.1, 20.0).into());
+        let position = Some(self.bodies.motions[id as usize - 1].position.into());
         let data = Saved { name: format!("Player {id}"), health: 100, ..Default::default() }
             .encode_to_vec()
             .into();
@@ -135,7 +139,8 @@ impl Crowd {
 pub(crate) fn run() {
     println!("| Players | Median tick, ms | p99 | Longest |\n|--:|--:|--:|--:|");
     for players in [100, 1000, 2000, 5000, 10_000] {
-        let mut crowd = Crowd::new(players, "", 0);
+        let mut crowd =
+            Crowd::new(&Case { course: crate::course(), ..Workload::Human.of(players) }, "", 0);
         (0..1400).for_each(|_| crowd.tick());
         let census = crowd.world.space().census();
         let first = throng_world::EntityId(census.ids[0]);

@@ -8,8 +8,9 @@ use throng_tests::servers::free_address;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
+use throng_tests::deployment::issue_certificate;
+
 use crate::{
-    port::issue,
     support::PROGRAM,
     telemetry::{collect, collect_with},
 };
@@ -95,8 +96,8 @@ async fn spans_go_over_tls_to_a_collector_that_is_trusted_and_to_no_other() {
     const CLIENT_CERT: &str = "OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE";
     const CLIENT_KEY: &str = "OTEL_EXPORTER_OTLP_CLIENT_KEY";
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
-    let (server_pem, [cert, key]) = issue(folders[0].path());
-    let (client_pem, [client_cert, client_key]) = issue(folders[1].path());
+    let (server_pem, [cert, key]) = issue_certificate(folders[0].path());
+    let (client_pem, [client_cert, client_key]) = issue_certificate(folders[1].path());
     let identity = Identity::from_pem(server_pem, std::fs::read(&key).unwrap());
     let tls = ServerTlsConfig::new().identity(identity);
     let mutual = tls.clone().client_ca_root(Certificate::from_pem(client_pem));

@@ -1,6 +1,6 @@
 //! The player port: TLS, WebSocket, and its limits on sockets.
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use prost::Message as _;
@@ -11,6 +11,7 @@ use throng::{
 use throng_gateway::SPARE_SOCKETS;
 use throng_loadtest::engine::{self, Plan};
 use throng_proto::v1::{ClientMessage, Frame, Hello, item::Kind};
+use throng_tests::deployment::issue_certificate;
 use throng_tests::{
     deployment::{Layout, plan},
     servers::{eventually, signal},
@@ -23,21 +24,10 @@ use tokio_tungstenite::tungstenite::{Message, client::IntoClientRequest};
 
 use crate::support::{EMBEDDED, PROGRAM, Player, give, join, metric};
 
-/// Writes a certificate and its key. Returns the certificate, and both files' paths.
-pub(crate) fn issue(folder: &Path) -> (String, [String; 2]) {
-    let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let files = [("cert.pem", issued.cert.pem()), ("key.pem", issued.signing_key.serialize_pem())];
-    let paths = files.map(|(name, pem)| {
-        std::fs::write(folder.join(name), pem).unwrap();
-        folder.join(name).display().to_string()
-    });
-    (issued.cert.pem(), paths)
-}
-
 #[tokio::test]
 async fn both_transports_play_over_tls_and_a_renewed_certificate_needs_no_restart() {
     let folder = tempfile::tempdir().unwrap();
-    let (first, [cert, key]) = issue(folder.path());
+    let (first, [cert, key]) = issue_certificate(folder.path());
     let deployment =
         Layout { settings: &[("TLS_CERT", &cert), ("TLS_KEY", &key)], ..EMBEDDED }.deploy().await;
     let login = |scheme: &str, name| {
@@ -53,7 +43,7 @@ async fn both_transports_play_over_tls_and_a_renewed_certificate_needs_no_restar
         let error = Lobby::connect(login(scheme, "Cyd")).await.err().unwrap();
         assert_eq!(error.code, Code::CONNECTION_LOST, "{scheme}: {error}");
     }
-    let (second, _) = issue(folder.path());
+    let (second, _) = issue_certificate(folder.path());
     eventually("the new certificate", async || {
         [&mut ada, &mut bob].into_iter().for_each(Player::poll);
         Lobby::connect(login("wss", "Cyd").trust(second.as_bytes())).await.ok()
@@ -82,7 +72,7 @@ fn a_gateway_does_not_start_without_its_secrets_or_with_a_key_that_does_not_fit(
         assert!(said.contains(flag), "{flag} in {said}");
     }
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
-    folders.iter().for_each(|folder| drop(issue(folder.path())));
+    folders.iter().for_each(|folder| drop(issue_certificate(folder.path())));
     let (cert, key) = (folders[0].path().join("cert.pem"), folders[1].path().join("key.pem"));
     let said =
         complaint(&["--tls-cert".as_ref(), cert.as_ref(), "--tls-key".as_ref(), key.as_ref()]);

@@ -112,7 +112,7 @@ async fn more_than_a_mebibyte_of_input(login: Login, token: String) {
 async fn behind_nginx_a_silent_lobby_lasts_and_input_has_no_end() {
     let deployment = EMBEDDED.deploy().await;
     let folder = tempfile::tempdir().unwrap();
-    let (trusted, _) = crate::port::issue(folder.path());
+    let (trusted, _) = throng_tests::deployment::issue_certificate(folder.path());
     let (_nginx, proxy) = start_nginx(folder.path(), deployment.gateway_address).await;
     let token = |name| deployment.token(name, false);
     let login = |scheme, name| {

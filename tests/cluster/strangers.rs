@@ -153,7 +153,7 @@ async fn fill(deployment: &Deployment, stranger: Stranger) -> Vec<Box<dyn Send>>
 async fn at_the_socket_limit_strangers_of_every_kind_give_way_to_players() {
     use Stranger::*;
     let folder = tempfile::tempdir().unwrap();
-    let (trusted, [cert, key]) = crate::port::issue(folder.path());
+    let (trusted, [cert, key]) = throng_tests::deployment::issue_certificate(folder.path());
     let all = [("MAX_CONNECTIONS", "3"), ("TLS_CERT", &cert), ("TLS_KEY", &key)];
     for stranger in [Mute, HalfARequest, WebSocket, Grpc, HalfAHandshake] {
         let (settings, [grpc, websocket]) = match stranger {

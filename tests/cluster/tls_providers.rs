@@ -15,7 +15,7 @@ use crate::support::{PROGRAM, metric};
 #[tokio::test]
 async fn saves_go_through_a_redis_that_speaks_only_tls() {
     let folder = tempfile::tempdir().unwrap();
-    let (_, [cert, key]) = crate::port::issue(folder.path());
+    let (_, [cert, key]) = throng_tests::deployment::issue_certificate(folder.path());
     let address = free_address();
     let _redis = tokio::process::Command::new("redis-server")
         .args(["--bind", "127.0.0.1", "--save", "", "--port", "0", "--tls-auth-clients", "no"])

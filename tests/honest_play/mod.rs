@@ -12,6 +12,7 @@ use throng::{
     RecordId,
     client::{Event, Session},
 };
+use throng_loadtest::engine::{Control, Controls};
 use throng_nav::{BakeSettings, Collision, Geometry, NavMesh};
 use throng_proto::{
     RECORD_FORMAT,
@@ -30,19 +31,9 @@ const TICK_MS: u64 = 50;
 const LATENCY_MS: std::ops::RangeInclusive<u64> = 150..=200;
 /// Each player's game takes one of these for a frame.
 const FRAME_TIMES_MS: [u64; 4] = [10, 20, 30, 50];
-const STEPS_PER_SECOND: u64 = 35;
 const JUMPS_PER_SECOND: f32 = 0.5;
 /// A player is then sent elsewhere, so that a run covers the whole level.
 const STAY_MS: u64 = 30_000;
-
-/// For a thirty-fifth of a second.
-#[derive(Clone, Copy)]
-pub(crate) struct Controls {
-    pub forward: i32,
-    pub right: i32,
-    /// In 256ths of a turn.
-    pub turn_left: i32,
-}
 
 pub(crate) struct Playground {
     pub collision: Arc<Collision>,
@@ -172,7 +163,7 @@ pub(crate) struct Outcome {
 /// Also returns what the zone was given in each tick.
 pub(crate) fn play(
     playground: &Playground,
-    controls: &[Controls],
+    controls: &[Control],
     players: usize,
     seconds: u64,
     seed: u64,
@@ -251,7 +242,7 @@ impl Player {
         &mut self,
         session: u64,
         (now_ms, frame_ms): (u64, u64),
-        controls: &[Controls],
+        controls: &[Control],
         physics: &PhysicsWorld,
         rng: &mut fastrand::Rng,
         outcome: &mut Outcome,
@@ -266,17 +257,16 @@ impl Player {
             }
         }
         let control_at = |step: u64| controls[(self.first_step + step as usize) % controls.len()];
-        while self.steps < now_ms * STEPS_PER_SECOND / 1000 {
+        while self.steps < now_ms * u64::from(Controls::STEPS_PER_SECOND) / 1000 {
             self.steps += 1;
             self.heading =
-                (self.heading + control_at(self.steps).turn_left as f32 * 360.0 / 256.0) % 360.0;
+                (self.heading + control_at(self.steps).turn_left * 360.0 / 256.0) % 360.0;
         }
-        let (Controls { forward, right, .. }, Some(body)) =
-            (control_at(self.steps), &mut self.body)
+        let (Control { forward, right, .. }, Some(body)) = (control_at(self.steps), &mut self.body)
         else {
             return;
         };
-        let way = vec3(-right.signum() as f32, 0.0, forward.signum() as f32).normalize_or_zero();
+        let way = vec3((-right).into(), 0.0, forward.into()).normalize_or_zero();
         let run = Quat::from_rotation_y(self.heading.to_radians()) * way * RUN_SPEED;
         let seconds = frame_ms as f32 / 1000.0;
         let jumps = body.is_grounded && rng.f32() < JUMPS_PER_SECOND * seconds;

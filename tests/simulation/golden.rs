@@ -1,10 +1,11 @@
-//! The golden frames, which the TypeScript client passes too. `golden/README.md` gives their format.
+//! The golden frames, which the other clients pass too. `golden/README.md` gives their format.
 
 use std::{collections::BTreeMap, fs, path::Path};
 
 use glam::vec3;
 use serde_json::{Value, json};
 use throng_client::{Effect, Event, Motion, Scene, Session};
+use throng_proto::v1::Trajectory;
 
 const TOLERANCE: f64 = 0.002;
 
@@ -20,10 +21,16 @@ fn the_golden_frames_give_the_recorded_events_and_positions() {
 }
 
 /// If the client differs from the file, a copy with what it did is left in the target folder.
-fn check(file: &Path) -> Result<(), String> {
+pub(crate) fn check(file: &Path) -> Result<(), String> {
     let (mut session, mut copy, mut first_difference) = (None, String::new(), None);
     for (index, line) in fs::read_to_string(file).unwrap().lines().enumerate() {
         let step: Value = serde_json::from_str(line).unwrap();
+        if step["holds"].is_object() {
+            compare_with_zone(session.as_ref().unwrap(), &step)
+                .map_err(|fault| format!("{}:{}: {fault}", file.display(), index + 1))?;
+            copy += &format!("{line}\n");
+            continue;
+        }
         match take_step(&mut session, &step).filter(|actual| !is_close(actual, &step["poll"])) {
             Some(actual) => {
                 copy += &format!("{}\n", json!({ "at": step["at"], "poll": actual }));
@@ -36,6 +43,32 @@ fn check(file: &Path) -> Result<(), String> {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file.file_name().unwrap());
     fs::write(&path, copy).unwrap();
     Err(format!("{}:{line}: the client gave {actual}; see {}", file.display(), path.display()))
+}
+
+fn compare_with_zone(session: &Session, step: &Value) -> Result<(), String> {
+    let (replica, tick) = (session.replica(), step["tick"].as_u64().unwrap() as u32);
+    let (metres, degrees): (f32, f32) = serde_json::from_value(step["within"].clone()).unwrap();
+    if step["count"] != replica.entities().len() {
+        return Err(format!("the client holds {} entities", replica.entities().len()));
+    }
+    for (id, expected) in step["holds"].as_object().unwrap() {
+        let known = replica.get(id.parse().unwrap()).ok_or(format!("the client lacks {id}"))?;
+        let held = whole_numbers(&known.trajectory);
+        let (x, y, z, heading) = serde_json::from_value(step["truth"][id].clone()).unwrap();
+        let motion = replica.motion(known, tick, session.tick_ms(), session.gravity()).unwrap();
+        let is_near = motion.position.distance(vec3(x, y, z)) <= metres + TOLERANCE as f32
+            && Motion::turn(motion.heading, heading).abs() <= degrees + TOLERANCE as f32;
+        if held != *expected || !is_near {
+            return Err(format!("the client holds {held} for {id}, which gives {motion:?}"));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn whole_numbers(trajectory: &Trajectory) -> Value {
+    let Trajectory { start_tick, x, y, z, vx, vy, vz, heading, pose, fall, teleports, .. } =
+        *trajectory;
+    json!([start_tick, x, y, z, vx, vy, vz, heading, pose, fall, teleports])
 }
 
 /// Returns what the session gave, if the step is a poll.
@@ -136,12 +169,12 @@ fn row(Motion { position, velocity, heading, pose, floor, .. }: Motion) -> Value
 }
 
 /// To three places, without a fraction if it is whole, and null if it is not finite.
-fn rounded(number: f64) -> Value {
+pub(crate) fn rounded(number: f64) -> Value {
     let number = (number * 1000.0).round() / 1000.0;
     if number.fract() == 0.0 { json!(number as i64) } else { json!(number) }
 }
 
-fn hex(bytes: &[u8]) -> String {
+pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

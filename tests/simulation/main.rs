@@ -16,6 +16,7 @@ mod limits;
 mod motion;
 mod npcs;
 mod outlet;
+mod packed;
 mod panics;
 mod parcel_protocol;
 mod parties;

@@ -1,5 +1,6 @@
 //! Every client's replica against a brute-force reference at every tick. The reference shares no
-//! code with the engine: it has its own motion, its own cells, and tests every pair.
+//! code with the engine: it has its own motion, its own cells, and tests every pair. Packed and plain
+//! viewers share the zone.
 
 use std::{
     cell::RefCell,
@@ -17,7 +18,7 @@ use throng::{
 };
 use throng_gateway::fanout::{Limits, ViewerConnection, ViewerTable};
 use throng_proto::{
-    MAX_SNAPSHOT_PART_BYTES,
+    Format, MAX_SNAPSHOT_PART_BYTES,
     v1::{ClientMessage, Frame, item, viewer_update::End},
 };
 use throng_world::engine::{LinkId, Space, ViewerId, WorldConstants};
@@ -125,7 +126,9 @@ fn place(rng: &mut Rng) -> Vec3 {
 
 /// Does the same random thing to the engine and to the reference.
 fn meddle(space: &mut Space, things: &mut Things, rng: &mut Rng) {
-    let id = *things.keys().nth(rng.usize(..things.len())).unwrap();
+    // A few are steered so often that their trajectories are rounded for packing.
+    let choices = if rng.u8(..3) == 0 { VIEWERS + 4 } else { things.len() };
+    let id = *things.keys().nth(rng.usize(..choices)).unwrap();
     let (entity, viewer, yes) = (EntityId(id), rng.u32(1..=VIEWERS as u32), rng.bool());
     let others: Vec<(EntityId, i32)> =
         things.keys().filter(|_| rng.u8(..20) == 0).map(|id| (EntityId(*id), 1)).collect();
@@ -285,7 +288,7 @@ fn simulate(seed: u64, seen: &mut Seen) {
             space.attach(
                 ViewerId { link: LinkId(u64::from(me) % 2), session: me.into() },
                 EntityId(me),
-                Default::default(),
+                if me % 3 == 0 || seed % 4 == 3 { Format::PLAIN } else { Format::PACKED },
             );
             clients.push(Client {
                 me,

@@ -274,6 +274,10 @@ pub fn plan(players: usize, seconds: u64) -> Plan {
         tick_ms: 50,
         build,
         websocket: false,
+        trusted: None,
+        plain_encoding: false,
+        pace_ms: 0,
+        course: Default::default(),
         check_totals: true,
         clean_up: false,
     }
@@ -306,4 +310,15 @@ pub async fn until_failing(service: &ServiceProcess, part: &str, words: impl ToS
 
 pub async fn until_healthy(service: &ServiceProcess) {
     eventually("health", async || (probe(service, "/healthz").await.0 == 200).then_some(())).await;
+}
+
+/// Writes a certificate and its key. Returns the certificate, and both files' paths.
+pub fn issue_certificate(folder: &Path) -> (String, [String; 2]) {
+    let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let files = [("cert.pem", issued.cert.pem()), ("key.pem", issued.signing_key.serialize_pem())];
+    let paths = files.map(|(name, pem)| {
+        std::fs::write(folder.join(name), pem).unwrap();
+        folder.join(name).display().to_string()
+    });
+    (issued.cert.pem(), paths)
 }

@@ -12,8 +12,14 @@ use glam::Vec3;
 use prost::Message;
 use throng_client::Session;
 use throng_gateway::fanout::{Limits, ViewerConnection, ViewerTable};
-use throng_loadtest::{Area, Walk, engine::Comparison};
-use throng_proto::v1::{ClientMessage, Frame, Placement, TickBatch, item, viewer_update::End};
+use throng_loadtest::{
+    Area, Walk,
+    engine::{Comparison, Course, Replay},
+};
+use throng_proto::{
+    Format, Tolerance,
+    v1::{ClientMessage, Frame, Placement, TickBatch, item, viewer_update::End},
+};
 use throng_sample_game::Circling;
 use throng_world::{
     Class, EntityId, Motion,
@@ -26,6 +32,8 @@ const CHECKED_VIEWERS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Workload {
+    /// A crowd that plays a [`Course`].
+    Human,
     Crowd,
     City,
     Circle,
@@ -35,29 +43,58 @@ pub enum Workload {
     Still,
 }
 
+/// What to replicate, and how.
+#[derive(Clone)]
+pub struct Case {
+    pub workload: Workload,
+    pub players: usize,
+    pub course: Course,
+    pub format: Format,
+    pub tolerance: Tolerance,
+}
+
+impl Workload {
+    /// Packed, and on level ground.
+    pub fn of(self, players: usize) -> Case {
+        let (course, tolerance) = Default::default();
+        Case { workload: self, players, course, format: Format::PACKED, tolerance }
+    }
+}
+
 /// Where everything truly is. Players come first.
 pub struct Bodies {
     workload: Workload,
     players: usize,
     pub motions: Vec<Motion>,
     circlers: Vec<Circling>,
+    course: Course,
+    replays: Vec<Replay>,
     rng: fastrand::Rng,
 }
 
 impl Bodies {
-    pub fn new(workload: Workload, players: usize) -> Self {
+    pub fn new(case: &Case) -> Self {
+        let Case { workload, players, course, .. } = case.clone();
         let (mut rng, count) = (
             fastrand::Rng::with_seed(1),
             if workload == Workload::City { 6 * players } else { players },
         );
-        let motions = (0..count)
+        let mut motions: Vec<Motion> = (0..count)
             .map(|_| Motion::at(Self::area(workload).random_point(|| rng.f32()), 0.0))
             .collect();
+        let mut replays = Vec::new();
+        for motion in motions.iter_mut().filter(|_| workload == Workload::Human) {
+            (motion.position.y, motion.heading) =
+                (course.ground(motion.position), 360.0 * rng.f32());
+            replays.push(Replay::starting_at(rng.f32(), &course));
+        }
         Self {
             workload,
             players,
             motions,
             circlers: (0..players).map(|_| Circling::default()).collect(),
+            course,
+            replays,
             rng,
         }
     }
@@ -66,8 +103,12 @@ impl Bodies {
     pub fn step(&mut self) -> Vec<usize> {
         let (walk, mut turned) = (Walk::within(Self::area(self.workload)), Vec::new());
         for (index, motion) in self.motions.iter_mut().enumerate() {
+            let before = *motion;
             *motion = motion.after(STEP_SECONDS, WorldConstants::default().gravity);
             let next = match self.workload {
+                Workload::Human => {
+                    Some(self.replays[index].advance(&self.course, &before, STEP_SECONDS))
+                }
                 Workload::Still => None,
                 Workload::City
                     if index >= self.players && !(index - self.players).is_multiple_of(3) =>
@@ -130,12 +171,12 @@ impl ViewerConnection for Sink {
 #[derive(Debug, Default)]
 pub struct Measured {
     pub tick_times: Vec<Duration>,
-    /// The part of each that went on serialising the batch for the link, and parsing it again.
-    pub link_times: Vec<Duration>,
     /// Over the checked viewers and the measured ticks.
     pub bytes: usize,
     pub frames: usize,
+    /// Every human counts, even while it stands.
     pub visible_movers: usize,
+    pub new_trajectories: usize,
     pub comparison: Comparison,
 }
 
@@ -157,10 +198,11 @@ pub struct Replication {
 
 impl Replication {
     /// Returns once every viewer has had its snapshot.
-    pub fn new(workload: Workload, players: usize) -> Self {
+    pub fn new(case: &Case) -> Self {
+        let players = case.players;
         let (bodies, constants, tick) =
-            (Bodies::new(workload, players), WorldConstants::default(), Rc::new(Cell::new(0)));
-        let mut space = Space::new(constants);
+            (Bodies::new(case), WorldConstants::default(), Rc::new(Cell::new(0)));
+        let mut space = Space::with_tolerance(constants, case.tolerance);
         let mut table = ViewerTable::new(
             "bench",
             Limits { tick_ms: constants.tick_ms, snapshot_bytes_per_second: 1 << 40 },
@@ -179,7 +221,7 @@ impl Replication {
                 space.attach(
                     ViewerId { link: LinkId(0), session: index as u64 },
                     entity,
-                    Default::default(),
+                    case.format,
                 );
                 table.attach(
                     index as u64,
@@ -208,9 +250,8 @@ impl Replication {
             (0..ticks).map(|tick| self.inputs(first_ms + 50.0 * tick as f64)).collect();
         for inputs in inputs {
             let start = Instant::now();
-            let link_time = self.replicate(inputs);
+            self.replicate(inputs);
             measured.tick_times.push(start.elapsed());
-            measured.link_times.push(link_time);
         }
         self.check(measured);
     }
@@ -228,23 +269,20 @@ impl Replication {
         senders.into_iter().map(|index| (index, self.bodies.motions[index])).collect()
     }
 
-    fn replicate(&mut self, inputs: Vec<(usize, Motion)>) -> Duration {
-        let (now_ms, mut link_time) = (self.space.now_ms(), Duration::ZERO);
+    fn replicate(&mut self, inputs: Vec<(usize, Motion)>) {
+        let now_ms = self.space.now_ms();
         for (index, motion) in inputs {
             self.space.set_motion(EntityId(index as u32 + 1), motion, now_ms);
         }
         for (link, batch) in self.space.publish(1, 1_800_000_000_000_000) {
-            let start = Instant::now();
             let batch =
                 TickBatch::decode(Bytes::from(batch.encode_to_vec())).expect("it was just encoded");
-            link_time += start.elapsed();
             self.table.serve(&batch, 1, |session| {
                 self.space.request_snapshot(ViewerId { link, session });
                 true
             });
             self.tick.set(batch.number);
         }
-        link_time
     }
 
     /// Decodes the checked viewers' frames, and compares where they end up with the truth.
@@ -255,9 +293,15 @@ impl Replication {
             for frame in frames.take() {
                 (measured.bytes, measured.frames) =
                     (measured.bytes + frame.len(), measured.frames + 1);
-                client.receive(frame.into(), now_ms);
-                let moves = |(id, _): &(u32, _)| !self.bodies.motions[*id as usize - 1].is_still();
-                measured.visible_movers += client.replica().entities().filter(moves).count();
+                client.receive_watched(frame, now_ms, &mut |arrival, replica| {
+                    for (id, known) in replica.entities() {
+                        let is_mover = self.bodies.workload == Workload::Human
+                            || !self.bodies.motions[id as usize - 1].is_still();
+                        measured.visible_movers += usize::from(is_mover);
+                        measured.new_trajectories +=
+                            usize::from(known.trajectory.start_tick == arrival.tick);
+                    }
+                });
             }
             assert!(
                 client

@@ -45,7 +45,7 @@ use std::process::ExitCode;
 
 pub use glam::{self, Vec3};
 pub use throng_client as client;
-use throng_loadtest::engine::Stroll;
+use throng_loadtest::engine::{Humans, Stroll};
 pub use throng_world::{
     Account, Address, Channel, Chase, Class, ClientMove, Code, CommandCall, Cuboid, DataError,
     Deck, Delivery, Effect, EntityId, FoundCharacter, Game, GameCommand, Geometry, KeyedKind,
@@ -56,7 +56,7 @@ pub use throng_world::{
 
 /// For load-testing a game with bots of its own.
 pub mod loadtest {
-    pub use throng_loadtest::{Area, Bot, Player, SavedData, SavedKind, Scenario, Walk};
+    pub use throng_loadtest::{Area, Bot, Human, Player, SavedData, SavedKind, Scenario, Walk};
 }
 
 /// Runs the command that the process's arguments name, with this game.
@@ -76,15 +76,16 @@ impl<G: Game> App<G> {
     pub fn new(game: G) -> Self {
         Self {
             game,
-            scenarios: vec![Box::new(Stroll)],
+            scenarios: vec![Box::new(Stroll), Box::new(Humans)],
             company: Box::new(Stroll),
             is_sample: false,
         }
     }
 
-    /// Adds a scenario to the `loadtest` command.
+    /// Adds a scenario to the `loadtest` command. It replaces any that has its name.
     #[must_use]
     pub fn scenario(mut self, scenario: Box<dyn loadtest::Scenario>) -> Self {
+        self.scenarios.retain(|other| other.name() != scenario.name());
         self.scenarios.push(scenario);
         self
     }

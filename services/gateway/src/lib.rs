@@ -19,6 +19,7 @@ mod outbox;
 mod port;
 mod router;
 mod socket;
+mod writes;
 
 use std::{
     collections::HashMap,

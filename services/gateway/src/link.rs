@@ -23,7 +23,8 @@ use crate::{
     fanout::{Limits, Pacer, ViewerTable},
     link_profile::profile_tick,
     metrics::GatewayMetrics,
-    outbox::SessionConnection,
+    outbox::{FrameSink, SessionConnection},
+    writes,
 };
 
 /// A quiet zone is found by counting checks, not time, since the gateway itself may be what stood still.
@@ -140,6 +141,9 @@ impl StreamHandler<Result<TickBatch, Status>> for LinkActor {
         };
         self.table.weighs_cells = self.profiler.is_on();
         let counts = self.table.serve(&batch, ticks_per_write, request);
+        let lines: Vec<&dyn FrameSink> =
+            self.table.connections().map(|connection| &*connection.frames.line).collect();
+        writes::flush_all(&lines, counts.frames, *writes::CORES);
 
         // This task queues behind the connections that were just woken, so it runs when they have.
         let (fanout_us, fanout_seconds) =

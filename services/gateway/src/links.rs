@@ -71,9 +71,7 @@ impl Links {
     ) -> Self {
         Self {
             open: Mutex::default(),
-            arbiters: (0..std::thread::available_parallelism().map_or(1, usize::from))
-                .map(|_| Arbiter::new().handle())
-                .collect(),
+            arbiters: (0..*crate::writes::CORES).map(|_| Arbiter::new().handle()).collect(),
             turn: AtomicUsize::new(0),
             sessions: AtomicU64::new(1),
             constants: describe_constants(limits.tick_ms, gravity).try_into().expect("it is ASCII"),

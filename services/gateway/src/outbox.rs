@@ -27,6 +27,11 @@ pub(crate) trait FrameSink: Send + Sync {
     /// False if too much is waiting already. A line that has ended or broken takes frames and drops
     /// them: its reader is about to notice, and is not slow.
     fn send(&self, frame: &Bytes) -> bool;
+    /// The same, but the frame may wait for [`FrameSink::flush`] or the next `send`.
+    fn queue(&self, frame: &Bytes) -> bool {
+        self.send(frame)
+    }
+    fn flush(&self) {}
     /// Sends a last frame whatever is waiting, so that even a slow client learns why it was cut off.
     fn end(&self, frame: &Bytes);
     fn waiting_bytes(&self) -> usize;
@@ -78,12 +83,20 @@ impl ClientProgress {
     }
 }
 
+/// What a session waits for before its first snapshot.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Waiting {
+    ForPlace,
+    ForSnapshot,
+}
+
+/// Its frames are only queued. The link [writes them](crate::writes) after each tick.
 pub(crate) struct SessionConnection {
     pub frames: Outbox,
     pub progress: Arc<ClientProgress>,
     pub is_resuming: bool,
-    /// Marked each time that the zone tells a place in its queue.
-    pub queued: watch::Sender<()>,
+    /// Sent each time that the zone tells a place in its queue, and once when it admits the player.
+    pub waiting: watch::Sender<Waiting>,
     pub arrived: Option<oneshot::Sender<()>>,
     /// Dropped unused if the link is lost.
     pub ended: oneshot::Sender<End>,
@@ -103,7 +116,8 @@ impl SessionConnection {
 
 impl ViewerConnection for SessionConnection {
     fn send(&mut self, frame: &Bytes) -> bool {
-        self.frames.send(frame)
+        self.frames.meter.sent(frame);
+        self.frames.line.queue(frame)
     }
 
     fn acknowledged(&self) -> u32 {
@@ -122,8 +136,12 @@ impl ViewerConnection for SessionConnection {
         self.arrived.take().map(|arrived| arrived.send(()));
     }
 
+    fn admitted(&mut self) {
+        self.waiting.send_replace(Waiting::ForSnapshot);
+    }
+
     fn queued(&mut self) {
-        self.queued.send_replace(());
+        self.waiting.send_replace(Waiting::ForPlace);
     }
 
     fn logout_interrupted(&mut self) {
@@ -131,6 +149,7 @@ impl ViewerConnection for SessionConnection {
     }
 
     fn end(self, end: End) {
+        self.frames.line.flush();
         self.ended.send(end).ok();
     }
 }

@@ -86,7 +86,7 @@ async fn endless_request() {
 
 async fn silent_handshake() {
     let folder = tempfile::tempdir().unwrap();
-    let (_, [cert, key]) = crate::port::issue(folder.path());
+    let (_, [cert, key]) = throng_tests::deployment::issue_certificate(folder.path());
     let deployment =
         Layout { settings: &[("TLS_CERT", &cert), ("TLS_KEY", &key)], ..EMBEDDED }.deploy().await;
     let mut socket = TcpStream::connect(deployment.gateway_address).await.unwrap();

@@ -69,7 +69,10 @@ fn damaged_frames_end_the_session_or_give_orderly_events_and_finite_places() {
                     }
                 }
                 session.outgoing(now_ms);
-                assert!(shown.iter().all(|id| session.scene().motion(*id).unwrap().is_finite()));
+                // A damaged rider may name a carrier that is not there.
+                let scene = session.scene();
+                let place = |id| scene.motion(id).or(scene.aboard(id).map(|(_, motion)| motion));
+                assert!(shown.iter().all(|id| place(*id).unwrap().is_finite()));
             }
             endings[usize::from(ended)] += 1;
         });

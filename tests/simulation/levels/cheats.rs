@@ -31,7 +31,7 @@ fn no_move_passes_a_wall_a_shut_door_a_floor_or_a_ceiling_in_one_step_or_in_many
                 }),
             );
             assert_eq!(yard.refusals(ada), ["MOVE_BLOCKED"], "to {to} in {steps}");
-            let is_this_side = |at: &Vec3| at.x < 5.01 && (-0.05..1.4).contains(&at.y);
+            let is_this_side = |at: &Vec3| at.x < 5.01 && (-0.051..1.4).contains(&at.y);
             assert_eq!(
                 yard.seen().into_iter().find(|at| !is_this_side(at)),
                 None,

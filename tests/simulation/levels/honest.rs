@@ -2,10 +2,11 @@
 
 use glam::{Vec3, vec3};
 use throng::{Geometry, Mobility, Motion};
+use throng_loadtest::engine::Control;
 
 use super::{InYard, block, in_air, standing, yard};
 use crate::{
-    honest_play::{Controls, Playground, play},
+    honest_play::{Playground, play},
     stage::secs,
 };
 
@@ -60,15 +61,15 @@ fn capsules_that_run_and_jump_through_an_obstacle_course_on_a_bad_line_are_never
         let playground = Playground::new(&obstacle_course(&mut rng));
         let hold = |_| {
             vec![
-                Controls {
-                    forward: rng.i32(-1..5),
-                    right: rng.i32(-1..=1),
-                    turn_left: rng.i32(-3..=3)
+                Control {
+                    forward: rng.i8(-1..5).signum(),
+                    right: rng.i8(-1..=1),
+                    turn_left: rng.i8(-3..=3).into()
                 };
                 rng.usize(3..40)
             ]
         };
-        let controls: Vec<Controls> = (0..500).flat_map(hold).collect();
+        let controls: Vec<Control> = (0..500).flat_map(hold).collect();
         let (outcome, _) = play(&playground, &controls, 8, 40, seed);
         assert!(
             outcome.refusals.is_empty() && outcome.jumps > 50 && outcome.metres > 700.0,

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use prost::Message;
 use throng::{Class, Motion};
 use throng_gateway::fanout::{Counts, Limits, Pacer, ViewerTable};
-use throng_proto::v1::{Frame, TickBatch, ViewerUpdate, viewer_update::End};
+use throng_proto::v1::{Broadcast, Frame, TickBatch, ViewerUpdate, item, viewer_update::End};
 use throng_world::engine::{LinkId, Space, ViewerId, WorldConstants};
 
 use crate::outlet::Recorder;
@@ -141,4 +141,60 @@ fn ticks_between_snapshots(is_resuming: bool) -> [u32; 2] {
         assert!(sizes.iter().sum::<usize>() > 196_000 && sizes.iter().all(|size| *size < 60_000));
     }
     [served[1] - served[0], served[2] - served[1]]
+}
+
+#[test]
+fn a_line_for_many_crosses_a_link_once_and_reaches_the_same_viewers_through_a_gateway_of_release_0_1()
+ {
+    for takes_broadcasts in [true, false] {
+        let (mut space, link) = (Space::new(WorldConstants::default()), LinkId(0));
+        let mut table =
+            ViewerTable::new("field", Limits { tick_ms: 50, snapshot_bytes_per_second: 1 << 30 });
+        space.open_link(link);
+        if takes_broadcasts {
+            space.allow_broadcasts(link);
+        }
+        let clients = [0, 1, 2, 3].map(|session| {
+            let client = Recorder::default();
+            table.attach(session, client.clone());
+            client
+        });
+        // The last waits in the zone's queue while the lines are said.
+        let admit = |space: &mut Space, session| {
+            let body = space.spawn(0, Class::Player, Motion::default());
+            space.attach(ViewerId { link, session }, body, Default::default());
+        };
+        (0..3).for_each(|session| admit(&mut space, session));
+        let line = |text: &str| item::Kind::Announcement(text.repeat(100));
+        space.broadcast(line("all"), None);
+        space.broadcast(line("one"), Some(&[ViewerId { link, session: 1 }]));
+        for tick in 0..4 {
+            let batch = space.publish(1, 0).remove(0).1;
+            if tick == 0 {
+                assert_eq!(batch.encoded_len() < 900, takes_broadcasts);
+                admit(&mut space, 3);
+            }
+            table.serve(&batch, 1, |session| {
+                space.request_snapshot(ViewerId { link, session });
+                true
+            });
+        }
+        let heard = clients.map(|client| {
+            let items = Frame::decode(client.state().frames.concat().as_slice()).unwrap().items;
+            let is_heard = |text| items.iter().filter(|item| item.kind == Some(line(text))).count();
+            ["all", "one"].map(is_heard)
+        });
+        assert_eq!(heard, [[1, 0], [1, 1], [1, 0], [0, 0]]);
+    }
+}
+
+#[test]
+fn others_talk_does_not_end_a_long_wait_for_the_first_snapshot() {
+    let mut line = Line::joining();
+    line.tick(ViewerUpdate { cell: Some(Default::default()), ..Default::default() });
+    let talk = Broadcast { frame: vec![0; 1 << 16].into(), everyone: true, sessions: Vec::new() };
+    line.table.serve(&TickBatch { broadcasts: vec![talk; 40], ..Default::default() }, 1, |_| true);
+    line.tick(ViewerUpdate { snapshot: true, ..Default::default() });
+    assert!(!line.is_too_slow());
+    assert_eq!(line.client.state().frames.last().unwrap().len(), 1 << 19);
 }

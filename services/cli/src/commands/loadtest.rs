@@ -14,7 +14,7 @@ use clap::{
 };
 use throng_loadtest::{
     Scenario,
-    engine::{self, Cluster, Plan, Report, Target},
+    engine::{self, Cluster, Controls, Course, Plan, Report, Target},
 };
 use throng_persistence::store::DatabaseUrl;
 use throng_platform::{process, queue::QueueAddress};
@@ -39,6 +39,18 @@ struct Arguments {
     /// How the bots connect
     #[arg(long, default_value = "grpc", value_parser = ["grpc", "ws"])]
     transport: String,
+    /// How the bots take movement
+    #[arg(long, default_value = "packed", value_parser = ["packed", "plain"])]
+    encoding: String,
+    /// Have the bots ask for a frame only this often
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=1000))]
+    pace: u32,
+    /// A table of recorded keys and mouse for `human` to replay, instead of generated ones
+    #[arg(long, value_name = "FILE")]
+    controls: Option<PathBuf>,
+    /// Have `human` run over hills
+    #[arg(long)]
+    hills: bool,
     /// Test a running cluster, as guests or with --token-secret, instead of starting one
     #[arg(long, value_name = "URL")]
     gateway: Option<String>,
@@ -78,7 +90,7 @@ pub(super) async fn run(
     let name: &String = matches.get_one("scenario").expect("it is required");
     let scenario = &**scenarios
         .iter()
-        .rfind(|scenario| scenario.name() == name)
+        .find(|scenario| scenario.name() == name)
         .expect("clap has checked the name");
     let mut reader = reader(matches);
     let (database, token_secret) =
@@ -96,6 +108,11 @@ pub(super) async fn run(
         check_writable(path).with_context(|| cannot_write(path))?;
     }
 
+    let mut course = Course { has_hills: arguments.hills, ..Course::default() };
+    if let Some(path) = &arguments.controls {
+        course.controls = Controls::read(path).map_err(anyhow::Error::msg)?;
+    }
+
     let saving = !matches.get_flag(NO_SAVES);
     let plan = Plan {
         players: arguments.players as usize,
@@ -110,6 +127,10 @@ pub(super) async fn run(
         tick_ms: world.constants.tick_ms,
         build: game.build().to_owned(),
         websocket: arguments.transport == "ws",
+        trusted: None,
+        plain_encoding: arguments.encoding == "plain",
+        pace_ms: arguments.pace,
+        course,
         check_totals: saving,
         clean_up: arguments.gateway.is_some() || database.is_some(),
     };

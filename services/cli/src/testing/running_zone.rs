@@ -65,6 +65,7 @@ impl<G: Game> RunningZone<G> {
             let id = LinkId(self.links_opened);
             self.links_opened += 1;
             self.simulation.open_link(id);
+            self.simulation.allow_broadcasts(id);
             let snapshot_bytes_per_second = 1000 * SNAPSHOT_BUDGET.default_number() as usize;
             let limits = Limits { tick_ms: self.tick_ms, snapshot_bytes_per_second };
             GatewayLink {

@@ -30,7 +30,7 @@ use tracing::{Instrument, Span, info_span};
 use super::{Connection, session::Session, while_kept_alive};
 use crate::{
     gm,
-    outbox::{ClientProgress, SessionConnection},
+    outbox::{ClientProgress, SessionConnection, Waiting},
 };
 
 const LOCATE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -162,14 +162,14 @@ impl Connection {
         state: &mut PlayState,
     ) -> Result<Result<Joined, Option<End>>, Refusal> {
         let (arrived, mut arrival) = oneshot::channel();
-        let (queued, mut queue_news) = watch::channel(());
+        let (waiting, mut waiting_news) = watch::channel(Waiting::ForPlace);
         let (ended, end) = oneshot::channel();
         state.progress.acknowledged.store(0, Relaxed);
         let connection = SessionConnection {
             frames: self.frames.clone(),
             progress: state.progress.clone(),
             is_resuming: state.rejoin.is_resuming(),
-            queued,
+            waiting,
             arrived: Some(arrived),
             ended,
         };
@@ -187,12 +187,13 @@ impl Connection {
                 tokio::select! {
                     biased;
                     arrival = &mut arrival => Some(arrival),
-                    Ok(()) = queue_news.changed() => None,
+                    Ok(()) = waiting_news.changed() => None,
                 }
             };
             match self.while_reading(next, Some(&session), state).await? {
                 Some(Ok(())) => return Ok(Ok((session, end))),
                 Some(Err(_)) => return Ok(Err(end.await.ok())),
+                None if *waiting_news.borrow() == Waiting::ForSnapshot => state.rejoin.admitted(),
                 None => {
                     if let Some(request) = state.rejoin.queued(uptime_ms()) {
                         session.log_out(request).await;

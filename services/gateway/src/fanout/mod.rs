@@ -54,6 +54,8 @@ pub trait ViewerConnection {
     fn is_resuming(&self) -> bool {
         false
     }
+    /// The zone has taken the viewer in, which now waits its turn for a snapshot.
+    fn admitted(&mut self) {}
     /// The viewer's first snapshot has been sent.
     fn arrived(&mut self) {}
     /// The viewer waits in its zone's queue, and has been told its place.

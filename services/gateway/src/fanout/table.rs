@@ -97,6 +97,14 @@ impl<O: ViewerConnection> ViewerTable<O> {
             }
         }
         for broadcast in &batch.broadcasts {
+            if broadcast.everyone {
+                let viewers = self.viewers.iter_mut().zip(&updates);
+                viewers
+                    .filter(|(viewer, update)| {
+                        viewer.state != State::Joining || update.cell.is_some()
+                    })
+                    .for_each(|(viewer, _)| viewer.hold(&broadcast.frame));
+            }
             for position in
                 broadcast.sessions.iter().filter_map(|session| self.positions.get(session))
             {

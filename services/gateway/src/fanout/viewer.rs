@@ -92,7 +92,10 @@ impl<O: ViewerConnection> Viewer<O> {
             self.connection.logout_interrupted();
         }
         match self.state {
-            State::Joining if update.cell.is_some() => self.state = State::NeedsSnapshot,
+            State::Joining if update.cell.is_some() => {
+                self.connection.admitted();
+                self.state = State::NeedsSnapshot;
+            }
             State::Joining => {
                 if let Some(place) = update.queue {
                     self.connection.queued();
@@ -134,9 +137,12 @@ impl<O: ViewerConnection> Viewer<O> {
         }
     }
 
-    /// Adds items to the next write, whether or not ticks are being skipped.
+    /// Adds a broadcast to the next write, whether or not ticks are being skipped. Others' talk must not
+    /// end a long wait for the first snapshot, so there it has only half the room.
     pub(super) fn hold(&mut self, items: &[u8]) {
-        self.held.extend_from_slice(items);
+        if self.sent.is_some() || self.held.len() + items.len() <= MAX_HELD_BYTES / 2 {
+            self.held.extend_from_slice(items);
+        }
     }
 
     /// Sends what is held and the last private items, as far as the connection takes them.

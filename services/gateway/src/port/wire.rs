@@ -42,6 +42,8 @@ pub(super) struct WireReader(pub Arc<Wire>);
 
 struct State {
     io: Pin<Box<dyn Io>>,
+    /// A frame that has been queued, and not offered to the socket yet.
+    queued: Option<Bytes>,
     /// Headers and frames that the socket has not taken, and their bytes.
     waiting: VecDeque<Bytes>,
     waiting_bytes: usize,
@@ -55,6 +57,7 @@ impl Wire {
         let (io, flusher) = (Box::pin(io), Waker::noop().clone());
         Self(Mutex::new(State {
             io,
+            queued: None,
             waiting: VecDeque::new(),
             waiting_bytes: 0,
             closed: false,
@@ -85,16 +88,28 @@ impl Wire {
 
 impl FrameSink for Wire {
     fn send(&self, frame: &Bytes) -> bool {
+        let has_room = self.queue(frame);
+        self.flush();
+        has_room
+    }
+
+    fn queue(&self, frame: &Bytes) -> bool {
         let mut state = self.0.lock();
+        state.write_queued();
         let has_room = state.has_room();
         if has_room {
-            state.write_frame(frame);
+            state.queued = Some(frame.clone());
         }
         has_room
     }
 
+    fn flush(&self) {
+        self.0.lock().write_queued();
+    }
+
     fn end(&self, frame: &Bytes) {
         let mut state = self.0.lock();
+        state.write_queued();
         state.write_frame(frame);
         state.write(CLOSE, &Bytes::new());
         state.closed = true;
@@ -109,6 +124,12 @@ impl FrameSink for Wire {
 impl State {
     fn has_room(&self) -> bool {
         self.waiting_bytes < OUTBOX_BYTES && self.waiting.len() < 2 * OUTBOX_FRAMES
+    }
+
+    fn write_queued(&mut self) {
+        if let Some(frame) = self.queued.take() {
+            self.write_frame(&frame);
+        }
     }
 
     fn write_frame(&mut self, frame: &Bytes) {

@@ -25,6 +25,7 @@ pub struct Login {
     pub(crate) token: String,
     build: String,
     waits_in_queue: bool,
+    takes_packed: bool,
     pub(crate) trusted: Option<Vec<u8>>,
 }
 
@@ -36,6 +37,7 @@ impl Login {
             token: token.to_owned(),
             build: String::new(),
             waits_in_queue: false,
+            takes_packed: true,
             trusted: None,
         }
     }
@@ -58,10 +60,17 @@ impl Login {
         Self { waits_in_queue: true, ..self }
     }
 
+    /// Asks for movement as plain columns, which takes several times the bytes of the packed encoding.
+    #[must_use]
+    pub fn plain_encoding(self) -> Self {
+        Self { takes_packed: false, ..self }
+    }
+
     pub(crate) fn hello(&self) -> ClientMessage {
         let named = capability::OF_CLIENTS
             .into_iter()
-            .filter(|name| self.waits_in_queue || *name != capability::QUEUE);
+            .filter(|name| self.waits_in_queue || *name != capability::QUEUE)
+            .filter(|name| self.takes_packed || *name != capability::PACKED);
         let capabilities = named.map(str::to_owned).collect();
         let hello = Hello {
             protocol: PROTOCOL,

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use throng_proto::{
     Code, Motion,
+    packed::{Malformed, Physics, RowReader, read_enters},
     v1::{self, Block, Slot, Snapshot, Tick, Trajectory},
 };
 
@@ -91,26 +92,35 @@ impl Replica {
     pub(crate) fn apply_tick(
         &mut self,
         tick: Tick,
+        physics: Physics,
         changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
         let (number, mut left, mut effects) = (tick.number, Vec::new(), Vec::new());
-        for (lane, block) in lanes(tick) {
+        for (lane, mut block) in lanes(tick) {
             let rows = block
                 .trajectories(number)
                 .map_err(|_| violation("a block's columns differ in length"))?;
-            for entity in block.enters {
+            take_enters(&mut block, number, |entity| {
                 let (id, known) = whole(entity, lane)?;
                 let lanes = self.entities.get(&id).map_or(0, |old| old.lanes);
                 if lanes & lane != 0 {
                     return Err(violation(format!("entity {id} entered twice")));
                 }
-                self.replace(id, Known { lanes: lanes | lane, ..known }, changes)?;
-            }
+                self.replace(id, Known { lanes: lanes | lane, ..known }, changes)
+            })?;
             for (id, trajectory) in rows {
                 let known = self.member(id, lane)?;
                 known.trajectory =
                     Trajectory { teleports: known.trajectory.teleports, ..trajectory };
                 changes.push(Change::Moved(id, known.trajectory));
+            }
+            for packed in &block.packed {
+                let mut rows = RowReader::new(packed)?;
+                while let Some(row) = rows.next_row()? {
+                    let known = self.member(row.id, lane)?;
+                    known.trajectory = row.apply(&known.trajectory, number, physics, rows.steps)?;
+                    changes.push(Change::Moved(row.id, known.trajectory));
+                }
             }
             for v1::Entity { id, trajectory, slots, .. } in block.changes {
                 let known = self.member(id, lane)?;
@@ -147,13 +157,16 @@ impl Replica {
 
     /// Keeps a snapshot part's entities for `finish_snapshot`.
     pub(crate) fn add_part(&mut self, part: Snapshot) -> Result<(), Error> {
-        for (lane, block) in lanes(part.tick.unwrap_or_default()) {
-            for entity in block.enters {
+        let tick = part.tick.unwrap_or_default();
+        let number = tick.number;
+        for (lane, mut block) in lanes(tick) {
+            take_enters(&mut block, number, |entity| {
                 let (id, known) = whole(entity, lane)?;
                 self.next.entry(id).or_insert(known).lanes |= lane;
-            }
+                check_size(self.next.len())
+            })?;
         }
-        check_size(self.next.len())
+        Ok(())
     }
 
     /// Makes the snapshot the replica. The changes are the difference.
@@ -196,6 +209,23 @@ impl Replica {
 fn lanes(tick: Tick) -> impl Iterator<Item = (u8, Block)> {
     let shared = tick.shared.into_iter().map(|block| (SHARED, block));
     shared.chain(tick.personal.into_iter().map(|block| (PERSONAL, block)))
+}
+
+/// The plain ones, and then the packed.
+fn take_enters(
+    block: &mut Block,
+    tick: u32,
+    mut take: impl FnMut(v1::Entity) -> Result<(), Error>,
+) -> Result<(), Error> {
+    block.enters.drain(..).try_for_each(&mut take)?;
+    block.packed_enters.iter().try_for_each(|packed| read_enters(packed, tick, &mut take))
+}
+
+#[doc(hidden)]
+impl From<Malformed> for Error {
+    fn from(Malformed(cause): Malformed) -> Self {
+        violation(cause)
+    }
 }
 
 fn whole(entity: v1::Entity, lanes: u8) -> Result<(u32, Known), Error> {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use prost::Message;
 use throng_proto::{
     Code, MAX_CLIENT_MESSAGE_BYTES, Motion,
+    packed::Physics,
     v1::{self, Ack, Action, ClientMessage, Frame, Logout, Pace, item::Kind},
 };
 
@@ -283,7 +284,9 @@ impl Session {
                     )));
                 }
                 let stamp = (tick.number, tick.unix_us);
-                return self.replica.apply_tick(tick, &mut self.changes).map(|()| Some(stamp));
+                let physics = Physics::new(self.tick_ms, self.gravity);
+                self.replica.apply_tick(tick, physics, &mut self.changes)?;
+                return Ok(Some(stamp));
             }
             Kind::Snapshot(part) => return self.apply_part(part),
             Kind::Placement(placement) => {

@@ -44,6 +44,8 @@ pub struct Rejoin {
     outside_since_ms: Option<u64>,
     /// The present session waits in its zone's queue.
     is_queued: bool,
+    /// It is in its zone, and waits only for its turn to get a snapshot.
+    is_admitted: bool,
     /// The client's number for a logout that it has asked for.
     logout: Option<u32>,
 }
@@ -61,6 +63,7 @@ impl Rejoin {
             backoff_ms: 0,
             outside_since_ms: Some(now_ms),
             is_queued: false,
+            is_admitted: false,
             logout: None,
         }
     }
@@ -106,10 +109,17 @@ impl Rejoin {
         self.outside_since_ms = None;
         self.backoff_ms = 0;
         self.is_queued = false;
+        self.is_admitted = false;
         self.join.rejoin = true;
         self.join.was_queued = false;
         self.played_in.clone_from(&self.zone);
         self.logout
+    }
+
+    /// The zone has taken the session in. However many are ahead of it, its snapshot will come or its link
+    /// will be lost, so it has no deadline.
+    pub fn admitted(&mut self) {
+        self.is_admitted = true;
     }
 
     /// The zone has said that the session waits in its queue. Returns the same as [`Rejoin::arrived`].
@@ -146,7 +156,9 @@ impl Rejoin {
             None => {}
         }
         self.is_queued = false;
-        self.outside_since_ms.get_or_insert(now_ms);
+        if std::mem::take(&mut self.is_admitted) || self.is_in_zone() {
+            self.outside_since_ms = Some(now_ms);
+        }
         self.plan_to_locate(now_ms);
         self.back_off(now_ms);
         Ok(())
@@ -163,7 +175,9 @@ impl Rejoin {
 
     /// When the connection is to end unless it has arrived.
     pub fn deadline_ms(&self) -> Option<u64> {
-        self.outside_since_ms.map(|since_ms| since_ms + JOIN_WITHIN_MS)
+        self.outside_since_ms
+            .filter(|_| !self.is_admitted)
+            .map(|since_ms| since_ms + JOIN_WITHIN_MS)
     }
 
     pub fn check_deadline(&self, now_ms: u64) -> Result<(), Refusal> {
@@ -190,5 +204,20 @@ impl Rejoin {
         Step::Wait {
             until_ms: self.deadline_ms().map_or(until_ms, |deadline| deadline.min(until_ms)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_for_a_snapshot_has_no_deadline_and_a_link_lost_in_it_gets_a_whole_one() {
+        let (mut rejoin, an_hour_ms) = (Rejoin::new(Join::default(), 0), 3_600_000);
+        rejoin.admitted();
+        assert!(rejoin.check_deadline(an_hour_ms).is_ok());
+        rejoin.session_ended(None, an_hour_ms).unwrap();
+        rejoin.session_ended(None, an_hour_ms + 1000).unwrap();
+        assert_eq!(rejoin.deadline_ms(), Some(an_hour_ms + JOIN_WITHIN_MS));
     }
 }

@@ -9,7 +9,7 @@ use prost::Message;
 use throng_client::{Client, Event, Motion, Scene};
 use throng_proto::v1::{Record, RecordBody, RecordKind};
 
-use crate::samples::Samples;
+use crate::{human::Course, samples::Samples};
 
 /// A kind of load. Its bots enter with the game master role, so that they can set their own stage.
 pub trait Scenario: Send + Sync + 'static {
@@ -106,6 +106,7 @@ pub struct Player {
     pub(crate) client: Client,
     pub(crate) name: String,
     pub(crate) motion: Motion,
+    pub(crate) course: Course,
     pub(crate) rng: fastrand::Rng,
     pub(crate) started: Instant,
     pub(crate) last_arrival: Option<Instant>,

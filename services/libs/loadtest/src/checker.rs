@@ -42,6 +42,8 @@ pub struct Comparison {
     pub missing: u64,
     /// Among entities in range. Those beyond it are updated slowly by design.
     pub max_error_metres: f32,
+    /// The largest that any of the zones has.
+    pub tolerance_metres: f32,
 }
 
 impl Comparison {
@@ -89,6 +91,7 @@ impl Comparison {
             }
         }
         self.views += 1;
+        self.tolerance_metres = self.tolerance_metres.max(truth.tolerance);
         self.visible += view.entities.len() as u64;
         self.missing +=
             truth.entities.iter().filter(|(id, entity)| should_see(**id, entity)).count() as u64
@@ -104,6 +107,7 @@ struct TrueEntity {
 
 struct Truth {
     view_cells: i32,
+    tolerance: f32,
     entities: FxHashMap<u32, TrueEntity>,
     /// Each with its carrier.
     riders: Vec<(u32, u32)>,
@@ -140,7 +144,7 @@ impl Truth {
             let cell = entities[carrier].cell;
             entities.entry(*rider).and_modify(|rider| rider.cell = cell);
         }
-        Self { entities, riders, view_cells: census.view_cells as i32 }
+        Self { entities, riders, view_cells: census.view_cells as i32, tolerance: census.tolerance }
     }
 }
 
@@ -223,7 +227,14 @@ mod tests {
         result.add(&truth, &View { me: 1, entities: seen.map(|(id, x)| (id, Vec3::X * x)).into() });
         assert_eq!(
             result,
-            Comparison { views: 1, visible: 5, ghosts: 4, missing: 1, max_error_metres: 0.5 }
+            Comparison {
+                views: 1,
+                visible: 5,
+                ghosts: 4,
+                missing: 1,
+                max_error_metres: 0.5,
+                tolerance_metres: 0.0
+            }
         );
     }
 

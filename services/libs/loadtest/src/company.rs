@@ -1,6 +1,6 @@
 //! A few bots that keep a development server from being empty.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use throng_client::Login;
 use tokio::task::JoinSet;
@@ -19,7 +19,7 @@ pub async fn keep_company(
     bots: usize,
     stop: CancellationToken,
 ) {
-    let run = Run::new(scenario.zones().first().unwrap_or(&""), bots, 0, 8);
+    let run = Arc::new(Run::new(scenario.zones().first().unwrap_or(&""), bots, 0, 8));
     let mut playing = JoinSet::new();
     for (index, bot) in scenario.bots(bots).into_iter().enumerate() {
         let login = Login::new(&url, &format!("guest:bot-{index}")).build(&build);

@@ -20,6 +20,7 @@ use crate::{
     Bot, Player,
     checker::{CHECK_EVERY_TICKS, Checker, View},
     display_lag::{CourseLog, Observer},
+    human::Course,
     samples::Samples,
     timeline::{BotSecond, Timeline},
 };
@@ -39,6 +40,9 @@ pub(crate) struct Run {
     /// The zone that new characters begin in, or "" for the first.
     pub zone: String,
     pub seeing_bots: usize,
+    pub course: Course,
+    /// The time between frames that bots ask for, or 0.
+    pub pace_ms: u32,
     /// Limits the bots that are in the lobby at once.
     pub lobby: Semaphore,
     pub ready: AtomicUsize,
@@ -56,12 +60,14 @@ impl Run {
         players: usize,
         seeing_bots: usize,
         logins_at_once: usize,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    ) -> Self {
+        Self {
             started: Instant::now(),
             started_us: unix_us(),
             zone: zone.to_owned(),
             seeing_bots,
+            course: Course::default(),
+            pace_ms: 0,
             lobby: Semaphore::new(logins_at_once),
             ready: AtomicUsize::new(0),
             window: OnceLock::new(),
@@ -69,7 +75,7 @@ impl Run {
             checker: Mutex::default(),
             timeline: Mutex::default(),
             courses: (0..players).map(|_| Mutex::default()).collect(),
-        })
+        }
     }
 
     /// Which second of the measured time a moment is in, if any.
@@ -158,6 +164,7 @@ impl Driver {
             client: if index < run.seeing_bots { client } else { client.blind() },
             name,
             motion: Motion::default(),
+            course: run.course.clone(),
             rng: fastrand::Rng::with_seed(index as u64),
             started: run.started,
             last_arrival: None,
@@ -194,6 +201,9 @@ impl Driver {
         let mut timer = tokio::time::interval_at(first.into(), tick / polls);
         timer.set_missed_tick_behavior(MissedTickBehavior::Skip);
         let mut logging_out: Option<Instant> = None;
+        if self.run.pace_ms > 0 {
+            self.player.client.pace(self.run.pace_ms);
+        }
         for poll in 0_u64.. {
             timer.tick().await;
             let second = self.run.second(self.run.unix_us(Instant::now()));

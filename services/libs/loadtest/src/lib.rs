@@ -6,8 +6,10 @@ mod bot;
 mod checker;
 mod cluster;
 mod company;
+mod controls;
 mod display_lag;
 mod driver;
+mod human;
 mod inspector;
 mod plan;
 mod report;
@@ -18,6 +20,7 @@ mod timeline;
 mod walk;
 
 pub use bot::{Bot, Player, SavedData, SavedKind, Scenario};
+pub use human::Human;
 pub use walk::{Area, Walk};
 
 /// What the `throng` command and Throng's tests use. It may change with any release.
@@ -27,6 +30,8 @@ pub mod engine {
         checker::Comparison,
         cluster::{Announcement, Cluster, ServiceProcess},
         company::keep_company,
+        controls::{Control, Controls},
+        human::{Course, Humans, Replay},
         inspector::Inspector,
         plan::Plan,
         report::Report,

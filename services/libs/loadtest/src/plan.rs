@@ -1,5 +1,7 @@
 //! What a load test is to do.
 
+use crate::human::Course;
+
 pub struct Plan {
     pub players: usize,
     pub seconds: u64,
@@ -10,6 +12,12 @@ pub struct Plan {
     pub build: String,
     /// Whether bots connect by WebSocket, even if the gateway's URL is for gRPC.
     pub websocket: bool,
+    /// The gateway's certificate, in PEM, if the system's roots do not vouch for it.
+    pub trusted: Option<String>,
+    pub plain_encoding: bool,
+    /// The time between frames that bots ask for, or 0.
+    pub pace_ms: u32,
+    pub course: Course,
     /// False where saving is switched off, and totals cannot hold.
     pub check_totals: bool,
     /// Whether to delete the bots' characters afterwards.

@@ -18,7 +18,8 @@ use crate::{
     timeline::{Second, Timeline},
 };
 
-const MAX_POSITION_ERROR_CM: f64 = 10.0;
+/// A position may be off by this much more than its zone's tolerance, which is taken to be at least as much.
+const POSITION_MARGIN_CM: f32 = 5.0;
 
 /// The amount of each thing in all records, or what is wrong with them.
 pub(crate) type Totals = Result<BTreeMap<String, u64>, String>;
@@ -53,6 +54,7 @@ pub struct Report {
     pub update_age_ms: Option<Spread>,
     pub input_to_display_ms: Option<Spread>,
     pub bytes_per_client_second: f64,
+    pub bytes_per_entity_tick: f64,
     pub bytes_in_all: u64,
     pub views_checked: u64,
     pub visible_mean: f64,
@@ -137,6 +139,10 @@ impl Report {
             timeline.seconds(plan.seconds as usize, tallies.len(), bytes.len(), |second| {
                 stats.as_ref().and_then(|stats| stats.second(second)).unwrap_or_default()
             });
+        let bytes_per_client_second =
+            bytes.iter().sum::<u64>() as f64 / bytes.len().max(1) as f64 / seconds;
+        let visible_mean = comparison.visible as f64 / comparison.views.max(1) as f64;
+        let bytes_per_client_tick = bytes_per_client_second * f64::from(plan.tick_ms) / 1000.0;
         let mut report = Self {
             scenario: scenario.name().to_owned(),
             seconds: plan.seconds,
@@ -157,11 +163,10 @@ impl Report {
             update_age_ms: merged(|tally| &tally.update_ages),
             input_to_display_ms: merged(|tally| &tally.display_lags),
             bytes_in_all: tallies.iter().map(|tally| tally.bytes_in_all).sum(),
-            bytes_per_client_second: bytes.iter().sum::<u64>() as f64
-                / bytes.len().max(1) as f64
-                / seconds,
+            bytes_per_client_second,
+            bytes_per_entity_tick: bytes_per_client_tick / visible_mean.max(1.0),
             views_checked: comparison.views,
-            visible_mean: comparison.visible as f64 / comparison.views.max(1) as f64,
+            visible_mean,
             ghosts: comparison.ghosts,
             missing: comparison.missing,
             position_error_cm_max: f64::from(comparison.max_error_metres) * 100.0,
@@ -192,7 +197,7 @@ impl Report {
         }
         let (is_covered, Ok(detail) | Err(detail)) = (coverage.is_ok(), coverage);
         report.check("replicas were compared with the truth", is_covered, detail);
-        report.check_play(scenario, totals);
+        report.check_play(scenario, totals, comparison.tolerance_metres);
         report.check_speed(scenario, plan);
         report
     }
@@ -202,13 +207,19 @@ impl Report {
         self.checks.iter().all(|check| check.passed || check.speed)
     }
 
-    fn check_play(&mut self, scenario: &dyn Scenario, totals: Option<(Totals, Totals)>) {
+    fn check_play(
+        &mut self,
+        scenario: &dyn Scenario,
+        totals: Option<(Totals, Totals)>,
+        tolerance_metres: f32,
+    ) {
         self.check("no ghosts", self.ghosts == 0, "");
         self.check("nothing missing", self.missing == 0, "");
-        let error_cm = self.position_error_cm_max;
+        let bound_cm =
+            (100.0 * tolerance_metres).round().max(POSITION_MARGIN_CM) + POSITION_MARGIN_CM;
         self.check(
-            &format!("positions within {MAX_POSITION_ERROR_CM} cm"),
-            error_cm <= MAX_POSITION_ERROR_CM,
+            &format!("positions within {bound_cm} cm"),
+            self.position_error_cm_max <= bound_cm.into(),
             "",
         );
         for name in scenario.must_happen() {

@@ -73,7 +73,11 @@ impl Target<'_> {
             Some(rest) if plan.websocket => format!("ws{rest}"),
             _ => url,
         };
-        Login::new(&url, &self.token(account)).build(&plan.build)
+        let mut login = Login::new(&url, &self.token(account)).build(&plan.build);
+        if let Some(pem) = &plan.trusted {
+            login = login.trust(pem.as_bytes());
+        }
+        if plan.plain_encoding { login.plain_encoding() } else { login }
     }
 }
 
@@ -86,7 +90,11 @@ pub async fn run(
 ) -> Result<Report, LoadError> {
     let zones =
         if scenario.zones().is_empty() { vec![plan.start_zone.as_str()] } else { scenario.zones() };
-    let run = Run::new(zones[0], plan.players, SEEING_BOTS, plan.logins_at_once);
+    let run = Arc::new(Run {
+        course: plan.course.clone(),
+        pace_ms: plan.pace_ms,
+        ..Run::new(zones[0], plan.players, SEEING_BOTS, plan.logins_at_once)
+    });
     let label: String = std::iter::repeat_with(fastrand::lowercase).take(6).collect();
     let login =
         |index: usize| target.login(format!("bot-{label}-{}", scenario.account(index)), plan);

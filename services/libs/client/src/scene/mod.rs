@@ -107,7 +107,7 @@ impl Scene {
     }
 
     /// Where to draw an entity this frame, which way it faces, and how it is moving. It is in world
-    /// coordinates, also for a rider.
+    /// coordinates, also for a rider, whose carrier a sound server always sends too.
     pub fn motion(&self, id: u32) -> Option<Motion> {
         let (carrier, motion) = self.drawn(id)?;
         self.in_world(carrier, motion, self.clock.drawn_ms)

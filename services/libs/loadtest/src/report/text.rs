@@ -19,7 +19,10 @@ impl Report {
             "{:.2} a second at the worst-served bot; longest gap {} ms",
             self.ticks_per_second, self.longest_gap_ms
         );
-        let traffic = format!("{:.0} bytes a second to each client", self.bytes_per_client_second);
+        let traffic = format!(
+            "{:.0} bytes a second to each client, or {:.2} for each entity in view and tick",
+            self.bytes_per_client_second, self.bytes_per_entity_tick
+        );
         let views = format!(
             "{:.1} entities on average; {} ghosts, {} missing, position error up to {:.1} cm",
             self.visible_mean, self.ghosts, self.missing, self.position_error_cm_max

@@ -58,11 +58,15 @@ fn paths_go_through_the_doorway_and_up_the_stairs_and_keep_clear_of_every_wall()
     let places: Vec<Vec3> = mesh
         .polygons()
         .filter(|(_, island)| *island == largest)
-        .map(|(corners, _)| corners[0])
+        // Just inside, since two islands may touch at a corner.
+        .map(|(corners, _)| {
+            corners[0].lerp(corners.iter().sum::<Vec3>() / corners.len() as f32, 0.05)
+        })
         .collect();
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..300 {
-        let path = mesh.path(*rng.choice(&places).unwrap(), *rng.choice(&places).unwrap()).unwrap();
+        let ends = [(); 2].map(|()| *rng.choice(&places).unwrap());
+        let path = mesh.path(ends[0], ends[1]).unwrap_or_else(|error| panic!("{ends:?}: {error}"));
         for leg in path.waypoints.windows(2) {
             for aside in
                 [Vec3::ZERO, Vec3::X * 0.15, Vec3::X * -0.15, Vec3::Z * 0.15, Vec3::Z * -0.15]

@@ -14,7 +14,7 @@ mod victim;
 use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
-use throng_loadtest::{Area, Bot, SavedData, Scenario};
+use throng_loadtest::{Area, Bot, Human, SavedData, Scenario};
 
 use self::{
     actor::{Actor, Part},
@@ -59,6 +59,12 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         bots_per_account: 1,
         stage: |_| Stage::default(),
         parts: |players| each(players, |_| Walker(CROWD)),
+    };
+    let human = Sample {
+        name: "human",
+        about: "Everyone moves as people do, in a disc of radius 40 m, and sees everyone",
+        parts: |players| each(players, |_| Human::around(Vec3::ZERO)),
+        ..crowd
     };
     let city = Sample {
         name: "city",
@@ -179,7 +185,7 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         stage: crowd.stage,
         ..corpses
     };
-    [crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate, economy, dungeons]
+    [human, crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate, economy, dungeons]
         .map(|sample| Box::new(sample) as Box<dyn Scenario>)
         .into()
 }

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 use throng_client::Motion;
-use throng_loadtest::{Area, Player, Walk};
+use throng_loadtest::{Area, Human, Player, Walk};
 
 use super::actor::{Own, Part};
 
@@ -15,6 +15,16 @@ impl Part for Walker {
 
     fn frame(&mut self, player: &mut Player, _: &Own) {
         Walk::within(self.0).steer(player);
+    }
+}
+
+impl Part for Human {
+    fn place(&mut self, player: &mut Player) -> Vec3 {
+        self.random_place(player)
+    }
+
+    fn frame(&mut self, player: &mut Player, _: &Own) {
+        self.steer(player);
     }
 }
 

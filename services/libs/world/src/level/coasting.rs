@@ -75,6 +75,9 @@ impl Coaster<'_> {
         let mut stopped = *motion;
         stopped.position += direction * room.max(0.0);
         stopped.velocity = Vec3::ZERO;
+        // A centre that has come down to a floor has its feet under it.
+        let ground = self.solids.ground_below(stopped.position, stopped.position.y);
+        stopped.position = ground.unwrap_or(stopped.position);
         Coast::Becomes(stopped)
     }
 

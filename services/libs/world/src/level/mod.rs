@@ -67,6 +67,8 @@ impl Scenery {
     /// Whether a body is in water or on a ladder, from its feet to its head.
     pub(crate) fn supports(&self, feet: Vec3) -> bool {
         let Agent { radius, height, climb, .. } = self.agent;
-        self.supports.values().any(|volume| volume.grown(radius, height, climb).contains(feet))
+        // A controller keeps a little way off the wall that a ladder is on.
+        let reach = 1.5 * radius;
+        self.supports.values().any(|volume| volume.grown(reach, height, climb).contains(feet))
     }
 }

@@ -8,7 +8,7 @@ use std::{collections::BTreeSet, fmt};
 
 use glam::Vec3;
 use throng_nav::OffMeshLink;
-use throng_proto::zone_name;
+use throng_proto::{Tolerance, zone_name};
 
 pub use self::{
     level::{CollisionCheck, LevelPlan, MeshSource, ObstaclePlan},
@@ -64,6 +64,7 @@ pub struct ZonePlan {
     pub entrance_line: usize,
     /// If false, moves that are too fast are logged and accepted.
     pub enforce_speed: bool,
+    pub tolerance: Tolerance,
     pub spawns: Vec<SpawnArea>,
     pub level: LevelPlan,
     /// Each with its line in the file.

@@ -1,8 +1,7 @@
 //! A zone's calls for parcels, questions, searches and topics, and what comes back or is pushed.
 
-use prost::Message;
 use throng_proto::v1::{
-    self, CharacterSearches, Frame, ZoneCall, ZoneNews, ZoneReply, item, zone_call, zone_reply,
+    self, CharacterSearches, ZoneCall, ZoneNews, ZoneReply, item, zone_call, zone_reply,
 };
 
 use super::Simulation;
@@ -73,10 +72,7 @@ impl<G: Game> Simulation<G> {
                 Ok(())
             });
             if let Some(wire) = publication.message.filter(|_| !viewers.is_empty()) {
-                self.zone.space.broadcast(
-                    &Frame::from(item::Kind::Topic(wire)).encode_to_vec().into(),
-                    &viewers,
-                );
+                self.zone.space.broadcast(item::Kind::Topic(wire), Some(&viewers));
             }
             if listeners.contains(&None) {
                 self.contained_rule("published", |game, zone| game.published(zone, &message));

@@ -22,6 +22,9 @@ impl<G: Game> Simulation<G> {
         if !is_heartbeat && !self.links_heard_ms.contains_key(&link) {
             return;
         }
+        if is_heartbeat {
+            self.allow_broadcasts(link);
+        }
         let now_ms = self.zone.space.now_ms();
         let gap_ms = now_ms - self.links_heard_ms.insert(link, now_ms).unwrap_or(now_ms);
         if gap_ms > USUAL_GAP_MS {

@@ -273,6 +273,11 @@ impl<G: Game> Simulation<G> {
         self.zone.space.open_link(link);
     }
 
+    /// For a link whose gateway is later than release 0.1. A heartbeat shows that too.
+    pub fn allow_broadcasts(&mut self, link: LinkId) {
+        self.zone.space.allow_broadcasts(link);
+    }
+
     pub fn input(&mut self, link: LinkId, input: SessionInput) {
         let viewer = ViewerId { link, session: input.session };
         let request = input.request;

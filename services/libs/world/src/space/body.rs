@@ -8,7 +8,8 @@ use std::{
 use bytes::Bytes;
 use prost::Message;
 use throng_proto::{
-    Cell, Format, Motion,
+    Cell, Format, Motion, Tolerance,
+    packed::{EntersWriter, Packer, Row},
     v1::{Block, Entity, Slot, Trajectory},
 };
 
@@ -119,15 +120,37 @@ impl Body {
         self.truth.after((now_ms - self.truth_ms) as f32 * 0.001, gravity)
     }
 
-    /// Makes `motion` what viewers hold from `tick` on.
-    pub(super) fn publish(&mut self, motion: &Motion, tick: u32) {
+    /// Makes `motion` what viewers hold from `tick` on. If it returns a packed row, then viewers of every
+    /// format hold what that row gives.
+    #[inline]
+    pub(super) fn publish(
+        &mut self,
+        motion: &Motion,
+        tick: u32,
+        packer: Option<&Packer>,
+    ) -> Option<Row> {
         let teleports = self.trajectory.teleports.wrapping_add(self.teleported.into());
-        self.trajectory = Trajectory::new(motion, tick, teleports);
+        let mut trajectory = Trajectory::new(motion, tick, teleports);
         if self.is_carrier() {
-            self.trajectory = self.trajectory.with_exact_heading(motion.heading);
+            trajectory = trajectory.with_exact_heading(motion.heading);
         }
+        let packed = packer
+            .filter(|_| self.can_be_packed())
+            .and_then(|packer| packer.pack(self.id.0, &self.trajectory, &trajectory));
+        self.trajectory = packed.map_or(trajectory, |(_, rounded)| rounded);
         self.published = self.trajectory.motion();
         self.enter.take();
+        packed.map(|(row, _)| row)
+    }
+
+    /// Whether all who have it in the shared lane hold `trajectory`, and a rounded one will do for them.
+    #[inline]
+    fn can_be_packed(&self) -> bool {
+        self.trajectory.start_tick != 0
+            && !self.hidden
+            && !self.teleported
+            && self.ride.is_none()
+            && !self.is_carrier()
     }
 
     #[inline]
@@ -148,12 +171,12 @@ impl Body {
 
     /// How long a prediction will surely stay close enough to the truth.
     #[inline]
-    pub(super) fn calm_seconds(predicted: &Motion, truth: &Motion) -> f32 {
+    pub(super) fn calm_seconds(predicted: &Motion, truth: &Motion, tolerance: Tolerance) -> f32 {
         if truth.floor.is_some() || predicted.floor.is_some() {
             return 0.0;
         }
         let error = predicted.position.distance(truth.position);
-        (Motion::POSITION_TOLERANCE - error).max(0.0)
+        (tolerance.metres - error).max(0.0)
             / predicted.velocity.distance(truth.velocity).max(f32::EPSILON)
     }
 
@@ -192,6 +215,17 @@ impl Body {
             (entity.kind, entity.inert) = (self.kind, self.class == Class::Inert);
             Block { enters: vec![entity], ..Block::default() }.encode_to_vec()
         })
+    }
+
+    /// False if it needs a plain enter.
+    pub(super) fn pack_enter<'a>(&'a self, writer: &mut EntersWriter<'a>, tick: u32) -> bool {
+        let slots = self.slots.iter().map(|(slot, _)| slot).filter(|slot| !slot.data.is_empty());
+        let identity = (self.id.0, self.kind, self.class == Class::Inert);
+        writer.add(identity, &self.trajectory, slots, tick)
+    }
+
+    pub(super) fn slot_bytes(&self) -> usize {
+        self.slots.iter().map(|(slot, _)| slot.data.len()).sum()
     }
 
     /// The slots replaced after `tick`, with a trajectory or none.

@@ -6,10 +6,10 @@
 
 use std::cell::OnceCell;
 
-use throng_proto::{Motion, v1::Trajectory};
+use throng_proto::{Motion, Tolerance, v1::Trajectory};
 
 use super::{Body, Index, Space};
-use crate::EntityId;
+use crate::{EntityId, plan::WorldConstants};
 
 /// A carrier's prediction is replaced when some part of its deck is further off than this, in metres.
 const DECK_TOLERANCE: f32 = 0.02;
@@ -31,12 +31,18 @@ impl Ride {
 
 impl Body {
     /// Publishes a rider's own motion if need be. It must follow the publishing of its place in the world.
-    pub(super) fn settle_ride(&mut self, tick: u32, tick_ms: u32, gravity: f32) {
+    pub(super) fn settle_ride(
+        &mut self,
+        tick: u32,
+        constants: &WorldConstants,
+        tolerance: Tolerance,
+    ) {
+        let WorldConstants { tick_ms, gravity, .. } = *constants;
         let Some(ride) = &mut self.ride else { return };
         let truth = ride.motion_at(i64::from(tick) * i64::from(tick_ms), gravity);
         let age = (tick - ride.trajectory.start_tick) as f32 * tick_ms as f32 * 0.001;
         let landed = ride.trajectory.fall.is_some() && truth.floor.is_none();
-        let strays = ride.trajectory.motion().after(age, gravity).strays_from(&truth);
+        let strays = ride.trajectory.motion().after(age, gravity).strays_beyond(tolerance, &truth);
         if ride.trajectory.start_tick == 0 || self.teleported || landed || strays {
             let trajectory = Trajectory::new(&truth, tick, self.trajectory.teleports);
             ride.trajectory = Trajectory { carrier: ride.carrier.0, ..trajectory };

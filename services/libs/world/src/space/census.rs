@@ -14,6 +14,7 @@ impl Space {
             cell_size,
             cell_margin: WorldConstants::CELL_MARGIN,
             view_cells,
+            tolerance: self.tolerance.metres,
             ..Census::default()
         };
         for body in self.bodies.iter().filter(|body| !body.gone) {
@@ -24,7 +25,7 @@ impl Space {
                 census.relations.insert(body.id.0, self.relations(body));
             }
         }
-        for id in &self.zone_wide {
+        for id in &self.zone_wide.entities {
             census.relations.entry(id.0).or_default().zone_wide = true;
         }
         census

@@ -89,7 +89,7 @@ impl Grid {
         self.cell_size * 0.5 + WorldConstants::CELL_MARGIN - (position - centre).abs()
     }
 
-    pub(super) fn bodies_in(&self, cell: Cell) -> impl Iterator<Item = Index> {
+    pub(super) fn bodies_in(&self, cell: Cell) -> impl Iterator<Item = Index> + Clone {
         self.cells.get(&cell).into_iter().flatten().flatten().copied()
     }
 

@@ -8,21 +8,28 @@ mod body;
 mod carriers;
 mod census;
 mod effects;
+mod enters;
 mod grid;
 mod overview;
 mod personal;
 mod pieces;
+mod settling;
 mod shared;
 mod viewers;
+mod zone_wide;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use throng_proto::{Motion, v1::TickBatch};
+use throng_proto::{
+    Motion, Tolerance,
+    packed::{Packer, Physics, Steps},
+    v1::{TickBatch, Trajectory},
+};
 
-use self::{body::Body, grid::Grid, viewers::LinkViewers};
+use self::{body::Body, grid::Grid, viewers::LinkViewers, zone_wide::ZoneWide};
 pub use self::{body::Class, effects::Effect, overview::metres};
 use crate::{EntityId, ids::LinkId, plan::WorldConstants};
 
@@ -34,6 +41,8 @@ type Index = usize;
 /// Methods that name an entity which does not exist do nothing.
 pub struct Space {
     constants: WorldConstants,
+    tolerance: Tolerance,
+    packer: Packer,
     /// The tick being built.
     tick: u32,
     last_id: u32,
@@ -46,7 +55,7 @@ pub struct Space {
     /// until it is changed, the tick passes it over.
     calm_until: Vec<u32>,
     grid: Grid,
-    zone_wide: BTreeSet<EntityId>,
+    zone_wide: ZoneWide,
     /// Every carrier, with its riders.
     riders: BTreeMap<EntityId, Vec<Index>>,
     /// How far a rider may be from the cell that it is kept in.
@@ -57,8 +66,15 @@ pub struct Space {
 
 impl Space {
     pub fn new(constants: WorldConstants) -> Self {
+        Self::with_tolerance(constants, Tolerance::default())
+    }
+
+    pub fn with_tolerance(constants: WorldConstants, tolerance: Tolerance) -> Self {
+        let physics = Physics::new(constants.tick_ms, constants.gravity);
         Self {
             constants,
+            tolerance,
+            packer: Packer { physics, steps: Steps::within(tolerance) },
             tick: 1,
             last_id: 0,
             bodies: Vec::new(),
@@ -67,7 +83,7 @@ impl Space {
             active: Vec::new(),
             calm_until: Vec::new(),
             grid: Grid::new(constants.cell_size),
-            zone_wide: BTreeSet::new(),
+            zone_wide: ZoneWide::default(),
             riders: BTreeMap::new(),
             longest_deck_reach: 0.0,
             effects: Vec::new(),
@@ -113,7 +129,7 @@ impl Space {
             self.end_ride(index);
             self.grid.remove(&mut self.bodies, index);
         }
-        self.zone_wide.remove(&id);
+        self.zone_wide.set(id, false);
     }
 
     pub fn kind(&self, id: EntityId) -> Option<(u32, Class)> {
@@ -123,6 +139,11 @@ impl Space {
     /// The true motion at this tick.
     pub fn motion(&self, id: EntityId) -> Option<Motion> {
         self.body(id).map(|body| body.motion_at(self.now_ms(), self.constants.gravity))
+    }
+
+    /// What those hold who have it in the shared lane, in world coordinates.
+    pub fn trajectory(&self, id: EntityId) -> Option<Trajectory> {
+        self.body(id).map(|body| body.trajectory)
     }
 
     /// Sets the true motion, as of `start_ms`. A rider leaves its carrier.
@@ -183,8 +204,11 @@ impl Space {
 
     /// Keeps an entity in `viewer`'s view at any distance.
     pub fn set_tracked(&mut self, viewer: EntityId, id: EntityId, tracked: bool) {
-        if let Some(sight) = self.sight_mut(viewer) {
-            set_member(&mut sight.tracked, id, tracked);
+        let Some(sight) = self.sight_mut(viewer) else { return };
+        if tracked {
+            sight.tracked.insert(id);
+        } else {
+            sight.tracked.remove(&id);
         }
     }
 
@@ -211,7 +235,7 @@ impl Space {
 
     /// Keeps an entity in everyone's view at any distance.
     pub fn set_zone_wide(&mut self, id: EntityId, zone_wide: bool) {
-        set_member(&mut self.zone_wide, id, zone_wide && self.indexes.contains_key(&id));
+        self.zone_wide.set(id, zone_wide && self.indexes.contains_key(&id));
     }
 
     /// The entities of a class within `radius` of a point, hidden ones included.
@@ -221,6 +245,15 @@ impl Space {
         radius: f32,
         class: Class,
     ) -> impl Iterator<Item = EntityId> {
+        self.bodies_within(centre, radius, class).map(|body| body.id)
+    }
+
+    fn bodies_within(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        class: Class,
+    ) -> impl Iterator<Item = &Body> {
         let (now_ms, gravity) = (self.now_ms(), self.constants.gravity);
         self.grid
             .around(centre, radius + self.longest_deck_reach, class)
@@ -228,7 +261,6 @@ impl Space {
             .filter(move |body| {
                 body.motion_at(now_ms, gravity).position.distance_squared(centre) <= radius * radius
             })
-            .map(|body| body.id)
     }
 
     /// How many bodies `within` would look at.
@@ -257,6 +289,7 @@ impl Space {
         let changes = self.settle();
         settled();
         let effects = self.sort_effects();
+        self.visit_for_zone_wide(&changes.bodies);
         let mut links = std::mem::take(&mut self.links);
         let viewers: Vec<_> = links.values_mut().map(|link| link.update(self, &effects)).collect();
         let groups = self.encode_groups(changes, &effects, &links);
@@ -301,14 +334,6 @@ impl Space {
             self.active.push(index);
         }
         body
-    }
-}
-
-fn set_member(set: &mut BTreeSet<EntityId>, id: EntityId, member: bool) {
-    if member {
-        set.insert(id);
-    } else {
-        set.remove(&id);
     }
 }
 

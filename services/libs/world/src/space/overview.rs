@@ -77,7 +77,7 @@ impl Space {
             (is_other && self.view(viewer_body.cell).contains(body.cell), "near"),
             (is_other && sight.is_some_and(|sight| sight.party.contains(&body.id)), "party"),
             (sight.is_some_and(|sight| sight.tracked.contains(&body.id)), "tracked"),
-            (self.zone_wide.contains(&body.id), "zone-wide"),
+            (self.zone_wide.entities.contains(&body.id), "zone-wide"),
             (is_other && body.hidden, "hidden but revealed"),
             (body.is_carrier(), "carrier"),
         ];

@@ -12,19 +12,25 @@ use super::{
 };
 use crate::EntityId;
 
-/// The lane's members, sorted, each with the tick up to which the viewer has its changes.
-#[derive(Default)]
-pub(super) struct Lane(Vec<(EntityId, u32)>);
+pub(super) struct Lane {
+    /// Sorted, each with the tick up to which the viewer has its changes.
+    members: Vec<(EntityId, u32)>,
+    /// Distant members are updated at the ticks that leave this remainder, so that viewers take turns.
+    pub turn: u32,
+}
+
+/// Whether a viewer's lane has more to follow than the zone-wide entities, and so needs every tick.
+pub(super) fn has_own_sight(viewer_body: Option<&Body>) -> bool {
+    let has_relations =
+        |sight: &Sight| !sight.revealed.is_empty() || sight.always().next().is_some();
+    viewer_body.is_some_and(|viewer_body| {
+        viewer_body.hidden || viewer_body.sight.as_deref().is_some_and(has_relations)
+    })
+}
 
 impl Lane {
-    /// Whether it has members, or could get one without the viewer's doing anything.
-    pub(super) fn is_in_use(&self, viewer_body: Option<&Body>) -> bool {
-        let has_relations =
-            |sight: &Sight| !sight.revealed.is_empty() || sight.always().next().is_some();
-        !self.0.is_empty()
-            || viewer_body.is_some_and(|viewer_body| {
-                viewer_body.hidden || viewer_body.sight.as_deref().is_some_and(has_relations)
-            })
+    pub(super) fn new(turn: u32) -> Self {
+        Self { members: Vec::new(), turn }
     }
 
     /// Brings the lane up to this tick, and returns what the viewer must be told.
@@ -37,7 +43,10 @@ impl Lane {
         format: Format,
         effects: &SortedEffects,
     ) -> Vec<Bytes> {
-        if !self.is_in_use(viewer_body) && space.zone_wide.is_empty() {
+        if self.members.is_empty()
+            && !has_own_sight(viewer_body)
+            && space.zone_wide.entities.is_empty()
+        {
             return Vec::new();
         }
         self.replace_members(space, &space.lane_members(viewer_body, cell), cell, format, effects)
@@ -52,22 +61,19 @@ impl Lane {
         effects: &SortedEffects,
     ) -> Vec<Bytes> {
         let (mut block, mut enters) = (Block::default(), Vec::new());
-        self.0.retain(|(id, _)| {
+        self.members.retain(|(id, _)| {
             let stays = members.binary_search_by_key(id, |body| body.id).is_ok();
             block.leaves.extend((!stays).then_some(id.0));
             stays
         });
         for (position, body) in members.iter().enumerate() {
             let near = space.view(cell).contains(body.cell);
-            match self.0.get_mut(position).filter(|(id, _)| *id == body.id) {
+            match self.members.get_mut(position).filter(|(id, _)| *id == body.id) {
                 Some((_, told)) => {
                     // A rider's old trajectory may name a carrier that leaves now.
                     let due = near
                         || !block.leaves.is_empty()
-                        || space
-                            .tick
-                            .wrapping_add(body.id.0)
-                            .is_multiple_of(space.constants.slow_lane_ticks());
+                        || space.tick % space.constants.slow_lane_ticks() == self.turn;
                     let trajectory = body.trajectory_in(format);
                     let moved = trajectory.start_tick > *told;
                     if due && (moved || body.slots_tick > *told) {
@@ -76,7 +82,7 @@ impl Lane {
                     }
                 }
                 None => {
-                    self.0.insert(position, (body.id, space.tick));
+                    self.members.insert(position, (body.id, space.tick));
                     enters.push(body.enter(format));
                 }
             }
@@ -100,11 +106,11 @@ impl Space {
         self.in_sight(Some(viewer_body), viewer_body.cell, body)
     }
 
-    fn in_sight(&self, viewer_body: Option<&Body>, cell: Cell, body: &Body) -> bool {
+    pub(super) fn in_sight(&self, viewer_body: Option<&Body>, cell: Cell, body: &Body) -> bool {
         let sight = viewer_body.and_then(|viewer_body| viewer_body.sight.as_deref());
         viewer_body.map_or(!body.hidden, |viewer_body| viewer_body.may_see(body))
             && (self.view(cell).contains(body.cell)
-                || self.zone_wide.contains(&body.id)
+                || self.zone_wide.entities.contains(&body.id)
                 || sight.is_some_and(|sight| {
                     sight.tracked.contains(&body.id) || sight.party.contains(&body.id)
                 }))
@@ -119,7 +125,7 @@ impl Space {
         let sight = viewer_body.and_then(|viewer_body| viewer_body.sight.as_deref());
         let related =
             sight.into_iter().flat_map(|sight| sight.always().chain(sight.revealed.keys()));
-        let mut members: Vec<&Body> = (related.chain(&self.zone_wide))
+        let mut members: Vec<&Body> = (related.chain(&self.zone_wide.entities))
             .filter_map(|id| self.body(*id))
             .chain(viewer_body)
             .filter(|body| body.hidden || !self.view(cell).contains(body.cell))

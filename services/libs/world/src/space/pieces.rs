@@ -4,7 +4,7 @@ use bytes::Bytes;
 use prost::Message;
 use throng_proto::{USUAL_SNAPSHOT_PART_BYTES, splice::Field, v1::Block};
 
-const MAX_PIECE_BYTES: usize = USUAL_SNAPSHOT_PART_BYTES / 3;
+pub(super) const MAX_PIECE_BYTES: usize = USUAL_SNAPSHOT_PART_BYTES / 3;
 
 /// Each piece is one block of `lane`. The blocks must hold no columns, which would merge.
 pub(super) fn pieces<'a>(lane: Field, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<Bytes> {

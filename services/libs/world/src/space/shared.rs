@@ -1,6 +1,5 @@
-//! The shared lane: finds what changed in a tick, and encodes it once per group of entities that
-//! share an old and a new cell, however many viewers and gateways take it. Riders have groups of their
-//! own, one for each way in which viewers are told of them.
+//! The shared lane: encodes what changed in a tick once for each format in use and each group of entities
+//! that share an old and a new cell, however many viewers and gateways take it. Riders have groups of their own.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,33 +7,37 @@ use bytes::Bytes;
 use prost::Message;
 use rustc_hash::FxHashMap;
 use throng_proto::{
-    Audience, Cell, CommonSight, Format, View, encode_trajectories,
+    Audience, Cell, CommonSight, Format, View, encode_packed, encode_trajectories,
+    packed::{Row, write_rows},
     splice::Field,
     v1::{Block, Group, Trajectory},
 };
 
 use super::{
-    Body, Index, Space,
+    Body, Space,
     effects::SortedEffects,
-    pieces::{piece, pieces},
-    viewers::{LinkViewers, mark_dirty},
+    enters::enters,
+    pieces::piece,
+    settling::{Change, Changes},
+    viewers::LinkViewers,
 };
 use crate::ids::LinkId;
 
-/// A body whose shared cell, trajectory or slots differ from the last tick's.
-pub(super) struct Change {
-    cells: (Option<Cell>, Option<Cell>),
-    index: Index,
-    teleported: bool,
-    is_rider: bool,
+/// Room that one group's encoding leaves to the next.
+#[derive(Default)]
+struct Scratch {
+    block: Vec<u8>,
+    plain_rows: Vec<(u32, Trajectory)>,
+    /// Each is an id above a place among the packed rows, so that they sort as numbers.
+    packed_rows: Vec<u64>,
 }
 
 /// Between them, these take in every viewer once.
-fn audiences(of_riders: bool) -> &'static [Audience] {
-    if of_riders {
-        &[Audience::WITH_CARRIERS, Audience::WITHOUT_CARRIERS]
-    } else {
-        &[Audience::ALL]
+fn audiences(of_riders: bool, is_packing: bool) -> &'static [Audience] {
+    match (of_riders, is_packing) {
+        (true, _) => &[Audience::WITH_CARRIERS, Audience::WITHOUT_CARRIERS],
+        (false, true) => &[Audience::PACKED, Audience::UNPACKED],
+        (false, false) => &[Audience::ALL],
     }
 }
 
@@ -44,75 +47,10 @@ fn empty_group((from, to): (Option<Cell>, Option<Cell>), audience: Audience) -> 
 }
 
 impl Space {
-    /// Brings every active body to the end of the tick.
-    pub(super) fn settle(&mut self) -> Vec<Change> {
-        let (tick, now_ms, gravity) = (self.tick, self.now_ms(), self.constants.gravity);
-        let tick_seconds = self.constants.tick_ms as f32 * 0.001;
-        let mut changes = Vec::with_capacity(self.active.len() / 8);
-        self.active.retain(|&index| {
-            if self.calm_until[index] > tick {
-                return true;
-            }
-            let body = &mut self.bodies[index];
-            if body.gone {
-                mark_dirty(&mut self.links, body);
-                if body.shared.is_some() {
-                    changes.push(Change {
-                        cells: (body.shared, None),
-                        index,
-                        teleported: false,
-                        is_rider: false,
-                    });
-                }
-                self.free.push(index);
-                return false;
-            }
-            let truth = body.motion_at(now_ms, gravity);
-            let age = (tick - body.trajectory.start_tick) as f32 * tick_seconds;
-            let unpublished = body.trajectory.start_tick == 0;
-            // Predictions land by themselves, but a landing is still published, so that no client
-            // has to trust an arc's floor for longer than the arc.
-            let landed = body.published.floor.is_some() && truth.floor.is_none();
-            let mut predicted = body.published.after(age, gravity);
-            let strays = predicted.strays_from(&truth) || body.deck_strays(&predicted, &truth);
-            if unpublished || body.teleported || landed || strays {
-                body.publish(&truth, tick);
-                predicted = body.published;
-            }
-            let is_rider = body.ride.is_some();
-            if is_rider {
-                body.settle_ride(tick, self.constants.tick_ms, gravity);
-            } else {
-                self.grid.follow(&mut self.bodies, index, truth.position);
-            }
-
-            let body = &mut self.bodies[index];
-            let cells = (body.shared, (!body.hidden).then_some(body.cell));
-            let teleported = std::mem::take(&mut body.teleported);
-            if cells.0 != cells.1 {
-                (body.shared, body.shared_tick) = (cells.1, tick);
-                changes.push(Change { cells, index, teleported, is_rider });
-            } else if !body.hidden && body.changed_at(tick) {
-                changes.push(Change { cells, index, teleported, is_rider });
-            }
-            if body.hidden || cells.0 != cells.1 {
-                mark_dirty(&mut self.links, body);
-            }
-            let calm_seconds = Body::calm_seconds(&predicted, &truth)
-                .min(self.grid.seconds_in_cell(body.cell, &truth));
-            let calm_ticks =
-                if body.is_carrier() { 0 } else { (calm_seconds / tick_seconds) as u32 };
-            self.calm_until[index] = tick.saturating_add(calm_ticks);
-            body.active = !truth.is_still();
-            body.active
-        });
-        changes
-    }
-
     /// The groups for each link, in the order of `links`.
     pub(super) fn encode_groups(
         &self,
-        mut changes: Vec<Change>,
+        Changes { bodies: mut changes, rows, is_packing }: Changes,
         effects: &SortedEffects,
         links: &BTreeMap<LinkId, LinkViewers>,
     ) -> Vec<Vec<Group>> {
@@ -124,8 +62,8 @@ impl Space {
             for (link, groups) in links.values().zip(&mut groups) {
                 let watches =
                     |cell: Option<Cell>| cell.is_some_and(|cell| link.watches(self.view(cell)));
-                let is_in_view = watches(cells.1) || (cells.0 != cells.1 && watches(cells.0));
-                if is_in_view && link.has_viewer_in(audience) {
+                let is_in_view = || watches(cells.1) || (cells.0 != cells.1 && watches(cells.0));
+                if link.has_viewer_in(audience) && is_in_view() {
                     let encode = || {
                         let mut group = empty_group(cells, audience);
                         fill(&mut group);
@@ -137,15 +75,15 @@ impl Space {
         };
         self.merge_what_all_see(&mut changes, links);
         changes.sort_unstable_by_key(|change| (change.cells, change.is_rider));
-        let mut scratch = Default::default();
+        let mut scratch = Scratch::default();
         for changes in changes.chunk_by(|a, b| (a.cells, a.is_rider) == (b.cells, b.is_rider)) {
             let (from, to) = changes[0].cells;
             if from != to
                 || changes.iter().any(|change| self.bodies[change.index].changed_at(self.tick))
             {
-                for &audience in audiences(changes[0].is_rider) {
+                for &audience in audiences(changes[0].is_rider, is_packing) {
                     offer((from, to), audience, &mut |group| {
-                        self.encode_changes(changes, group, &mut scratch)
+                        self.encode_changes(changes, &rows, group, &mut scratch)
                     });
                 }
             }
@@ -154,7 +92,7 @@ impl Space {
             let mut fill = |group: &mut Group| group.effects = piece(Field::TICK_SHARED, block);
             offer((Some(*cell), Some(*cell)), Audience::ALL, &mut fill);
         }
-        self.add_edges_of_view(links, &mut groups);
+        self.add_edges_of_view(links, is_packing, &mut groups);
         groups
     }
 
@@ -187,34 +125,49 @@ impl Space {
     fn encode_changes(
         &self,
         changes: &[Change],
+        rows: &[Row],
         group: &mut Group,
-        (block, rows): &mut (Vec<u8>, Vec<(u32, Trajectory)>),
+        Scratch { block, plain_rows, packed_rows }: &mut Scratch,
     ) {
         let bodies = || changes.iter().map(|change| &self.bodies[change.index]);
         let (from, to) = changes[0].cells;
         let format = group.audience().needs;
         if from != to && to.is_some() {
-            group.enter = enters(bodies(), format);
+            group.enter = enters(bodies(), format, self.tick);
         }
         if from != to && from.is_some() {
             group.leave = leaves(bodies());
         }
         if from.is_some() && to.is_some() {
             let mut restated = Block::default();
-            rows.clear();
-            for (body, Change { teleported, .. }) in bodies().zip(changes) {
-                let trajectory =
-                    Some(*body.trajectory_in(format)).filter(|new| new.start_tick == self.tick);
-                let whole = trajectory.filter(|new| *teleported || new.heading_hundredths != 0);
+            plain_rows.clear();
+            packed_rows.clear();
+            for (body, change) in bodies().zip(changes) {
+                let mut whole = None;
+                match (
+                    change.row.filter(|_| format.has(Format::PACKED)),
+                    body.trajectory_in(format),
+                ) {
+                    (Some(row), _) => {
+                        packed_rows.push(u64::from(change.id.0) << 32 | u64::from(row))
+                    }
+                    (None, old) if old.start_tick != self.tick => {}
+                    (None, new) if change.teleported || new.heading_hundredths != 0 => {
+                        whole = Some(*new)
+                    }
+                    (None, new) => plain_rows.push((change.id.0, *new)),
+                }
                 if whole.is_some() || body.slots_tick == self.tick {
                     restated.changes.push(body.changes_after(self.tick - 1, whole));
                 }
-                if let (Some(row), None) = (trajectory, whole) {
-                    rows.push((body.id.0, row));
-                }
             }
             block.clear();
-            encode_trajectories(rows, block);
+            encode_trajectories(plain_rows, block);
+            if !packed_rows.is_empty() {
+                packed_rows.sort_unstable();
+                let by_id = packed_rows.iter().map(|key| &rows[*key as u32 as usize]);
+                encode_packed(block, |out| write_rows(by_id, self.packer.steps, out));
+            }
             restated.encode_raw(block);
             if !block.is_empty() {
                 group.change = Field::TICK_SHARED.wrap(block).into();
@@ -223,7 +176,12 @@ impl Space {
     }
 
     /// Adds the bodies that stayed in their cells while some viewer's sight of those cells changed.
-    fn add_edges_of_view(&self, links: &BTreeMap<LinkId, LinkViewers>, groups: &mut [Vec<Group>]) {
+    fn add_edges_of_view(
+        &self,
+        links: &BTreeMap<LinkId, LinkViewers>,
+        is_packing: bool,
+        groups: &mut [Vec<Group>],
+    ) {
         let stayers = |cell: Cell, are_riders: bool| {
             (self.grid.bodies_in(cell).map(|index| &self.bodies[index])).filter(move |body| {
                 body.shared.is_some()
@@ -241,13 +199,14 @@ impl Space {
                 let sorts: &[bool] =
                     if cells_with_riders.contains(&cell) { &[false, true] } else { &[false] };
                 for &are_riders in sorts {
-                    for &audience in audiences(are_riders)
+                    for &audience in audiences(are_riders, is_packing)
                         .iter()
                         .filter(|audience| link.has_viewer_in(**audience))
                     {
                         let mut group = empty_group((Some(cell), Some(cell)), audience);
                         if gained {
-                            let encode = || enters(stayers(cell, are_riders), audience.needs);
+                            let encode =
+                                || enters(stayers(cell, are_riders), audience.needs, self.tick);
                             group.enter = encoded_enters
                                 .entry((cell, audience))
                                 .or_insert_with(encode)
@@ -285,10 +244,6 @@ impl Space {
         }
         edges
     }
-}
-
-fn enters<'a>(bodies: impl Iterator<Item = &'a Body>, format: Format) -> Vec<Bytes> {
-    pieces(Field::TICK_SHARED, bodies.map(|body| body.enter(format)))
 }
 
 fn leaves<'a>(bodies: impl Iterator<Item = &'a Body>) -> Bytes {

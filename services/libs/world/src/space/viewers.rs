@@ -10,7 +10,12 @@ use throng_proto::{
     v1::{Broadcast, Frame, QueuePlace, ViewerUpdate, item, viewer_update::End},
 };
 
-use super::{Body, Index, Space, effects::SortedEffects, grid::in_view, personal::Lane};
+use super::{
+    Body, Class, Index, Space,
+    effects::SortedEffects,
+    grid::in_view,
+    personal::{Lane, has_own_sight},
+};
 use crate::{
     EntityId,
     ids::{LinkId, ViewerId},
@@ -28,8 +33,12 @@ pub(super) struct LinkViewers {
     shifts: BTreeSet<(Option<Cell>, Cell)>,
     /// For sessions that have ended, or wait in the queue.
     unattached: Vec<ViewerUpdate>,
-    /// The sessions to visit at this tick: those with news, and those with a personal lane.
+    /// The sessions to visit at this tick: those with news, and those with a sight of their own.
     dirty_sessions: Vec<u64>,
+    /// Every session, after its lane's turn.
+    turns: BTreeSet<(u32, u64)>,
+    /// A gateway of release 0.1 does not.
+    takes_broadcasts: bool,
     pub(super) broadcasts: Vec<Broadcast>,
 }
 
@@ -68,17 +77,28 @@ impl LinkViewers {
         self.shifts.iter()
     }
 
+    /// Has this tick visit the viewers whose cell at the last tick passes a test.
+    pub(super) fn visit_where(&mut self, test: impl Fn(Cell) -> bool) {
+        let chosen = self.viewers.iter().filter(|(_, viewer)| viewer.cell.is_none_or(&test));
+        self.dirty_sessions.extend(chosen.map(|(session, _)| session));
+    }
+
+    #[cfg(test)]
+    pub(super) fn take_visits(&mut self) -> usize {
+        std::mem::take(&mut self.dirty_sessions).len()
+    }
+
+    pub(super) fn visit_turn(&mut self, turn: u32) {
+        let sessions = self.turns.range((turn, 0)..=(turn, u64::MAX));
+        self.dirty_sessions.extend(sessions.map(|(_, session)| session));
+    }
+
     /// Moves each viewer to its body's cell, and returns what the gateway must hear of each.
     pub(super) fn update(&mut self, space: &Space, effects: &SortedEffects) -> Vec<ViewerUpdate> {
         let mut updates = std::mem::take(&mut self.unattached);
         let mut dirty_sessions = std::mem::take(&mut self.dirty_sessions);
-        if space.zone_wide.is_empty() {
-            dirty_sessions.sort_unstable();
-            dirty_sessions.dedup();
-        } else {
-            dirty_sessions.clear();
-            dirty_sessions.extend(self.viewers.keys());
-        }
+        dirty_sessions.sort_unstable();
+        dirty_sessions.dedup();
         for session in dirty_sessions {
             let Some(viewer) = self.viewers.get_mut(&session) else { continue };
             let body = &space.bodies[viewer.entity.1];
@@ -93,12 +113,12 @@ impl LinkViewers {
             }
             if snapshot {
                 self.shifts.insert((None, cell));
-                viewer.lane = Lane::default();
+                viewer.lane = Lane::new(viewer.lane.turn);
             } else if moved && old.is_some() {
                 self.shifts.insert((old, cell));
             }
             let personal = viewer.lane.update(space, viewer_body, cell, viewer.format, effects);
-            if viewer.lane.is_in_use(viewer_body) {
+            if has_own_sight(viewer_body) {
                 self.dirty_sessions.push(session);
             }
             if moved || snapshot || !personal.is_empty() || !viewer.private_items.is_empty() {
@@ -152,13 +172,15 @@ impl Space {
         let entity = (entity, index);
         *link.formats.entry(format).or_default() +=
             u32::from(!link.viewers.contains_key(&id.session));
+        let turn = (id.session % u64::from(self.constants.slow_lane_ticks())) as u32;
+        link.turns.insert((turn, id.session));
         let new = || Viewer {
             entity,
             cell: None,
             format,
             wants_snapshot: false,
             logout_interrupted: false,
-            lane: Lane::default(),
+            lane: Lane::new(turn),
             private_items: Vec::new(),
         };
         link.viewers.entry(id.session).or_insert_with(new).entity = entity;
@@ -172,7 +194,9 @@ impl Space {
         let Some(link) = self.links.get_mut(&id.link) else { return };
         let viewer = link.viewers.remove(&id.session);
         if let Some(viewer) = &viewer {
+            self.bodies[viewer.entity.1].viewer.take_if(|viewer| *viewer == id);
             link.vacated.extend(viewer.cell);
+            link.turns.remove(&(viewer.lane.turn, id.session));
             link.formats.entry(viewer.format).and_modify(|viewers| *viewers -= 1);
         }
         if end.is_some() {
@@ -216,18 +240,46 @@ impl Space {
         }
     }
 
-    /// Sends an encoded frame to many viewers, with one copy for each link.
-    pub(crate) fn broadcast(&mut self, frame: &Bytes, viewers: &[ViewerId]) {
+    /// For a gateway that has shown itself to be later than release 0.1.
+    pub fn allow_broadcasts(&mut self, link: LinkId) {
+        if let Some(link) = self.links.get_mut(&link) {
+            link.takes_broadcasts = true;
+        }
+    }
+
+    /// Sends an item to some viewers, or with `None` to all. It is encoded once, and crosses each link once.
+    pub fn broadcast(&mut self, item: item::Kind, viewers: Option<&[ViewerId]>) {
+        let frame = Bytes::from(Frame::from(item).encode_to_vec());
         for (id, link) in &mut self.links {
-            let sessions: Vec<u64> = viewers
-                .iter()
-                .filter(|viewer| viewer.link == *id)
-                .map(|viewer| viewer.session)
-                .collect();
-            if !sessions.is_empty() {
-                link.broadcasts.push(Broadcast { frame: frame.clone(), sessions });
+            let on_link = viewers.into_iter().flatten().filter(|viewer| viewer.link == *id);
+            let mut sessions: Vec<u64> = on_link.map(|viewer| viewer.session).collect();
+            let everyone = viewers.is_none();
+            if link.takes_broadcasts {
+                if everyone || !sessions.is_empty() {
+                    link.broadcasts.push(Broadcast { frame: frame.clone(), sessions, everyone });
+                }
+                continue;
+            }
+            if everyone {
+                sessions.extend(link.viewers.keys());
+            }
+            for session in sessions {
+                if let Some(viewer) = link.viewers.get_mut(&session) {
+                    viewer.private_items.extend_from_slice(&frame);
+                    link.dirty_sessions.push(session);
+                }
             }
         }
+    }
+
+    /// The viewers within `radius` of an entity who see it.
+    pub(crate) fn viewers_near(&self, id: EntityId, radius: f32) -> Vec<ViewerId> {
+        let Some(body) = self.body(id) else { return Vec::new() };
+        let centre = body.motion_at(self.now_ms(), self.constants.gravity).position;
+        self.bodies_within(centre, radius, Class::Player)
+            .filter(|near| self.in_sight(Some(near), near.cell, body))
+            .filter_map(|near| near.viewer)
+            .collect()
     }
 
     fn viewer_mut(&mut self, id: ViewerId) -> Option<&mut Viewer> {

@@ -146,7 +146,7 @@ impl<G: Game> Zone<G> {
         let ground = Ground::new(level.mesh, (plan.min, plan.max)).with_blockers(&scenery.blockers);
         Self {
             scenery,
-            space: Space::new(world.constants),
+            space: Space::with_tolerance(world.constants, plan.tolerance),
             ledger: Ledger::new(policy, world.constants),
             timers: Timers::default(),
             watches: Watches::default(),

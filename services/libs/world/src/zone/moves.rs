@@ -80,6 +80,11 @@ impl<G: Game> Zone<G> {
             if !last.flight.is_airborne {
                 last.foothold = place;
                 last.foothold.motion.position.y = last.flight.base;
+                // Feet in the ground are not believed, though the body's centre is above it.
+                let depth = last.flight.base - place.motion.position.y;
+                if depth > Motion::POSITION_TOLERANCE && check == CollisionCheck::Enforce {
+                    last.place = last.foothold;
+                }
             }
         }
         Ok(Some(CheckedMove { last, placement: input.placement, start_ms, excused }))

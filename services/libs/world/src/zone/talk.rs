@@ -7,7 +7,7 @@ use throng_proto::{
 use throng_text::{lines, names};
 
 use super::Zone;
-use crate::{Class, EntityId, Game, Outcome, RecordId, Refusal, social::Delivery};
+use crate::{EntityId, Game, Outcome, RecordId, Refusal, social::Delivery};
 
 const LOCAL_METRES: f32 = 50.0;
 const MAX_CHAT_CHARACTERS: usize = 256;
@@ -56,18 +56,14 @@ impl<G: Game> Zone<G> {
             return self.request_of_party(character, Kind::Say(text.to_owned()), false);
         }
         self.social.allow_line(Some(character), self.space.tick())?;
-        let listeners: Vec<EntityId> = if channel == Channel::Zone {
-            self.players().collect()
-        } else {
-            let near = self.space.within(self.position(speaker)?, LOCAL_METRES, Class::Player);
-            near.filter(|id| self.sees(*id, speaker)).collect()
-        };
+        let listeners =
+            (channel != Channel::Zone).then(|| self.space.viewers_near(speaker, LOCAL_METRES));
         let line = item::Kind::Chat(Chat {
             channel: chat::Channel::from(channel).into(),
             from,
             text: text.to_owned(),
         });
-        listeners.into_iter().for_each(|listener| self.send_item(listener, line.clone()));
+        self.space.broadcast(line, listeners.as_deref());
         Ok(())
     }
 

@@ -41,6 +41,8 @@ struct ZoneEntry {
     max: Spanned<Vec3>,
     entrance: Spanned<Vec3>,
     speed_check: Option<SpeedCheck>,
+    position_tolerance: Option<Spanned<f32>>,
+    heading_tolerance: Option<Spanned<f32>>,
     #[serde(default)]
     spawn: Vec<SpawnEntry>,
     navmesh: Option<Spanned<String>>,
@@ -234,9 +236,24 @@ impl Validator {
                 self.report(corner.span().start, message);
             }
         }
+        let usual = throng_proto::Tolerance::default();
         let mut zone = ZonePlan {
             instancing: self.instancing(&entry),
             level: self.level(&entry),
+            tolerance: throng_proto::Tolerance {
+                metres: self.ranged(
+                    "position_tolerance",
+                    entry.position_tolerance,
+                    0.02..=2.0,
+                    usual.metres,
+                ),
+                degrees: self.ranged(
+                    "heading_tolerance",
+                    entry.heading_tolerance,
+                    1.0..=90.0,
+                    usual.degrees,
+                ),
+            },
             name: name.clone(),
             start: entry.start,
             max_players: self.ranged("max_players", entry.max_players, 1..=20_000, 2000),

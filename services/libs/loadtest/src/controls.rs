@@ -1,0 +1,169 @@
+//! What people do with their keys and mouse, step by step: read from a table, or made up.
+
+use std::{path::Path, sync::Arc};
+
+use csv::StringRecord;
+
+/// About eighty hours.
+const MAX_STEPS: usize = 10_000_000;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const COLUMNS: [&str; 4] = ["steps", "forward", "right", "turn_left"];
+/// Half an hour.
+const GENERATED_STEPS: usize = 63_000;
+
+/// What is held for one step.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Control {
+    /// Each is -1, 0 or 1.
+    pub forward: i8,
+    pub right: i8,
+    /// In 256ths of a turn.
+    pub turn_left: f32,
+}
+
+/// They are played round and round, and are never empty.
+#[derive(Clone)]
+pub struct Controls(Arc<[Control]>);
+
+impl Controls {
+    pub const STEPS_PER_SECOND: u32 = 35;
+
+    /// Reads a table with the columns `steps`, `forward`, `right` and `turn_left`, among any others. An error
+    /// names the file.
+    pub fn read(path: &Path) -> Result<Self, String> {
+        if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+            return Err(format!("{} is over {} MiB", path.display(), MAX_FILE_BYTES >> 20));
+        }
+        let (text, _) = throng_platform::text_file::read_lossily(path)?;
+        Self::parse(&text).map_err(|error| format!("{}, {error}", path.display()))
+    }
+
+    /// Keys that change four times a second, and a mouse that turns in bursts, as in a fast shooter.
+    pub fn generate(seed: u64) -> Self {
+        const WAYS: [(i8, i8); 8] =
+            [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+        let (mut rng, mut way, mut turn_left) = (fastrand::Rng::with_seed(seed), None, 0.0);
+        let next = || {
+            if rng.f32() < 0.12 {
+                way = match way {
+                    None if rng.bool() => Some(0),
+                    None => Some(2 * rng.usize(..4)),
+                    Some(_) if rng.f32() < 0.35 => None,
+                    Some(way) => Some((way + if rng.bool() { 1 } else { 7 }) % 8),
+                };
+            }
+            if rng.f32() < 0.25 {
+                let rate = (-2.6 * (1.0 - rng.f32()).ln()).ceil().copysign(rng.f32() - 0.5);
+                turn_left = if rng.f32() < 0.62 { 0.0 } else { rate };
+            }
+            let (forward, right) = way.map_or((0, 0), |way| WAYS[way]);
+            Control { forward, right, turn_left }
+        };
+        Self(std::iter::repeat_with(next).take(GENERATED_STEPS).collect())
+    }
+
+    pub fn steps(&self) -> &[Control] {
+        &self.0
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| {
+            !line.starts_with('#') && line.contains(|letter: char| letter.is_alphanumeric())
+        });
+        let (header_line, header) = lines.next().unwrap_or((1, ""));
+        let (delimiter, places) = find_columns(header).ok_or_else(|| {
+            format!(
+                "line {header_line}: begin with a header that names {} once each",
+                COLUMNS.join(", ")
+            )
+        })?;
+        let mut steps = Vec::new();
+        for (number, line) in lines.filter(|(_, line)| *line != header) {
+            let at_line = |error: String| format!("line {number}: {error}");
+            let (count, control) = read_row(&cells(line, delimiter), places).map_err(at_line)?;
+            if count > MAX_STEPS - steps.len() {
+                return Err(at_line(format!("the table has over {MAX_STEPS} steps")));
+            }
+            steps.resize(steps.len() + count, control);
+        }
+        if steps.is_empty() {
+            return Err(format!("line {header_line}: no step follows the header"));
+        }
+        Ok(Self(steps.into()))
+    }
+}
+
+fn cells(line: &str, delimiter: u8) -> StringRecord {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).trim(csv::Trim::All).buffer_capacity(256);
+    builder.from_reader(line.as_bytes()).into_records().flatten().next().unwrap_or_default()
+}
+
+/// The delimiter, and the place of each of `COLUMNS`.
+fn find_columns(header: &str) -> Option<(u8, [usize; 4])> {
+    [b'\t', b';', b','].into_iter().find_map(|delimiter| {
+        let names = cells(&header.to_lowercase(), delimiter);
+        let mut places = [0; 4];
+        for (place, column) in places.iter_mut().zip(COLUMNS) {
+            let mut found =
+                (0..names.len()).filter(|at| names[*at].replace([' ', '-'], "_") == column);
+            *place = found.next().filter(|_| found.next().is_none())?;
+        }
+        Some((delimiter, places))
+    })
+}
+
+fn read_row(row: &StringRecord, places: [usize; 4]) -> Result<(usize, Control), String> {
+    let number = |column: usize| {
+        let cell = row.get(places[column]).unwrap_or_default();
+        let value = cell.parse::<f32>().ok().filter(|value| value.is_finite());
+        value.ok_or_else(|| format!("{} is {cell:?}; use a number", COLUMNS[column]))
+    };
+    let sign = |value: f32| i8::from(value > 0.0) - i8::from(value < 0.0);
+    let steps = number(0)?;
+    if steps < 0.0 || steps.fract() != 0.0 {
+        return Err(format!("steps is {steps}; use a whole number from 0 up"));
+    }
+    let (forward, right) = (sign(number(1)?), sign(number(2)?));
+    Ok((steps as usize, Control { forward, right, turn_left: number(3)? % 256.0 }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TABLE: &str =
+        "recording\tsteps\tforward\tright\tturn_left\n1\t2\t50\t-40\t3\n1\t1\t0\t0\t-1\n";
+
+    #[test]
+    fn a_table_reads_the_same_however_a_spreadsheet_has_saved_it() {
+        let held = Control { forward: 1, right: -1, turn_left: 3.0 };
+        for text in [
+            TABLE.to_owned(),
+            TABLE.replace('\t', ", ").replace('\n', "\r\n\r\n"),
+            TABLE.replace('\t', ";").replace('\n', "\r").replace("turn_left", "\"Turn left\"")
+                + ";;;;",
+            format!("# Ada's\n{}", TABLE.replace("\t2\t", "\t2.0\t").trim_end()),
+        ] {
+            let steps = [held, held, Control { turn_left: -1.0, ..Control::default() }];
+            assert_eq!(Controls::parse(&text).unwrap().steps(), steps, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_bad_table_is_refused_with_its_line_and_the_cause() {
+        for (old, new, error) in [
+            ("right", "forward", "line 1: begin with a header"),
+            ("\t50", "\tW", "line 2: forward is \"W\""),
+            ("\t-1", "", "line 3: turn_left is \"\""),
+            ("\t3", "\tNaN", "line 2: turn_left is \"NaN\""),
+            ("\t2\t", "\t-2\t", "line 2: steps is -2"),
+            ("\t1\t", "\t1e30\t", "line 3: the table has over 10000000 steps"),
+            ("\n1", "\n#", "line 1: no step follows"),
+        ] {
+            let found = Controls::parse(&TABLE.replace(old, new)).err().unwrap();
+            assert!(found.starts_with(error), "{found}");
+        }
+    }
+}
