@@ -43,6 +43,7 @@ async fn main() {
     match arguments.first().map(String::as_str) {
         Some("replication") => replication::run(&arguments[1..]),
         Some("controls") => replication::print_controls(),
+        Some("frames") => replication::print_frames(),
         Some("rejoin") => failover::crowd(number(1, 3)).await,
         Some("bystanders") => bystanders::run(),
         Some("tick") => whole_tick::run(),
@@ -85,7 +86,7 @@ async fn main() {
             );
         }
         _ => eprintln!(
-            "usage: tests/run bench replication [WORKLOAD PLAYERS] | controls | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | rejoin [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | bake LEVEL... | honest LEVEL... | checks LEVEL | faults [COUNT [SEED [SCENARIO]]]\nTHRONG_CONTROLS names a table of recorded controls for people to play."
+            "usage: tests/run bench replication [WORKLOAD PLAYERS] | controls | frames | tick | bystanders | writer | links | logins | profilers | floor [ROUNDS] | recovery [ROUNDS] | failover [ROUNDS] | rejoin [ROUNDS] | outages [ROUNDS] | chat | polling | upgrade | soak [MINUTES] | saves [ROUNDS] | corpses [ROUNDS] | parcels [SECONDS] | withdrawals [SECONDS] | topics | copies [COUNT] | empty | bake LEVEL... | honest LEVEL... | checks LEVEL | faults [COUNT [SEED [SCENARIO]]]\nTHRONG_CONTROLS names a table of recorded controls for people to play."
         ),
     }
 }

@@ -1,7 +1,12 @@
 //! Replication alone, packed and plain, beside the all-pairs baseline.
 
+use prost::Message;
+use serde_json::json;
 use throng_loadtest::engine::Course;
-use throng_proto::{Format, Tolerance};
+use throng_proto::{
+    Format, Tolerance,
+    v1::{Frame, item::Kind},
+};
 use throng_tests::workload::{Case, Measured, Replication, Workload};
 
 use crate::{all_pairs::AllPairs, course, median_ms};
@@ -80,5 +85,20 @@ pub(crate) fn print_controls() {
     println!("steps\tforward\tright\tturn_left");
     for held in course().controls.steps().chunk_by(|a, b| a == b) {
         println!("{}\t{}\t{}\t{}", held.len(), held[0].forward, held[0].right, held[0].turn_left);
+    }
+}
+
+/// What one viewer among 1,000 people is sent in 20 s, in the golden format, for the clients' benchmarks.
+pub(crate) fn print_frames() {
+    let mut measured = Measured::default();
+    Replication::joining(&Case { course: course(), ..Workload::Human.of(1000) })
+        .run(400, &mut measured);
+    println!("{}", json!({ "start": "1,000 people", "tick_ms": 50, "gravity": 20 }));
+    let mut at_ms = 0;
+    for frame in measured.first_viewers_frames {
+        let items = Frame::decode(frame.clone()).expect("it was just encoded").items;
+        at_ms += 50 * items.iter().filter(|item| matches!(item.kind, Some(Kind::Tick(_)))).count();
+        let hex: String = frame.iter().map(|byte| format!("{byte:02x}")).collect();
+        println!("{}", json!({ "at": at_ms, "frame": hex }));
     }
 }

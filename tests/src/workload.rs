@@ -178,6 +178,8 @@ pub struct Measured {
     pub visible_movers: usize,
     pub new_trajectories: usize,
     pub comparison: Comparison,
+    /// All that the first viewer was sent.
+    pub first_viewers_frames: Vec<Bytes>,
 }
 
 impl Measured {
@@ -199,6 +201,12 @@ pub struct Replication {
 impl Replication {
     /// Returns once every viewer has had its snapshot.
     pub fn new(case: &Case) -> Self {
+        let mut replication = Self::joining(case);
+        replication.run(20, &mut Measured::default());
+        replication
+    }
+
+    pub fn joining(case: &Case) -> Self {
         let players = case.players;
         let (bodies, constants, tick) =
             (Bodies::new(case), WorldConstants::default(), Rc::new(Cell::new(0)));
@@ -237,9 +245,7 @@ impl Replication {
                     .receive(Frame::from(item::Kind::Placement(placement)).encode_to_vec(), 0.0);
             }
         }
-        let mut replication = Self { bodies, space, table, tick, clients, checked };
-        replication.run(20, &mut Measured::default());
-        replication
+        Self { bodies, space, table, tick, clients, checked }
     }
 
     /// The clients' work, before and after, is kept out from between the ticks. It is not the
@@ -293,6 +299,9 @@ impl Replication {
             for frame in frames.take() {
                 (measured.bytes, measured.frames) =
                     (measured.bytes + frame.len(), measured.frames + 1);
+                if index == 0 {
+                    measured.first_viewers_frames.push(frame.clone());
+                }
                 client.receive_watched(frame, now_ms, &mut |arrival, replica| {
                     for (id, known) in replica.entities() {
                         let is_mover = self.bodies.workload == Workload::Human

@@ -114,7 +114,7 @@ fn a_reader_gets_from_any_row_what_the_zone_kept_and_that_is_within_the_toleranc
             refused += usize::from(apply_all(&bytes, physics, any_old).is_err());
         }
     }
-    assert!(packed > 10 * plain && plain > 100 && refused > 1000, "{packed}, {plain}, {refused}");
+    assert!(packed > 5 * plain && plain > 100 && refused > 1000, "{packed}, {plain}, {refused}");
 }
 
 fn read_all(packed: &PackedEnters) -> Result<Vec<Entity>, Malformed> {

@@ -217,6 +217,7 @@ mod tests {
             cell_size: 32.0,
             cell_margin: 2.0,
             view_cells: 3,
+            tolerance: 0.0,
             ids: vec![1, 2, 3, 4, 5],
             positions: [0.0, 10.0, 500.0, 500.0, 2.0].map(|x| [x, 0.0, 0.0]).concat(),
             cells: [0, 0, 15, 0, 0].map(|x| [x, 0, 0]).concat(),

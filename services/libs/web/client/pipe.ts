@@ -24,10 +24,15 @@ export interface Login {
   build?: string;
   /** Waits for room in a full zone, with `queued` events, instead of ending with `ZONE_FULL`. */
   queue?: boolean;
+  /** `false` asks for plain frames, which any protobuf tool can read, at several times the bytes. */
+  packed?: boolean;
 }
 
-export function hello({ token, build, queue }: Login): Outgoing["hello"] {
-  return { protocol: PROTOCOL, token, build, capabilities: queue ? [...CAPABILITIES, "queue"] : CAPABILITIES };
+export function hello({ token, build, queue, packed = true }: Login): Outgoing["hello"] {
+  const capabilities = [...CAPABILITIES];
+  if (packed) capabilities.push("packed");
+  if (queue) capabilities.push("queue");
+  return { protocol: PROTOCOL, token, build, capabilities };
 }
 
 /** A frame and when it came, or why no more will. */

@@ -6,7 +6,10 @@
 import { violation } from "./error.js";
 import type { Effect } from "./event.js";
 import type * as wire from "./generated/client_pb.js";
-import { type Path, rows, samePath } from "./wire.js";
+import { packedEnters } from "./packed/enters.js";
+import type { Predictor } from "./packed/predictor.js";
+import { packedRows } from "./packed/rows.js";
+import { type Enter, type Path, rows, samePath } from "./wire.js";
 
 const SHARED = 1;
 const PERSONAL = 2;
@@ -47,6 +50,12 @@ export class Replica {
   /** The parts of a snapshot so far. */
   readonly #next = new Map<number, Known>();
 
+  constructor(private readonly predictor: Predictor) {}
+
+  get entities(): ReadonlyMap<number, Readonly<Known>> {
+    return this.#entities;
+  }
+
   /** Forgets a snapshot that a broken connection left unfinished. */
   abandonSnapshot(): void {
     this.#next.clear();
@@ -69,16 +78,17 @@ export class Replica {
   }
 
   /** Keeps a snapshot part's entities for `finishSnapshot`. */
-  addPart(part: wire.Snapshot): void {
-    for (const [lane, block] of part.tick ? lanes(part.tick) : []) {
-      for (const entity of block.enters) {
+  addPart({ tick }: wire.Snapshot): void {
+    if (!tick) return;
+    for (const [lane, block] of lanes(tick)) {
+      for (const entity of enters(block, tick.number)) {
         const known = whole(entity, lane);
         const first = this.#next.get(entity.id);
         if (first) first.lanes |= lane;
         else this.#next.set(entity.id, known);
+        checkSize(this.#next);
       }
     }
-    checkSize(this.#next);
   }
 
   /** Makes the snapshot the replica. The changes are the difference. */
@@ -95,7 +105,7 @@ export class Replica {
   }
 
   #applyBlock(block: wire.Block, lane: number, tick: number, changes: Change[]): void {
-    for (const entity of block.enters) {
+    for (const entity of enters(block, tick)) {
       const before = this.#entities.get(entity.id)?.lanes ?? 0;
       if (before & lane) throw violation(`entity ${entity.id} entered twice`);
       this.#replace(entity.id, whole(entity, before | lane), changes);
@@ -105,6 +115,13 @@ export class Replica {
       path.teleports = known.path.teleports;
       known.path = path;
       changes.push({ type: "moved", id, path });
+    }
+    for (const bytes of block.packed) {
+      for (const row of packedRows(bytes)) {
+        const known = this.#member(row.id, lane);
+        known.path = this.predictor.next(known.path, row, tick);
+        changes.push({ type: "moved", id: row.id, path: known.path });
+      }
     }
     for (const { id, trajectory, slots } of block.changes) {
       const known = this.#member(id, lane);
@@ -151,7 +168,12 @@ function lanes({ shared, personal }: wire.Tick): (readonly [lane: number, block:
   return [...shared.map((block) => [SHARED, block] as const), ...personal.map((block) => [PERSONAL, block] as const)];
 }
 
-function whole({ kind, inert, trajectory, slots }: wire.Entity, lanes: number): Known {
+function* enters(block: wire.Block, tick: number): Generator<Enter> {
+  yield* block.enters;
+  for (const message of block.packedEnters) yield* packedEnters(message, tick);
+}
+
+function whole({ kind, inert, trajectory, slots }: Enter, lanes: number): Known {
   if (!trajectory) throw violation("an enter has no trajectory");
   const known: Known = { kind, inert, path: trajectory, slots: new Map(), lanes };
   for (const { index, data } of slots) setSlot(known.slots, index, data);

@@ -5,6 +5,7 @@ import { ThrongError, violation } from "./error.js";
 import type { Channel, ClientEvent, Party } from "./event.js";
 import type * as wire from "./generated/client_pb.js";
 import { type Motion, ZERO, hasFiniteNumbers, standing } from "./motion.js";
+import { Predictor } from "./packed/predictor.js";
 import { type Change, Replica } from "./replica.js";
 import { LiveScene, type Scene } from "./scene/scene.js";
 import { Steering } from "./steering.js";
@@ -21,15 +22,27 @@ export interface LobbyReturn {
   unread: wire.Item[];
 }
 
+/** What the session holds as of its newest tick. The entities change with the next one. */
+export interface View {
+  zone: string;
+  epoch: bigint;
+  tick: number;
+  /** `undefined` until a placement has come in this zone and epoch. */
+  me: number | undefined;
+  entities: Replica["entities"];
+}
+
 /** `Client` says what the methods do. All times are milliseconds on one steady clock of the caller's. */
 export class Session {
   /** The server's optional features. A reconnection may lead to another release. */
   capabilities: readonly string[] = [];
   gameMaster = false;
+  /** Called after each tick and finished snapshot, for tests that compare the replica with a zone's truth. */
+  onTick: ((view: View) => void) | undefined;
   readonly #scene: LiveScene;
-  readonly #replica = new Replica();
+  readonly #replica: Replica;
   #steering = new Steering();
-  #place: { zone: string; epoch: bigint } | undefined;
+  #place: Pick<View, "zone" | "epoch" | "me"> | undefined;
   #me: number | undefined;
   #newestTick = 0;
   #owesAck = false;
@@ -46,6 +59,7 @@ export class Session {
     readonly gravity: number,
   ) {
     this.#scene = new LiveScene(tickMs, gravity);
+    this.#replica = new Replica(new Predictor(tickMs, gravity));
   }
 
   get scene(): Scene {
@@ -202,7 +216,7 @@ export class Session {
       this.#replica.clear();
       this.#scene.clear(this.#events);
       this.#events.push({ type: "arrived", zone });
-      this.#place = { zone, epoch };
+      this.#place = { zone, epoch, me: undefined };
     }
     this.#complete(tick.number, this.#replica.finishSnapshot());
     return true;
@@ -212,12 +226,14 @@ export class Session {
     this.#scene.add(tick, changes);
     this.#newestTick = tick;
     this.#owesAck = true;
+    if (this.#place) this.onTick?.({ ...this.#place, tick, entities: this.#replica.entities });
   }
 
   #applyPlacement(placement: wire.Placement, arrivedMs: number): void {
     const motion = placedMotion(placement);
     const aboard = placement.aboard?.carrier ? { carrier: placement.aboard.carrier, motion: placedMotion(placement.aboard) } : undefined;
     this.#me = placement.entity;
+    if (this.#place) this.#place.me = placement.entity;
     this.#steering.place(placement.counter, aboard ?? { carrier: 0, motion }, arrivedMs);
     this.#events.push({ type: "placed", motion });
     if (aboard) this.#events.push({ type: "placedAboard", ...aboard });

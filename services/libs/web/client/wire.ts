@@ -22,6 +22,15 @@ export type Outgoing = MessageInitShape<typeof ClientMessageSchema>;
 /** A trajectory in the wire's units, from a message or from a row of columns. */
 export type Path = Omit<Trajectory, "$typeName" | "$unknown">;
 
+/** An entity as it enters, from a message or from a packed row. */
+export interface Enter {
+  id: number;
+  kind: number;
+  inert: boolean;
+  trajectory?: Path | undefined;
+  slots: { index: number; data: Uint8Array }[];
+}
+
 export function encode(message: Outgoing): Uint8Array {
   return toBinary(ClientMessageSchema, create(ClientMessageSchema, message));
 }

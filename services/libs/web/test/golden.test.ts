@@ -3,8 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { ClientEvent, Motion, Scene } from "../client/index.js";
-import { Session } from "../client/session.js";
-import { GOLDEN, type Row } from "./golden.js";
+import { after, distance, turn } from "../client/motion.js";
+import { Session, type View } from "../client/session.js";
+import { type Path, motionOf } from "../client/wire.js";
+import { GOLDEN, type Holding, type Row } from "./golden.js";
 
 const TOLERANCE = 0.002;
 
@@ -109,17 +111,39 @@ function snapped(actual: unknown, expected: unknown): unknown {
   return Array.isArray(actual) ? pairs.map(([, value]) => value) : Object.fromEntries(pairs);
 }
 
+function assertHolds({ tickMs, gravity }: Session, view: View | undefined, step: Holding, line: number): void {
+  assert.deepEqual({ line, tick: view?.tick, count: view?.entities.size }, { line, tick: step.tick, count: step.count });
+  const pathOf = (id: string): Path => view?.entities.get(Number(id))?.path ?? assert.fail(`line ${line}: ${id} is not in view`);
+  for (const [id, expected] of Object.entries(step.holds)) {
+    const { startTick, x, y, z, vx, vy, vz, heading, pose, fall, teleports } = pathOf(id);
+    const holds = [startTick, x, y, z, vx, vy, vz, heading, pose, fall ?? null, teleports];
+    assert.deepEqual({ line, id, holds }, { line, id, holds: expected });
+  }
+  const [metres, degrees] = step.within;
+  for (const [id, [x, y, z, heading]] of Object.entries(step.truth)) {
+    const path = pathOf(id);
+    const motion = after(motionOf(path), ((step.tick - path.startTick) * tickMs) / 1000, gravity);
+    assert.ok(distance(motion.position, { x, y, z }) <= metres + TOLERANCE, `line ${line}: ${id} is off its place`);
+    assert.ok(Math.abs(turn(motion.heading, heading)) <= degrees + TOLERANCE, `line ${line}: ${id} is off its heading`);
+  }
+}
+
 for (const [file, steps] of GOLDEN) {
   test(`the golden frames of ${file} give the recorded events and positions`, () => {
     let session: Session | undefined;
+    let view: View | undefined;
     for (const [index, step] of steps.entries()) {
       if ("start" in step) {
         session = new Session(step.tick_ms, step.gravity);
+        session.onTick = (newest) => (view = newest);
+        view = undefined;
         continue;
       }
       assert.ok(session, "a file begins with a start");
       if ("frame" in step) {
         session.receive(Buffer.from(step.frame, "hex"), step.at);
+      } else if ("holds" in step) {
+        assertHolds(session, view, step, index + 1);
       } else if ("steer" in step) {
         const [x, y, z, vx, vy, vz, heading, pose, floor] = step.steer;
         const motion = { position: { x, y, z }, velocity: { x: vx, y: vy, z: vz }, heading, pose, floor: floor ?? undefined };

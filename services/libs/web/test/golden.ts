@@ -14,7 +14,16 @@ export type Row = [
   pose: number,
   floor: number | null,
 ];
+/** What the client must hold as of a tick. The tables are by id. */
+export interface Holding {
+  tick: number;
+  count: number;
+  holds: Record<string, (number | null)[]>;
+  truth: Record<string, [x: number, y: number, z: number, heading: number]>;
+  within: [metres: number, degrees: number];
+}
 type Step =
+  | Holding
   | { start: string; tick_ms: number; gravity: number }
   | ({ at: number } & ({ frame: string } | { steer: Row; carrier?: number } | { poll: unknown }));
 

@@ -8,9 +8,14 @@ import { LOGIN, NEW_CAPABILITIES, Network, heard } from "./network.js";
 const ALWAYS = ["summaries", "leaving", "roles", "topics", "carriers"];
 const QUEUED = frame({ case: "queue", value: { place: 2, length: 5 } });
 
-test("a hello names the queue only if the login does, on a reconnection too", async (t) => {
+test("a hello names the queue and the packed encoding as the login says, on a reconnection too", async (t) => {
   const network = new Network(t);
-  for (const [login, named] of [[LOGIN, ALWAYS], [{ ...LOGIN, queue: true }, [...ALWAYS, "queue"]]] as const) {
+  const cases = [
+    [LOGIN, [...ALWAYS, "packed"]],
+    [{ ...LOGIN, queue: true }, [...ALWAYS, "packed", "queue"]],
+    [{ ...LOGIN, packed: false }, ALWAYS],
+  ] as const;
+  for (const [login, named] of cases) {
     const client = (await network.lobby([], login)).enter(1n);
     assert.deepEqual(network.socket.takeSent()[0]?.hello?.capabilities, named);
     assert.deepEqual(network.reconnect(client).takeSent()[0]?.hello?.capabilities, named);
