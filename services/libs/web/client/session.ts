@@ -27,7 +27,7 @@ export interface View {
   zone: string;
   epoch: bigint;
   tick: number;
-  /** `undefined` until a placement has come in this zone and epoch. */
+  /** `undefined` until a placement has come in this zone and epoch, and on this connection. */
   me: number | undefined;
   entities: Replica["entities"];
 }
@@ -154,6 +154,7 @@ export class Session {
   reopen(): void {
     this.#ended = this.#owesAck = false;
     this.#steering = new Steering();
+    if (this.#place) this.#place.me = undefined;
     this.#replica.abandonSnapshot();
   }
 
