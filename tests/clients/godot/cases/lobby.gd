@@ -97,6 +97,7 @@ func test_a_renewed_token_changes_the_role_and_a_bad_one_nothing() -> void:
 
 	client.play(url, plain, "Ada")
 	await sees_itself()
+	equal(heard.count("disconnected"), 0, "a replaced connection ends without a signal")
 	client.command("who", 7)
 	await hear("refused", 2)
 	equal([heard.refusal().name, heard.refusal().request], ["NOT_ALLOWED", 7])

@@ -156,11 +156,14 @@ static func zone_template(zone_name: String) -> String:
 	return zone_name.get_slice("#", 0)
 
 
-## Logs in, and ends any earlier connection. The URL is such as [code]ws://127.0.0.1:7700[/code].
-## [signal lobby_entered] or [signal disconnected] follows.
+## Logs in at a URL such as [code]ws://127.0.0.1:7700[/code]. [signal lobby_entered] or
+## [signal disconnected] follows. An earlier connection is dropped, and its entities leave.
 func connect_to_server(url: String, login_token: String) -> void:
 	close()
-	_leftover_events.append_array(_connection.take_events())
+	for event in _connection.take_events():
+		# A game that logs in again at each disconnect would never stop.
+		if event[0] != &"disconnected":
+			_leftover_events.append(event)
 	_is_passing_lobby = false
 	_connection = _Connection.new()
 	_connection.token = login_token

@@ -25,11 +25,11 @@ const _PROBE_METRES := 0.2
 @export var spawner: _Spawner
 @export var carrier_kinds := PackedInt32Array()
 
-## Whether the game may move the body now. It may not before the first placement, while the client
-## reconnects, or while the carrier that the player was put on has yet to come into view.
+## Whether the game may move the body now. It may not until it is placed in this zone, while the
+## client reconnects, or while the carrier that it was put on has yet to come into view.
 var can_move: bool:
 	get:
-		return _is_placed and (carrier == 0 or _deck() != null)
+		return _is_placed and client.me != 0 and (carrier == 0 or _deck() != null)
 ## What the server allows now, in metres a second.
 var speed := 0.0
 var jump_speed := 0.0
@@ -69,8 +69,7 @@ func _ready() -> void:
 	client.placed.connect(_on_placed)
 	client.placed_aboard.connect(_on_placed_aboard)
 	client.mobility_changed.connect(_on_mobility_changed)
-	for ending: Signal in [client.reconnecting, client.disconnected, client.lobby_entered]:
-		ending.connect(_on_out_of_world.unbind(1))
+	client.reconnecting.connect(_on_reconnecting.unbind(1))
 
 
 func _physics_process(delta: float) -> void:
@@ -206,5 +205,5 @@ func _on_mobility_changed(new_speed: float, new_jump_speed: float, may_fly: bool
 	flying = may_fly
 
 
-func _on_out_of_world() -> void:
+func _on_reconnecting() -> void:
 	_is_placed = false

@@ -40,7 +40,7 @@ func _process(_delta: float) -> void:
 	var own := _client.view.motion(_client.me)
 	_own_figure.visible = own != null
 	if own:
-		_own_figure.mesh = _figures.mesh(Sample.Kind.PLAYER, _client.me)
+		_own_figure.mesh = _mesh_of(_client.view.entities[_client.me])
 		_set_gait(_own_figure, _walker.velocity, own.pose)
 
 
@@ -50,8 +50,14 @@ func _make_node(entity: Entity) -> Node3D:
 		structure.refresh(entity)
 		return structure
 	var figure := MeshInstance3D.new()
-	figure.mesh = _figures.mesh(entity.kind, entity.id)
+	figure.mesh = _mesh_of(entity)
 	return figure
+
+
+## A player's look goes by its name, so that it is the same in every zone.
+func _mesh_of(entity: Entity) -> Mesh:
+	var is_player := entity.kind in [Sample.Kind.PLAYER, Sample.Kind.CORPSE]
+	return _figures.mesh(entity.kind, Sample.name_of(entity).hash() if is_player else entity.id)
 
 
 func _on_changed(node: Node3D, entity: Entity, slot: int) -> void:

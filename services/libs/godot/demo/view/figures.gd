@@ -24,8 +24,9 @@ static func material(stride := 0.0, lies := false) -> ShaderMaterial:
 	return made
 
 
-func mesh(kind: int, id: int) -> Mesh:
-	var key := Vector2i(kind, id % VARIANTS)
+## `look` is any number that is not negative.
+func mesh(kind: int, look: int) -> Mesh:
+	var key := Vector2i(kind, look % VARIANTS)
 	if not _meshes.has(key):
 		_meshes[key] = _model(kind, key.y).finish(standing)
 	return _meshes[key]

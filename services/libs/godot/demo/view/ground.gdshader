@@ -13,9 +13,9 @@ float hash(vec2 cell) {
 }
 
 float slabs(vec2 at) {
+	float blur = length(fwidth(at));
 	at.x += 0.5 * floor(at.y);
 	vec2 edge = 0.5 - abs(fract(at) - 0.5);
-	float blur = length(fwidth(at));
 	float joint = 1.0 - smoothstep(0.015, 0.025 + blur, min(edge.x, edge.y));
 	return 1.0 + (0.12 * (hash(floor(at)) - 0.5) - 0.16 * joint) * (1.0 - smoothstep(0.1, 0.6, blur));
 }

@@ -10,7 +10,8 @@ const SQUARE := 10.0
 const SIDE := 200
 const SEA_LEVEL := -0.6
 const SEA_FLOOR_LAYER := 2
-const WEST_WALL := -52
+## In squares. The wall is its outermost one, on every side but the sea's.
+const TOWN := Rect2i(-52, -84, 124, 77)
 const WALL_METRES := 9.0
 ## Each district is drawn or left out whole.
 const DISTRICT_METRES := 120.0
@@ -50,11 +51,9 @@ func _init(navmesh: PackedVector3Array, masonry: Material) -> void:
 		var centre := Vector3(square.x + 0.5, 0, square.y + 0.5) * SQUARE
 		if _ground.has(square):
 			_plant(square, centre, tree)
-		elif not _is_near_ground(square, 4, 3):
-			continue
 		elif _is_wall(square):
 			_build(wall, centre, 0, WALL_METRES)
-		elif _is_near_ground(square, 4, 0, true) and _is_near_ground(square, 0, 3, true):
+		elif TOWN.has_point(square) and _is_house(square):
 			_build(houses[_random.randi() % houses.size()], centre, _random.randi() % 4, 7.0)
 		else:
 			_line_shore(square, centre, quay)
@@ -84,21 +83,24 @@ func _mark_ground(navmesh: PackedVector3Array) -> void:
 				_ground[Vector2i(x, z)] = minf(low.y, _ground.get(Vector2i(x, z), INF))
 
 
-## Whether there is ground within so many squares along X or along Z: on one side, or on both.
-func _is_near_ground(square: Vector2i, x: int, z: int, on_both_sides := false) -> bool:
-	var sides := 0
-	for way: int in [-1, 1]:
-		for distance in range(1, maxi(x, z) + 1):
-			var along_x := distance <= x and _ground.has(square + Vector2i(way * distance, 0))
-			if along_x or (distance <= z and _ground.has(square + Vector2i(0, way * distance))):
-				sides += 1
-				break
-	return sides >= (2 if on_both_sides else 1)
+## Whether there is ground within so many steps.
+func _reaches_ground(square: Vector2i, step: Vector2i, steps: int) -> bool:
+	for distance in range(1, steps + 1):
+		if _ground.has(square + step * distance):
+			return true
+	return false
+
+
+## A block of houses is four squares by three, so each has a street near on every side.
+func _is_house(square: Vector2i) -> bool:
+	for side in SIDES:
+		if not _reaches_ground(square, side, 4 if side.y == 0 else 3):
+			return false
+	return true
 
 
 func _is_wall(square: Vector2i) -> bool:
-	var is_thin := _is_near_ground(square, 1, 0, true) or _is_near_ground(square, 0, 1, true)
-	return is_thin or square.x == WEST_WALL
+	return TOWN.has_point(square) and not TOWN.grow_individual(-1, -1, 0, -1).has_point(square)
 
 
 func _plant(square: Vector2i, centre: Vector3, tree: Mesh) -> void:

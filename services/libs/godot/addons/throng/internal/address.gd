@@ -2,10 +2,7 @@ extends RefCounted
 ## A gateway's WebSocket URL, in its parts.
 
 const DEFAULT_PATH := "/play"
-
-static var _pattern := RegEx.create_from_string(
-	r"^(wss?)://(\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)?\z"
-)
+const PATTERN := r"^(wss?)://(\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)?\z"
 
 ## With the default path if it had none. It is empty for one that is not valid.
 var url := ""
@@ -18,7 +15,7 @@ var path := ""
 
 
 func _init(text: String) -> void:
-	var parts := _pattern.search(text)
+	var parts := RegEx.create_from_string(PATTERN).search(text)
 	if not parts:
 		return
 	is_secure = parts.get_string(1) == "wss"
