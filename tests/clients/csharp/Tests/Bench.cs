@@ -13,7 +13,7 @@ namespace Throng.Tests
         private const double FrameMs = 1000.0 / 60;
         // The snapshot and its burst of enters are over by then.
         private const double SteadyFromMs = 1000;
-        private const int Passes = 5;
+        private const int Passes = 9;
 
         public static int Run(string path)
         {
@@ -24,13 +24,15 @@ namespace Throng.Tests
 
             // The first pass compiles the code and fills the pools, as a game's first seconds do.
             List<Sample> first = Play(game, frames);
-            List<Sample> all = Enumerable.Range(0, Passes).SelectMany(_ => Play(game, frames)).ToList();
+            List<Sample>[] passes = Enumerable.Range(0, Passes).Select(_ => Play(game, frames)).ToArray();
+            List<Sample> all = Enumerable.Range(0, passes.Min(pass => pass.Count)).Select(frame => Median(passes.Select(pass => pass[frame]))).ToList();
             List<Sample> steady = all.Where(sample => sample.IsSteady).ToList();
-            Console.WriteLine($"{Program.Runtime}: {game.Client.Scene.Count} entities, {frames.Length} frames of the server's, {Passes} times at 60 frames a second");
+            Console.WriteLine($"{Program.Runtime}: {game.Client.Scene.Count} entities, {frames.Length} frames of the server's, at 60 frames a second; each frame's median of {Passes} passes");
             Report("every frame", steady);
             Report("with a tick", steady.Where(sample => sample.HasTick));
             Report("without one", steady.Where(sample => !sample.HasTick));
             Report("arriving", all.Where(sample => !sample.IsSteady));
+            Report("no medians", passes.SelectMany(pass => pass).Where(sample => sample.IsSteady));
             Report("first pass", first.Where(sample => sample.IsSteady));
             return 0;
         }
@@ -65,6 +67,14 @@ namespace Throng.Tests
                 Check.Equal(ClientState.World, client.State);
             }
             return samples;
+        }
+
+        // A frame does the same work in each pass, so this takes out only the time that other processes had the core.
+        private static Sample Median(IEnumerable<Sample> passes)
+        {
+            Sample median = passes.OrderBy(sample => sample.Ms).ElementAt(Passes / 2);
+            median.Bytes = passes.Max(sample => sample.Bytes);
+            return median;
         }
 
         private static void Report(string what, IEnumerable<Sample> samples)
