@@ -1,7 +1,7 @@
 //! Nests messages that are already encoded, without decoding them. Protobuf merges concatenated
 //! messages, so all that a parent needs is a field number and a length in front.
 
-use bytes::BufMut;
+use bytes::{BufMut, Bytes, BytesMut};
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint};
 
 /// A message field of `client.proto` that is filled by splicing.
@@ -35,6 +35,34 @@ impl Field {
         self.open(value.len(), &mut out);
         out.extend_from_slice(value);
         out
+    }
+}
+
+/// Gives small pieces of one tick a shared allocation. A spread-out zone has a thousand of them.
+#[derive(Default)]
+pub struct Arena(BytesMut);
+
+impl Arena {
+    /// A piece that is kept for long holds on to no more than this beside itself.
+    const CHUNK_BYTES: usize = 4096;
+
+    /// `write` appends `length` bytes.
+    #[inline]
+    pub fn piece(&mut self, length: usize, write: impl FnOnce(&mut BytesMut)) -> Bytes {
+        if self.0.capacity() < length {
+            self.0 = BytesMut::with_capacity(length.max(Self::CHUNK_BYTES));
+        }
+        write(&mut self.0);
+        self.0.split().freeze()
+    }
+
+    /// The whole field, for an encoded value.
+    #[inline]
+    pub fn field(&mut self, field: Field, value: &[u8]) -> Bytes {
+        self.piece(field.size(value.len()), |out| {
+            field.open(value.len(), out);
+            out.extend_from_slice(value);
+        })
     }
 }
 

@@ -33,7 +33,8 @@ pub(crate) async fn crowd(rounds: u64) {
 }
 
 async fn measure(players: usize, corpses: u32, among_them: usize, rounds: u64) -> Vec<[u128; 3]> {
-    let mut deployment = Layout { replicas: 2, ..REAL }.deploy().await;
+    let world = REAL.world.replacen("min =", "max_players = 3000\nmin =", 1);
+    let mut deployment = Layout { replicas: 2, world: &world, ..REAL }.deploy().await;
     deployment.settled().await;
     let mut master = join(&deployment, "Master").await;
     master.send(action::Kind::Stage(Stage { corpses, ..Stage::default() }));

@@ -9,7 +9,7 @@ use throng_nav::{Geometry, Import};
 
 use crate::{
     course,
-    honest_play::{self, Playground},
+    honest_play::{self, Island, Playground},
     median, median_ms,
 };
 
@@ -43,6 +43,7 @@ fn name(level: &str) -> &str {
     level.rsplit('/').next().unwrap_or(level)
 }
 
+/// With 1,000 paths on the largest island, and 1,000 on the one with the most polygons.
 pub(crate) fn bake(levels: &[String]) {
     println!(
         "| Level | Triangles | Index and bake, s | Polygons | Islands | Paths found | Crossing a wall | Median search, µs | Peak memory so far, MB |"
@@ -54,8 +55,9 @@ pub(crate) fn bake(levels: &[String]) {
         let (seconds, peak_mb) = (start.elapsed().as_secs_f64(), peak_memory_mb());
         let (mut rng, mut times, mut found, mut crossing) =
             (fastrand::Rng::with_seed(1), Vec::new(), 0, 0);
-        for _ in 0..1000 {
-            let [from, to] = [(); 2].map(|()| playground.random_point(&mut rng));
+        let largest = Island::of(&playground.mesh, playground.mesh.islands_by_area()[0].0);
+        for island in [&largest, &playground.interior].repeat(1000) {
+            let [from, to] = [(); 2].map(|()| island.random_point(&mut rng));
             let start = Instant::now();
             let Ok(path) = playground.mesh.path(from, to) else { continue };
             times.push(start.elapsed());
@@ -133,7 +135,7 @@ pub(crate) fn checks(level: &str) {
 fn sight(playground: &Playground) {
     let mut rng = fastrand::Rng::with_seed(1);
     playground.zone("enforce", 0).with_zone(|_, zone| {
-        let entities: Vec<EntityId> = (0..1000).map(|_| zone.spawn(NewEntity::creature(1, playground.random_point(&mut rng)), ()).unwrap()).collect();
+        let entities: Vec<EntityId> = (0..1000).map(|_| zone.spawn(NewEntity::creature(1, playground.interior.random_point(&mut rng)), ()).unwrap()).collect();
         let pairs = std::iter::repeat_with(|| [(); 2].map(|()| entities[rng.usize(..entities.len())]));
         let is_near = |[a, b]: &[EntityId; 2]| zone.position(*a).unwrap().distance(zone.position(*b).unwrap()) <= 50.0;
         let pairs: Vec<_> = pairs.filter(is_near).take(500_000).collect();

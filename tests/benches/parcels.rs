@@ -95,17 +95,17 @@ async fn measure(deployment: &Deployment, seconds: u64) -> String {
 pub(crate) async fn withdrawals(seconds: u64) {
     for waiting in WAITING {
         let deployment = deploy(REAL, waiting).await;
-        let scenario = throng_tests::scenario("economy");
-        // Exporting a million records in the middle of it would be most of the work.
-        let plan =
-            engine::Plan { check_totals: waiting == 0, websocket: true, ..plan(500, seconds) };
-        let report = engine::run(&*scenario, &plan, deployment.target(), || {})
-            .await
-            .expect("the load test runs");
-        assert!(report.is_correct(), "{report}");
-        println!(
-            "{waiting} waiting: a withdrawal took {}; {:?}",
-            report.timings_ms["withdrawal"], report.counts
-        );
+        for name in ["bank", "economy"] {
+            // Exporting a million records in the middle of it would be most of the work.
+            let plan =
+                engine::Plan { check_totals: waiting == 0, websocket: true, ..plan(500, seconds) };
+            let report =
+                engine::run(&*throng_tests::scenario(name), &plan, deployment.target(), || {})
+                    .await
+                    .expect("the load test runs");
+            assert!(report.is_correct(), "{report}");
+            let took = &report.timings_ms["withdrawal"];
+            println!("{waiting} waiting, {name}: a withdrawal took {took}; {:?}", report.counts);
+        }
     }
 }

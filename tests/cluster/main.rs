@@ -2,6 +2,7 @@
 
 mod accounts;
 mod bad_input;
+mod clients;
 mod commands;
 mod commands_of_game_masters;
 mod damaged;

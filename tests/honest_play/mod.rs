@@ -38,8 +38,30 @@ const STAY_MS: u64 = 30_000;
 pub(crate) struct Playground {
     pub collision: Arc<Collision>,
     pub mesh: Arc<NavMesh>,
-    /// The triangles of the largest island, each with the area up to and including it.
-    ground: Vec<([Vec3; 3], f32)>,
+    /// The island with the most polygons. The largest is often a level's bare roof.
+    pub interior: Island,
+}
+
+/// Its triangles, each with the area up to and including it.
+pub(crate) struct Island(Vec<([Vec3; 3], f32)>);
+
+impl Island {
+    pub(crate) fn of(mesh: &NavMesh, number: usize) -> Self {
+        let (mut triangles, mut area) = (Vec::new(), 0.0);
+        for (corners, _) in mesh.polygons().filter(|(_, island)| *island == number) {
+            for side in corners[1..].windows(2) {
+                area += (side[0] - corners[0]).cross(side[1] - corners[0]).length() / 2.0;
+                triangles.push(([corners[0], side[0], side[1]], area));
+            }
+        }
+        Self(triangles)
+    }
+
+    pub(crate) fn random_point(&self, rng: &mut fastrand::Rng) -> Vec3 {
+        let drawn = rng.f32() * self.0[self.0.len() - 1].1;
+        let ([a, b, c], _) = self.0[self.0.partition_point(|(_, area)| *area < drawn)];
+        a.lerp(b.lerp(c, rng.f32()), rng.f32().sqrt())
+    }
 }
 
 impl Playground {
@@ -47,28 +69,16 @@ impl Playground {
         let collision = Arc::new(Collision::new(level).unwrap());
         let baked = throng_nav::bake(&collision, &BakeSettings::default(), &|_, _| {}).unwrap();
         let mesh = Arc::new(NavMesh::new(&baked, &[]).unwrap());
-        let largest = mesh.islands_by_area()[0].0;
-        let (mut ground, mut area) = (Vec::new(), 0.0);
-        for (corners, _) in mesh.polygons().filter(|(_, island)| *island == largest) {
-            for side in corners[1..].windows(2) {
-                area += (side[0] - corners[0]).cross(side[1] - corners[0]).length() / 2.0;
-                ground.push(([corners[0], side[0], side[1]], area));
-            }
-        }
-        Self { collision, mesh, ground }
-    }
-
-    /// On the largest island.
-    pub(crate) fn random_point(&self, rng: &mut fastrand::Rng) -> Vec3 {
-        let drawn = rng.f32() * self.ground[self.ground.len() - 1].1;
-        let ([a, b, c], _) = self.ground[self.ground.partition_point(|(_, area)| *area < drawn)];
-        a.lerp(b.lerp(c, rng.f32()), rng.f32().sqrt())
+        let mut polygons = vec![0; mesh.island_count()];
+        mesh.polygons().for_each(|(_, island)| polygons[island] += 1);
+        let most_detailed = (0..polygons.len()).max_by_key(|island| polygons[*island]).unwrap();
+        Self { collision, interior: Island::of(&mesh, most_detailed), mesh }
     }
 
     /// With all its players in. `check` is the zone's `collision_check`.
     pub(crate) fn zone(&self, check: &str, players: usize) -> Simulation<Arena> {
         let (min, max) = self.collision.bounds();
-        let (min, max, entrance) = (min - 100.0, max + 100.0, self.ground[0].0[0]);
+        let (min, max, entrance) = (min - 100.0, max + 100.0, self.interior.0[0].0[0]);
         let world = format!(
             "[[zone]]\nname = 'z'\nmin = {min}\nmax = {max}\nentrance = {entrance}\ncollision = 'level'\ncollision_check = '{check}'"
         );
@@ -204,7 +214,9 @@ pub(crate) fn play(
             if !player.is_leaving && (is_lost || now_ms >= player.leaves_ms) {
                 player.leaves_ms = now_ms + rng.u64(STAY_MS / 2..STAY_MS * 3 / 2);
                 player.is_leaving = true;
-                input.teleports.push((session, playground.random_point(&mut rng) + Vec3::Y * 0.4));
+                input
+                    .teleports
+                    .push((session, playground.interior.random_point(&mut rng) + Vec3::Y * 0.4));
             }
         }
         let output = tick(&mut zone, &input);

@@ -196,3 +196,17 @@ fn a_full_copy_and_one_copy_too_many_are_refused_before_the_port() {
     }
     assert_eq!(enter(&mut stage, players[8], "second"), stage.zone_of(players[6]));
 }
+
+#[test]
+fn a_party_that_fills_its_copy_can_go_back_in_as_soon_as_it_has_left() {
+    let mut stage = stage_in(DUNGEON_WORLD);
+    let players = stage.crowd(6);
+    for _ in 0..3 {
+        players.iter().for_each(|player| send_to(&mut stage, *player, "ours").unwrap());
+        stage.run(secs(0.6));
+        players
+            .iter()
+            .for_each(|player| stage.send(*player, Kind::Port(Port { zone: GROUND.into() })));
+        stage.run(secs(0.6));
+    }
+}

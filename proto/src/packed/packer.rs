@@ -11,7 +11,9 @@ use crate::v1::Trajectory;
 
 /// What has kept its course for this long is likely to keep the next, which then pays for being exact.
 const STEADY_MS: i64 = 600;
-/// If it has kept it for this long and the row would not change it, it is the rounding that has strayed.
+/// So is what turns this far at once, as at a waypoint. People turn bit by bit.
+const SHARP_TURN_DEGREES: i64 = 60;
+/// If it has kept its course for this long and the row would not change it, it is the rounding that has strayed.
 const DRIFT_MS: i64 = 150;
 
 #[derive(Clone, Copy)]
@@ -68,9 +70,9 @@ impl Packer {
     #[inline]
     fn course(&self, old: &Trajectory, wanted: &Trajectory, prediction: &Prediction) -> Course {
         let target = [wanted.vx, wanted.vy, wanted.vz].map(i64::from);
+        let whole_turn = wrap_degrees((wanted.heading - old.heading).into());
         let in_units = |kind: Kind| {
             let (turn_unit, unit, _) = kind.units(self.steps);
-            let whole_turn = wrap_degrees((wanted.heading - old.heading).into());
             let turn = nearest_steps(whole_turn, turn_unit);
             let changes =
                 [0, 1, 2].map(|axis| nearest_steps(target[axis] - prediction.velocity[axis], unit));
@@ -78,7 +80,7 @@ impl Packer {
             let heading = wrap_degrees(i64::from(old.heading) + turn * turn_unit);
             Course { kind, turn, heading, changes, velocity }
         };
-        if prediction.age_ms >= STEADY_MS {
+        if prediction.age_ms >= STEADY_MS || whole_turn.abs() >= SHARP_TURN_DEGREES {
             return in_units(Kind::Exact);
         }
         if target == [0; 3] && wanted.fall.is_none() {

@@ -52,7 +52,7 @@ impl Connection {
         self.token = gateway.verifier.verify(&hello.token).await?;
         let known = capability::OF_CLIENTS.into_iter().map(str::to_owned);
         self.capabilities = known.filter(|name| hello.capabilities.contains(name)).collect();
-        self.inbound.meter.account.get_or_init(|| self.token.identity.account.clone());
+        self.frames.meter.account.get_or_init(|| self.token.identity.account.clone());
         // Before the listing, so that a ban which the listing misses finds the connection.
         self.take_place()?;
         let listed = self.list_characters(self.has_capability(capability::SUMMARIES)).await?;

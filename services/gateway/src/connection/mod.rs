@@ -21,11 +21,11 @@ use tokio::{task::JoinHandle, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Span, info_span};
 
-pub(crate) use self::places::Places;
 use self::{
-    inbound::{Inbound, Messages},
+    inbound::Inbound,
     places::{BanSignal, Place},
 };
+pub(crate) use self::{inbound::Messages, places::Places};
 use crate::{
     Gateway,
     fanout::not_reading,
@@ -63,14 +63,13 @@ struct Connection {
 pub(crate) fn serve(
     gateway: &Arc<Gateway>,
     socket: Socket,
-    messages: Messages,
+    messages: impl Messages,
     line: Arc<dyn FrameSink>,
 ) -> JoinHandle<Option<Place>> {
     let meter = Meter { profiler: gateway.profiler.clone(), account: Arc::default() };
     let (delay, received) = (gateway.config.delay, gateway.metrics.received_messages.clone());
-    let messages = delay.of_stream(messages);
     let connection = Connection {
-        inbound: Inbound::new(messages, received, meter.clone()),
+        inbound: Inbound::new(delay.of_stream(messages), received, meter.clone()),
         frames: Outbox { line: delay.of_line(line), meter },
         socket,
         place: None,

@@ -1,16 +1,18 @@
 //! One stay of a connection in one zone. However it ends, the link and the zone are told.
 
+use std::sync::Arc;
+
 use throng_cluster::Holder;
 use throng_proto::{
     Code,
     v1::{Depart, Refusal, SessionInput, session_input::Kind},
 };
 
-use super::places::BanSignal;
+use super::{inbound::Shortcut, places::BanSignal};
 use crate::{
     link::Command,
     links::{LinkHandle, Links},
-    outbox::SessionConnection,
+    outbox::{ClientProgress, SessionConnection},
 };
 
 pub(super) struct Session {
@@ -28,6 +30,10 @@ impl Session {
     /// False if the link is gone already.
     pub(super) async fn attach(&self, connection: SessionConnection) -> bool {
         self.link.actor.send(Command::Attach(self.number, connection)).await.is_ok()
+    }
+
+    pub(super) fn shortcut(&self, progress: Arc<ClientProgress>) -> Shortcut {
+        Shortcut { session: self.number, uplink: self.link.uplink.clone(), progress }
     }
 
     /// For what a client can send again.

@@ -92,6 +92,7 @@ impl Connection {
             if let Some(request) = state.rejoin.arrived() {
                 session.log_out(request).await;
             }
+            let shortcut = self.inbound.open_shortcut(session.shortcut(state.progress.clone()));
             let end = loop {
                 tokio::select! {
                     biased;
@@ -99,6 +100,7 @@ impl Connection {
                     message = self.next_message() => self.take(message?, Some(&session), state).await?,
                 }
             };
+            drop(shortcut);
             state.note_interruption();
             state.rejoin.session_ended(end, uptime_ms())?;
             self.span = info_span!("rejoin", character = state.character);

@@ -2,6 +2,7 @@
 //! time, and a [`ViewerConnection`] stands for a connection.
 
 mod frames;
+mod index;
 mod pacer;
 mod table;
 mod viewer;

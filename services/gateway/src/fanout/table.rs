@@ -113,7 +113,7 @@ impl<O: ViewerConnection> ViewerTable<O> {
         }
         let timing =
             TickTiming { number: batch.number, tick_ms: self.limits.tick_ms, ticks_per_write };
-        let mut frames = FramesByFormat::new(&self.zone, batch, timing.tick_ms);
+        let mut frames = FramesByFormat::new(&self.zone, batch, timing.tick_ms, self.viewers.len());
         let (mut counts, mut ended) = (Counts::default(), Vec::new());
         for (viewer, update) in self.viewers.iter_mut().zip(updates) {
             if let Some(end) = &update.end {

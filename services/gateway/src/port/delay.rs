@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, stream::BoxStream};
+use futures_util::{Stream, StreamExt, future::Either, stream::BoxStream};
 use throng_proto::v1::item::Kind;
 use tokio::{sync::mpsc, time::Instant};
 use tokio_stream::wrappers::ReceiverStream;
@@ -45,14 +45,14 @@ impl Delay {
         Arc::new(Delayed(entrance))
     }
 
-    pub(crate) fn of_stream<T: Send + 'static>(
+    pub(crate) fn of_stream<T: Send + 'static, S: Stream<Item = T> + Send + 'static>(
         self,
-        stream: impl Stream<Item = T> + Send + 'static,
-    ) -> BoxStream<'static, T> {
-        let mut stream = stream.boxed();
+        stream: S,
+    ) -> Either<S, BoxStream<'static, T>> {
         if self.is_none() {
-            return stream;
+            return Either::Left(stream);
         }
+        let mut stream = stream.boxed();
         let (line, held) = mpsc::channel(IN_FLIGHT);
         tokio::spawn(async move {
             while let Some(item) = tokio::select! {
@@ -67,7 +67,7 @@ impl Delay {
             tokio::time::sleep_until(due).await;
             item
         };
-        ReceiverStream::new(held).then(release).boxed()
+        Either::Right(ReceiverStream::new(held).then(release).boxed())
     }
 }
 

@@ -111,7 +111,7 @@ pub(super) async fn serve(
             _ => Code::CONNECTION_LOST.because(status.message()),
         })
     });
-    let _place = connection::serve(&gateway, socket, messages.boxed(), line.clone()).await;
+    let _place = connection::serve(&gateway, socket, messages, line.clone()).await;
 
     let written = async {
         while line.waiting_bytes() > 0 {

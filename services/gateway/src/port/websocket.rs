@@ -1,6 +1,6 @@
 //! WebSocket at `/play`: each binary message is one `ClientMessage` or one `Frame`.
 
-use std::sync::Arc;
+use std::{io::ErrorKind, sync::Arc, task::Poll};
 
 use axum::{
     Extension,
@@ -9,21 +9,25 @@ use axum::{
     http::{StatusCode, header::ORIGIN},
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, future::ready};
+use futures_util::stream;
+use hyper::upgrade::Parts;
 use hyper_util::rt::TokioIo;
 use throng_platform::admin::is_loopback;
 use throng_proto::{Code, MAX_CLIENT_MESSAGE_BYTES};
-use tokio_tungstenite::{
-    WebSocketStream,
-    tungstenite::{
-        Error, Message,
-        handshake::server::create_response_with_body,
-        protocol::{Role, WebSocketConfig},
-    },
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::{
+    Error, Message,
+    handshake::server::create_response_with_body,
+    protocol::{Role, WebSocketConfig, WebSocketContext},
 };
 
-use super::wire::{Wire, WireReader};
-use crate::{Gateway, connection, outbox::LINGER, socket::Socket};
+use super::wire::{Io, Polled, Wire};
+use crate::{
+    Gateway,
+    connection::{self, Messages},
+    outbox::LINGER,
+    socket::Socket,
+};
 
 /// Most messages are under 100 bytes, and the buffer is cleared for each read.
 const READ_BUFFER_BYTES: usize = 512;
@@ -43,8 +47,15 @@ pub(super) async fn upgrade(
     match create_response_with_body(&request, Body::empty) {
         Ok(response) => {
             gateway.writers.clone().spawn(async move {
-                if let Ok(upgraded) = hyper::upgrade::on(request).await {
-                    serve(gateway, socket, Wire::new(TokioIo::new(upgraded)).into()).await;
+                let Ok(upgraded) = hyper::upgrade::on(request).await else { return };
+                // Each layer around the socket would be one more cold piece of memory for every frame.
+                match upgraded.downcast::<TokioIo<TcpStream>>() {
+                    Ok(Parts { io, read_buf, .. }) => {
+                        serve(gateway, socket, io.into_inner(), read_buf.into()).await
+                    }
+                    Err(with_tls) => {
+                        serve(gateway, socket, TokioIo::new(with_tls), Vec::new()).await
+                    }
                 }
             });
             response
@@ -53,24 +64,40 @@ pub(super) async fn upgrade(
     }
 }
 
-async fn serve(gateway: Arc<Gateway>, socket: Socket, wire: Arc<Wire>) {
+/// `already_read` is what the client sent behind its request.
+fn messages<T: Io + Unpin>(wire: Arc<Wire<T>>, already_read: Vec<u8>) -> impl Messages {
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_frame_size(Some(MAX_CLIENT_MESSAGE_BYTES))
         .max_message_size(Some(MAX_CLIENT_MESSAGE_BYTES));
-    let messages =
-        WebSocketStream::from_raw_socket(WireReader(wire.clone()), Role::Server, Some(config))
-            .await;
-    let messages = messages.take_while(|message| ready(!matches!(message, Ok(Message::Close(_)))));
-    let messages = messages.map(|message| match message {
-        Ok(Message::Binary(bytes)) => Ok(bytes),
-        Ok(Message::Text(_)) => Err(Code::MALFORMED_MESSAGE.because("send binary, not text")),
-        // As an empty message, a ping or a pong counts against the rate and does nothing.
-        Ok(_) => Ok(bytes::Bytes::new()),
-        Err(Error::Capacity(_)) => Err(connection::too_large()),
-        Err(error) => Err(Code::CONNECTION_LOST.because(error)),
-    });
-    let connection = connection::serve(&gateway, socket.clone(), messages.boxed(), wire.clone());
+    let mut protocol =
+        WebSocketContext::from_partially_read(already_read, Role::Server, Some(config));
+    let mut has_failed = false;
+    stream::poll_fn(move |context| {
+        if has_failed {
+            return Poll::Ready(None);
+        }
+        let message = match protocol.read(&mut Polled { wire: &wire, context }) {
+            Err(Error::Io(error)) if error.kind() == ErrorKind::WouldBlock => return Poll::Pending,
+            Ok(Message::Close(_)) => return Poll::Ready(None),
+            message => message,
+        };
+        has_failed = message.is_err();
+        Poll::Ready(Some(match message {
+            Ok(Message::Binary(bytes)) => Ok(bytes),
+            Ok(Message::Text(_)) => Err(Code::MALFORMED_MESSAGE.because("send binary, not text")),
+            // As an empty message, a ping or a pong counts against the rate and does nothing.
+            Ok(_) => Ok(bytes::Bytes::new()),
+            Err(Error::Capacity(_)) => Err(connection::too_large()),
+            Err(error) => Err(Code::CONNECTION_LOST.because(error)),
+        }))
+    })
+}
+
+async fn serve(gateway: Arc<Gateway>, socket: Socket, io: impl Io + Unpin, already_read: Vec<u8>) {
+    let wire = Arc::new(Wire::new(io));
+    let messages = messages(wire.clone(), already_read);
+    let connection = connection::serve(&gateway, socket.clone(), messages, wire.clone());
     let lingering = async {
         let _place = connection.await;
         tokio::time::sleep(LINGER).await;

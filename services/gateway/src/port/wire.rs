@@ -7,7 +7,6 @@ use std::{
     future::poll_fn,
     io::{self, IoSlice},
     pin::Pin,
-    sync::Arc,
     task::{Context, Poll, Waker, ready},
 };
 
@@ -35,13 +34,16 @@ thread_local! {
 pub(super) trait Io: AsyncRead + AsyncWrite + Send + 'static {}
 impl<T: AsyncRead + AsyncWrite + Send + 'static> Io for T {}
 
-pub(super) struct Wire(Mutex<State>);
+pub(super) struct Wire<T>(Mutex<State<T>>);
 
-/// The socket as the WebSocket library sees it, which reads it and answers pings.
-pub(super) struct WireReader(pub Arc<Wire>);
+/// The socket as the WebSocket library sees it in one poll, in which that reads it and answers pings.
+pub(super) struct Polled<'a, 'b, T> {
+    pub wire: &'a Wire<T>,
+    pub context: &'a mut Context<'b>,
+}
 
-struct State {
-    io: Pin<Box<dyn Io>>,
+struct State<T> {
+    io: T,
     /// A frame that has been queued, and not offered to the socket yet.
     queued: Option<Bytes>,
     /// Headers and frames that the socket has not taken, and their bytes.
@@ -52,9 +54,9 @@ struct State {
     flusher: Waker,
 }
 
-impl Wire {
-    pub(super) fn new(io: impl Io) -> Self {
-        let (io, flusher) = (Box::pin(io), Waker::noop().clone());
+impl<T: Io + Unpin> Wire<T> {
+    pub(super) fn new(io: T) -> Self {
+        let flusher = Waker::noop().clone();
         Self(Mutex::new(State {
             io,
             queued: None,
@@ -71,7 +73,7 @@ impl Wire {
             let state = &mut *self.0.lock();
             state.flusher.clone_from(context.waker());
             while let Some(first) = state.waiting.front_mut() {
-                let written = ready!(state.io.as_mut().poll_write(context, first))?;
+                let written = ready!(Pin::new(&mut state.io).poll_write(context, first))?;
                 if written == 0 {
                     return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
                 }
@@ -79,14 +81,18 @@ impl Wire {
                 state.waiting_bytes -= written;
                 state.waiting.pop_front_if(|first| first.is_empty());
             }
-            ready!(state.io.as_mut().poll_flush(context))?;
-            if state.closed { state.io.as_mut().poll_shutdown(context) } else { Poll::Pending }
+            ready!(Pin::new(&mut state.io).poll_flush(context))?;
+            if state.closed {
+                Pin::new(&mut state.io).poll_shutdown(context)
+            } else {
+                Poll::Pending
+            }
         })
         .await
     }
 }
 
-impl FrameSink for Wire {
+impl<T: Io + Unpin> FrameSink for Wire<T> {
     fn send(&self, frame: &Bytes) -> bool {
         let has_room = self.queue(frame);
         self.flush();
@@ -121,7 +127,7 @@ impl FrameSink for Wire {
     }
 }
 
-impl State {
+impl<T: Io + Unpin> State<T> {
     fn has_room(&self) -> bool {
         self.waiting_bytes < OUTBOX_BYTES && self.waiting.len() < 2 * OUTBOX_FRAMES
     }
@@ -147,7 +153,7 @@ impl State {
         let (mut written, mut is_flushed) = (0, false);
         if self.waiting.is_empty() {
             let attempt = poll_fn(|context| {
-                let io = self.io.as_mut();
+                let io = Pin::new(&mut self.io);
                 written = ready!(if body.len() <= JOINED_BYTES {
                     JOINED.with_borrow_mut(|joined| {
                         joined.clear();
@@ -158,7 +164,7 @@ impl State {
                 } else {
                     io.poll_write_vectored(context, &[IoSlice::new(head), IoSlice::new(body)])
                 })?;
-                self.io.as_mut().poll_flush(context)
+                Pin::new(&mut self.io).poll_flush(context)
             });
             // One task writes to every viewer, which tokio would otherwise stop after 128.
             let outcome = tokio::task::unconstrained(attempt).now_or_never();
@@ -174,37 +180,29 @@ impl State {
     }
 }
 
-impl AsyncRead for WireReader {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        self.0.0.lock().io.as_mut().poll_read(context, buffer)
+impl<T: Io + Unpin> io::Read for Polled<'_, '_, T> {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        let mut buffer = ReadBuf::new(room);
+        match Pin::new(&mut self.wire.0.lock().io).poll_read(self.context, &mut buffer) {
+            Poll::Ready(outcome) => outcome.map(|()| buffer.filled().len()),
+            Poll::Pending => Err(io::ErrorKind::WouldBlock.into()),
+        }
     }
 }
 
 /// Takes each write whole, so that no frame comes into the middle of a pong.
-impl AsyncWrite for WireReader {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        let mut state = self.0.0.lock();
+impl<T: Io + Unpin> io::Write for Polled<'_, '_, T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut state = self.wire.0.lock();
         if !state.has_room() {
-            return Poll::Ready(Err(io::Error::other("the client is not reading")));
+            return Err(io::Error::other("the client is not reading"));
         }
         state.write(bytes, &Bytes::new());
-        Poll::Ready(Ok(bytes.len()))
+        Ok(bytes.len())
     }
 
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -84,7 +84,8 @@ impl SavedData {
 }
 
 pub trait Bot: Send + 'static {
-    /// Called once a tick while the player is in a zone, after its motion has been carried on.
+    /// Called once a tick, or less often with `--pace`, while the player is in a zone, after its motion has been
+    /// carried on.
     fn frame(&mut self, player: &mut Player);
 
     /// Most bots are blind, and get no events about other entities.
@@ -107,6 +108,7 @@ pub struct Player {
     pub(crate) name: String,
     pub(crate) motion: Motion,
     pub(crate) course: Course,
+    pub(crate) ticks_per_frame: u32,
     pub(crate) rng: fastrand::Rng,
     pub(crate) started: Instant,
     pub(crate) last_arrival: Option<Instant>,
@@ -153,7 +155,7 @@ impl Player {
 
     /// The time between calls of [`Bot::frame`].
     pub fn frame_time(&self) -> Duration {
-        Duration::from_millis(self.client.session().tick_ms().into())
+        Duration::from_millis(self.client.session().tick_ms().into()) * self.ticks_per_frame
     }
 
     /// The time since the run began. It is the same for all bots.

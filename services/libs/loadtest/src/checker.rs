@@ -59,6 +59,11 @@ impl Comparison {
         self.add(&Truth::new(census.clone()), &View::of(replica, me, tick, tick_ms, gravity));
     }
 
+    /// The same for a client in another process, which has said where it has each entity.
+    pub fn add_positions(&mut self, census: &Census, me: u32, entities: Vec<(u32, Vec3)>) {
+        self.add(&Truth::new(census.clone()), &View { me, entities });
+    }
+
     /// Adds nothing if the viewer has no body at that tick, as during a port.
     fn add(&mut self, truth: &Truth, view: &View) {
         let Some(me) = truth.entities.get(&view.me) else { return };

@@ -68,20 +68,19 @@ impl Controls {
 
     fn parse(text: &str) -> Result<Self, String> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| {
-            !line.starts_with('#') && line.contains(|letter: char| letter.is_alphanumeric())
-        });
-        let (header_line, header) = lines.next().unwrap_or((1, ""));
-        let (delimiter, places) = find_columns(header).ok_or_else(|| {
-            format!(
-                "line {header_line}: begin with a header that names {} once each",
-                COLUMNS.join(", ")
-            )
-        })?;
+        let header_at = |delimiter| {
+            let mut rows = rows(&text, delimiter);
+            let (line, header) = rows.next()?;
+            Some((line, find_columns(&header)?, header, rows))
+        };
+        let (header_line, places, header, rows) =
+            [b'\t', b';', b','].into_iter().find_map(header_at).ok_or_else(|| {
+                format!("line 1: begin with a header that names {} once each", COLUMNS.join(", "))
+            })?;
         let mut steps = Vec::new();
-        for (number, line) in lines.filter(|(_, line)| *line != header) {
+        for (number, row) in rows.filter(|(_, row)| *row != header) {
             let at_line = |error: String| format!("line {number}: {error}");
-            let (count, control) = read_row(&cells(line, delimiter), places).map_err(at_line)?;
+            let (count, control) = read_row(&row, places).map_err(at_line)?;
             if count > MAX_STEPS - steps.len() {
                 return Err(at_line(format!("the table has over {MAX_STEPS} steps")));
             }
@@ -94,24 +93,29 @@ impl Controls {
     }
 }
 
-fn cells(line: &str, delimiter: u8) -> StringRecord {
+/// Each with its line. Empty ones and comments are left out.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, StringRecord)> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).trim(csv::Trim::All).buffer_capacity(256);
-    builder.from_reader(line.as_bytes()).into_records().flatten().next().unwrap_or_default()
+    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
+    // Rows of any length from valid text in memory cannot fail.
+    let rows = builder.from_reader(text.as_bytes()).into_records().flatten();
+    rows.filter(|row| !row.as_slice().is_empty() && !row[0].starts_with('#')).filter_map(|row| {
+        // A row's position is that of the empty lines before it.
+        let position = row.position()?;
+        let rest = text[position.byte() as usize..].bytes();
+        Some((position.line() + rest.take_while(|byte| *byte == b'\n').count() as u64, row))
+    })
 }
 
-/// The delimiter, and the place of each of `COLUMNS`.
-fn find_columns(header: &str) -> Option<(u8, [usize; 4])> {
-    [b'\t', b';', b','].into_iter().find_map(|delimiter| {
-        let names = cells(&header.to_lowercase(), delimiter);
-        let mut places = [0; 4];
-        for (place, column) in places.iter_mut().zip(COLUMNS) {
-            let mut found =
-                (0..names.len()).filter(|at| names[*at].replace([' ', '-'], "_") == column);
-            *place = found.next().filter(|_| found.next().is_none())?;
-        }
-        Some((delimiter, places))
-    })
+/// The place of each of `COLUMNS`.
+fn find_columns(header: &StringRecord) -> Option<[usize; 4]> {
+    let mut places = [0; 4];
+    for (place, column) in places.iter_mut().zip(COLUMNS) {
+        let mut found = (0..header.len())
+            .filter(|at| header[*at].to_lowercase().replace([' ', '-'], "_") == column);
+        *place = found.next().filter(|_| found.next().is_none())?;
+    }
+    Some(places)
 }
 
 fn read_row(row: &StringRecord, places: [usize; 4]) -> Result<(usize, Control), String> {
@@ -156,6 +160,7 @@ mod tests {
         for (old, new, error) in [
             ("right", "forward", "line 1: begin with a header"),
             ("\t50", "\tW", "line 2: forward is \"W\""),
+            ("\n1\t1", "\n\n\n1\tx", "line 5: steps is \"x\""),
             ("\t-1", "", "line 3: turn_left is \"\""),
             ("\t3", "\tNaN", "line 2: turn_left is \"NaN\""),
             ("\t2\t", "\t-2\t", "line 2: steps is -2"),

@@ -29,6 +29,8 @@ use crate::{
 const POLLS_WHEN_SEEING: u32 = 3;
 /// Bots' frames fall at this many different moments within a tick.
 const PHASES: u32 = 10;
+/// A paced bot that does not see also acts less often. After twice this, its silence would stop it.
+const MAX_FRAME_MS: u32 = 500;
 
 /// The run fails if no further bot becomes ready for this long, or if a logout takes as long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
@@ -160,8 +162,11 @@ impl Driver {
         client: Client,
         (character, name): (u64, String),
     ) -> Self {
+        let sees = index < run.seeing_bots;
+        let paced_ticks = run.pace_ms.min(MAX_FRAME_MS) / client.session().tick_ms();
         let player = Player {
-            client: if index < run.seeing_bots { client } else { client.blind() },
+            ticks_per_frame: if sees { 1 } else { paced_ticks.max(1) },
+            client: if sees { client } else { client.blind() },
             name,
             motion: Motion::default(),
             course: run.course.clone(),

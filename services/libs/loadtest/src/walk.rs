@@ -57,7 +57,8 @@ impl Walk {
     /// Call it from [`Bot::frame`].
     pub fn steer(&self, player: &mut Player) {
         let (motion, seconds) = (player.motion(), player.frame_time().as_secs_f32());
-        if let Some(turned) = self.turn(&motion, seconds, || player.random()) {
+        let chance = Self::TURN_CHANCE * player.ticks_per_frame as f32;
+        if let Some(turned) = self.turn_with(chance, &motion, seconds, || player.random()) {
             player.set_motion(turned);
         }
     }
@@ -67,11 +68,21 @@ impl Walk {
         &self,
         motion: &Motion,
         seconds: f32,
+        random: impl FnMut() -> f32,
+    ) -> Option<Motion> {
+        self.turn_with(Self::TURN_CHANCE, motion, seconds, random)
+    }
+
+    fn turn_with(
+        &self,
+        chance: f32,
+        motion: &Motion,
+        seconds: f32,
         mut random: impl FnMut() -> f32,
     ) -> Option<Motion> {
         let fits = |velocity: &Vec3| self.0.contains(motion.position + *velocity * seconds);
         if motion.floor.is_some()
-            || (!motion.is_still() && random() >= Self::TURN_CHANCE && fits(&motion.velocity))
+            || (!motion.is_still() && random() >= chance && fits(&motion.velocity))
         {
             return None;
         }

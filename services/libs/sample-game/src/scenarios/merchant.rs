@@ -23,6 +23,7 @@ pub(super) struct Merchant<P> {
     part: P,
     index: usize,
     names: Names,
+    only_banks: bool,
     next_deal: Duration,
     /// When it asked for coins that have not come yet. Items could wait for room in the bag.
     withdrawing_since: Option<Duration>,
@@ -30,7 +31,18 @@ pub(super) struct Merchant<P> {
 
 impl<P> Merchant<P> {
     pub(super) fn new(part: P, index: usize, names: Names) -> Self {
-        Self { part, index, names, next_deal: Duration::ZERO, withdrawing_since: None }
+        Self {
+            part,
+            index,
+            names,
+            only_banks: false,
+            next_deal: Duration::ZERO,
+            withdrawing_since: None,
+        }
+    }
+
+    pub(super) fn who_only_banks(self) -> Self {
+        Self { only_banks: true, ..self }
     }
 
     fn deal(&mut self, player: &mut Player, own: &Own) {
@@ -39,7 +51,8 @@ impl<P> Merchant<P> {
             items: item.into_iter().filter(|_| player.random() < 0.5).collect(),
             coins: own.bag.coins.min(5),
         };
-        match ((player.random() * 8.0) as u32, item) {
+        let choices = if self.only_banks { 4.0 } else { 8.0 };
+        match ((player.random() * choices) as u32, item) {
             (0 | 1, _) => bank(player, bank_order::Kind::Deposit(goods)),
             (2 | 3, _) => bank(player, bank_order::Kind::Look(true)),
             (4, _) => {

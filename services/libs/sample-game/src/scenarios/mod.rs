@@ -162,6 +162,17 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         },
         ..saves
     };
+    let bank = Sample {
+        name: "bank",
+        about: "The crowd, in which everyone also deposits or withdraws every 2 s",
+        must_happen: &["deposits", "withdrawals"],
+        parts: |players| {
+            each(players, |index| {
+                merchant::Merchant::new(Walker(CROWD), index, Arc::default()).who_only_banks()
+            })
+        },
+        ..crowd
+    };
     let dungeons = Sample {
         name: "dungeons",
         about: "Parties of five enter, leave, re-enter and finish their own copies of the crypt",
@@ -185,9 +196,12 @@ pub fn scenarios() -> Vec<Box<dyn Scenario>> {
         stage: crowd.stage,
         ..corpses
     };
-    [human, crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate, economy, dungeons]
-        .map(|sample| Box::new(sample) as Box<dyn Scenario>)
-        .into()
+    [
+        human, crowd, city, circle, aoe, saves, corpses, no_corpses, npcs, gate, economy, bank,
+        dungeons,
+    ]
+    .map(|sample| Box::new(sample) as Box<dyn Scenario>)
+    .into()
 }
 
 impl Scenario for Sample {

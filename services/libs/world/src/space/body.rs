@@ -115,6 +115,12 @@ impl Body {
         }
     }
 
+    /// A number from each cache line that a tick reads.
+    #[inline]
+    pub(super) fn glance(&self) -> u32 {
+        self.truth.pose ^ self.trajectory.pose ^ self.published.pose ^ self.shared_tick ^ self.id.0
+    }
+
     #[inline]
     pub(super) fn motion_at(&self, now_ms: i64, gravity: f32) -> Motion {
         self.truth.after((now_ms - self.truth_ms) as f32 * 0.001, gravity)

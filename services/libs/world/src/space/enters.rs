@@ -1,11 +1,11 @@
-//! The enters of the shared lane, in pieces that each fit in a snapshot part.
+//! The enters and leaves of the shared lane, in pieces that each fit in a snapshot part.
 
 use bytes::Bytes;
 use throng_proto::{Format, packed::EntersWriter, splice::Field, v1::Block};
 
 use super::{
     Body,
-    pieces::{MAX_PIECE_BYTES, piece, pieces},
+    pieces::{MAX_PIECE_BYTES, Pieces},
 };
 
 /// Fewer gain little by packing, and their plain enters are encoded already.
@@ -15,9 +15,10 @@ pub(super) fn enters<'a>(
     bodies: impl Iterator<Item = &'a Body> + Clone,
     format: Format,
     tick: u32,
+    pieces: &mut Pieces,
 ) -> Vec<Bytes> {
     if !format.has(Format::PACKED) || bodies.clone().nth(FEWEST_PACKED - 1).is_none() {
-        return pieces(Field::TICK_SHARED, bodies.map(|body| body.enter(format)));
+        return pieces.join(Field::TICK_SHARED, bodies.map(|body| body.enter(format)));
     }
     let mut bodies: Vec<_> = bodies.map(|body| (body.id, body)).collect();
     bodies.sort_unstable_by_key(|(id, _)| *id);
@@ -32,6 +33,12 @@ pub(super) fn enters<'a>(
     }
     let blocks = packed.into_iter().chain(writer.finish());
     let blocks = blocks.map(|enters| Block { packed_enters: vec![enters], ..Block::default() });
-    let packed = blocks.map(|block| piece(Field::TICK_SHARED, &block));
-    packed.chain(pieces(Field::TICK_SHARED, plain.into_iter())).collect()
+    let mut all: Vec<Bytes> = blocks.map(|block| pieces.of(Field::TICK_SHARED, &block)).collect();
+    all.extend(pieces.join(Field::TICK_SHARED, plain.into_iter()));
+    all
+}
+
+pub(super) fn leaves<'a>(bodies: impl Iterator<Item = &'a Body>, pieces: &mut Pieces) -> Bytes {
+    let block = Block { leaves: bodies.map(|body| body.id.0).collect(), ..Block::default() };
+    pieces.of(Field::TICK_SHARED, &block)
 }

@@ -17,10 +17,12 @@ pub(super) fn in_view<T>(map: &BTreeMap<Cell, T>, view: View) -> impl Iterator<I
     view.runs().flat_map(|run| map.range(run)).filter(move |(cell, _)| view.contains(**cell))
 }
 
+/// A cell's bodies, by class.
+pub(super) type Members = [Vec<Index>; 3];
+
 pub(super) struct Grid {
     cell_size: f32,
-    /// Each cell's bodies, by class.
-    cells: BTreeMap<Cell, [Vec<Index>; 3]>,
+    cells: BTreeMap<Cell, Members>,
     with_players: BTreeSet<Cell>,
 }
 
@@ -95,6 +97,38 @@ impl Grid {
 
     pub(super) fn occupied_in(&self, view: View) -> impl Iterator<Item = Cell> {
         in_view(&self.cells, view).map(|(cell, _)| *cell)
+    }
+
+    /// Visits the occupied cells that are in `view` and not in `other`.
+    pub(super) fn visit_difference<'a>(
+        &'a self,
+        view: View,
+        other: Option<View>,
+        mut visit: impl FnMut(Cell, &'a Members),
+    ) {
+        for run in view.runs() {
+            let (mut first, mut last) = run.into_inner();
+            // After a step on the level, most runs are in both views but for one end.
+            let level_with = other.filter(|other| other.centre.y == view.centre.y);
+            if let Some(View { centre, reach }) =
+                level_with.filter(|other| other.centre.x.abs_diff(first.x) <= other.reach)
+            {
+                if centre.z <= view.centre.z {
+                    first.z = first.z.max(centre.z + reach as i32 + 1);
+                } else {
+                    last.z = last.z.min(centre.z - reach as i32 - 1);
+                }
+            }
+            if first > last {
+                continue;
+            }
+            for (cell, members) in self.cells.range(first..).take_while(|(cell, _)| **cell <= last)
+            {
+                if view.contains(*cell) && !other.is_some_and(|other| other.contains(*cell)) {
+                    visit(*cell, members);
+                }
+            }
+        }
     }
 
     /// Every body of a class that could be within `radius` of a point.

@@ -7,6 +7,7 @@
 mod body;
 mod carriers;
 mod census;
+mod edges;
 mod effects;
 mod enters;
 mod grid;
@@ -300,7 +301,7 @@ impl Space {
                 (*id, TickBatch { epoch, number, unix_us, view_cells, groups, viewers, broadcasts })
             })
             .collect();
-        links.values_mut().for_each(LinkViewers::forget_old_views);
+        links.values_mut().for_each(|link| link.forget_old_views(view_cells));
         self.links = links;
         self.tick = self.tick.checked_add(1).expect("the zone has used up its tick numbers");
         batches

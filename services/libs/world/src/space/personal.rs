@@ -4,12 +4,7 @@
 use bytes::Bytes;
 use throng_proto::{Cell, Format, splice::Field, v1::Block};
 
-use super::{
-    Body, Space,
-    body::Sight,
-    effects::SortedEffects,
-    pieces::{piece, pieces},
-};
+use super::{Body, Space, body::Sight, effects::SortedEffects, pieces::Pieces};
 use crate::EntityId;
 
 pub(super) struct Lane {
@@ -42,6 +37,7 @@ impl Lane {
         cell: Cell,
         format: Format,
         effects: &SortedEffects,
+        pieces: &mut Pieces,
     ) -> Vec<Bytes> {
         if self.members.is_empty()
             && !has_own_sight(viewer_body)
@@ -49,7 +45,14 @@ impl Lane {
         {
             return Vec::new();
         }
-        self.replace_members(space, &space.lane_members(viewer_body, cell), cell, format, effects)
+        self.replace_members(
+            space,
+            &space.lane_members(viewer_body, cell),
+            cell,
+            format,
+            effects,
+            pieces,
+        )
     }
 
     fn replace_members(
@@ -59,6 +62,7 @@ impl Lane {
         cell: Cell,
         format: Format,
         effects: &SortedEffects,
+        pieces: &mut Pieces,
     ) -> Vec<Bytes> {
         let (mut block, mut enters) = (Block::default(), Vec::new());
         self.members.retain(|(id, _)| {
@@ -90,8 +94,10 @@ impl Lane {
                 block.effects.extend(effects.hidden.get(&body.id).into_iter().flatten().cloned());
             }
         }
-        let mut told = pieces(Field::TICK_PERSONAL, enters.into_iter());
-        told.extend(Some(piece(Field::TICK_PERSONAL, &block)).filter(|piece| !piece.is_empty()));
+        let mut told = pieces.join(Field::TICK_PERSONAL, enters.into_iter());
+        told.extend(
+            Some(pieces.of(Field::TICK_PERSONAL, &block)).filter(|piece| !piece.is_empty()),
+        );
         told
     }
 }

@@ -2,34 +2,52 @@
 
 use bytes::Bytes;
 use prost::Message;
-use throng_proto::{USUAL_SNAPSHOT_PART_BYTES, splice::Field, v1::Block};
+use throng_proto::{
+    USUAL_SNAPSHOT_PART_BYTES,
+    splice::{Arena, Field},
+    v1::Block,
+};
 
 pub(super) const MAX_PIECE_BYTES: usize = USUAL_SNAPSHOT_PART_BYTES / 3;
 
-/// Each piece is one block of `lane`. The blocks must hold no columns, which would merge.
-pub(super) fn pieces<'a>(lane: Field, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<Bytes> {
-    let (mut pieces, mut piece) = (Vec::new(), Vec::new());
-    for block in blocks {
-        if !piece.is_empty() && piece.len() + block.len() > MAX_PIECE_BYTES {
-            pieces.push(lane.wrap(&piece).into());
-            piece.clear();
-        }
-        piece.extend_from_slice(block);
-    }
-    if !piece.is_empty() {
-        pieces.push(lane.wrap(&piece).into());
-    }
-    pieces
+/// Makes one tick's pieces.
+#[derive(Default)]
+pub(super) struct Pieces {
+    arena: Arena,
+    joined: Vec<u8>,
 }
 
-/// One block of `lane`, or nothing if it is empty.
-pub(super) fn piece(lane: Field, block: &Block) -> Bytes {
-    let length = block.encoded_len();
-    if length == 0 {
-        return Bytes::new();
+impl Pieces {
+    /// Each piece is one block of `lane`. The blocks must hold no columns, which would merge.
+    pub(super) fn join<'a>(
+        &mut self,
+        lane: Field,
+        blocks: impl Iterator<Item = &'a [u8]>,
+    ) -> Vec<Bytes> {
+        let mut pieces = Vec::new();
+        self.joined.clear();
+        for block in blocks {
+            if !self.joined.is_empty() && self.joined.len() + block.len() > MAX_PIECE_BYTES {
+                pieces.push(self.arena.field(lane, &self.joined));
+                self.joined.clear();
+            }
+            self.joined.extend_from_slice(block);
+        }
+        if !self.joined.is_empty() {
+            pieces.push(self.arena.field(lane, &self.joined));
+        }
+        pieces
     }
-    let mut out = Vec::with_capacity(lane.size(length));
-    lane.open(length, &mut out);
-    block.encode_raw(&mut out);
-    out.into()
+
+    /// One block of `lane`, or nothing if it is empty.
+    pub(super) fn of(&mut self, lane: Field, block: &Block) -> Bytes {
+        self.written(lane, |out| block.encode_raw(out))
+    }
+
+    /// The same for a block that `write` encodes.
+    pub(super) fn written(&mut self, lane: Field, write: impl FnOnce(&mut Vec<u8>)) -> Bytes {
+        self.joined.clear();
+        write(&mut self.joined);
+        if self.joined.is_empty() { Bytes::new() } else { self.arena.field(lane, &self.joined) }
+    }
 }

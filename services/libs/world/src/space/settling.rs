@@ -30,6 +30,7 @@ impl Space {
         let tick_seconds = self.constants.tick_ms as f32 * 0.001;
         let is_packing = self.links.values().any(|link| link.has_viewer_in(Audience::PACKED));
         let (mut changes, mut rows) = (Vec::with_capacity(self.active.len() / 2), Vec::new());
+        self.fetch_due_bodies();
         self.active.retain(|&index| {
             if self.calm_until[index] > tick {
                 return true;
@@ -96,5 +97,18 @@ impl Space {
             body.active
         });
         Changes { bodies: changes, rows, is_packing }
+    }
+
+    /// Reads a little of each, with nothing that waits for the reading, so that the processor fetches many
+    /// from memory at once and not each in its turn.
+    fn fetch_due_bodies(&self) {
+        let mut due = vec![0; self.active.len()];
+        let mut count = 0;
+        for &index in &self.active {
+            due[count] = index;
+            count += usize::from(self.calm_until[index] <= self.tick);
+        }
+        let glance = |index: &Index| self.bodies[*index].glance();
+        std::hint::black_box(due[..count].iter().map(glance).fold(0, u32::wrapping_add));
     }
 }

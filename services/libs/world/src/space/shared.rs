@@ -1,11 +1,9 @@
 //! The shared lane: encodes what changed in a tick once for each format in use and each group of entities
 //! that share an old and a new cell, however many viewers and gateways take it. Riders have groups of their own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use bytes::Bytes;
 use prost::Message;
-use rustc_hash::FxHashMap;
 use throng_proto::{
     Audience, Cell, CommonSight, Format, View, encode_packed, encode_trajectories,
     packed::{Row, write_rows},
@@ -14,10 +12,10 @@ use throng_proto::{
 };
 
 use super::{
-    Body, Space,
+    Space,
     effects::SortedEffects,
-    enters::enters,
-    pieces::piece,
+    enters::{enters, leaves},
+    pieces::Pieces,
     settling::{Change, Changes},
     viewers::LinkViewers,
 };
@@ -26,14 +24,14 @@ use crate::ids::LinkId;
 /// Room that one group's encoding leaves to the next.
 #[derive(Default)]
 struct Scratch {
-    block: Vec<u8>,
+    pieces: Pieces,
     plain_rows: Vec<(u32, Trajectory)>,
     /// Each is an id above a place among the packed rows, so that they sort as numbers.
     packed_rows: Vec<u64>,
 }
 
 /// Between them, these take in every viewer once.
-fn audiences(of_riders: bool, is_packing: bool) -> &'static [Audience] {
+pub(super) fn audiences(of_riders: bool, is_packing: bool) -> &'static [Audience] {
     match (of_riders, is_packing) {
         (true, _) => &[Audience::WITH_CARRIERS, Audience::WITHOUT_CARRIERS],
         (false, true) => &[Audience::PACKED, Audience::UNPACKED],
@@ -41,7 +39,7 @@ fn audiences(of_riders: bool, is_packing: bool) -> &'static [Audience] {
     }
 }
 
-fn empty_group((from, to): (Option<Cell>, Option<Cell>), audience: Audience) -> Group {
+pub(super) fn empty_group((from, to): (Option<Cell>, Option<Cell>), audience: Audience) -> Group {
     let (from, to) = (from.map(Into::into), to.map(Into::into));
     Group { from, to, needs: audience.needs.0, lacks: audience.lacks.0, ..Group::default() }
 }
@@ -58,20 +56,17 @@ impl Space {
         let mut offer = |cells: (Option<Cell>, Option<Cell>),
                          audience: Audience,
                          fill: &mut dyn FnMut(&mut Group)| {
-            let mut encoded: Option<Group> = None;
-            for (link, groups) in links.values().zip(&mut groups) {
+            let is_taken_by = |link: &LinkViewers| {
                 let watches =
                     |cell: Option<Cell>| cell.is_some_and(|cell| link.watches(self.view(cell)));
-                let is_in_view = || watches(cells.1) || (cells.0 != cells.1 && watches(cells.0));
-                if link.has_viewer_in(audience) && is_in_view() {
-                    let encode = || {
-                        let mut group = empty_group(cells, audience);
-                        fill(&mut group);
-                        group
-                    };
-                    groups.push(encoded.get_or_insert_with(encode).clone());
-                }
-            }
+                link.has_viewer_in(audience)
+                    && (watches(cells.1) || (cells.0 != cells.1 && watches(cells.0)))
+            };
+            let mut takers = links.values().zip(&mut groups).filter(|(link, _)| is_taken_by(link));
+            let Some((_, first)) = takers.next() else { return };
+            let group = first.push_mut(empty_group(cells, audience));
+            fill(group);
+            takers.for_each(|(_, other)| other.push(group.clone()));
         };
         self.merge_what_all_see(&mut changes, links);
         changes.sort_unstable_by_key(|change| (change.cells, change.is_rider));
@@ -89,10 +84,11 @@ impl Space {
             }
         }
         for (cell, block) in &effects.shared {
-            let mut fill = |group: &mut Group| group.effects = piece(Field::TICK_SHARED, block);
+            let mut fill =
+                |group: &mut Group| group.effects = scratch.pieces.of(Field::TICK_SHARED, block);
             offer((Some(*cell), Some(*cell)), Audience::ALL, &mut fill);
         }
-        self.add_edges_of_view(links, is_packing, &mut groups);
+        self.add_edges_of_view(links, is_packing, &mut scratch.pieces, &mut groups);
         groups
     }
 
@@ -127,16 +123,16 @@ impl Space {
         changes: &[Change],
         rows: &[Row],
         group: &mut Group,
-        Scratch { block, plain_rows, packed_rows }: &mut Scratch,
+        Scratch { pieces, plain_rows, packed_rows }: &mut Scratch,
     ) {
         let bodies = || changes.iter().map(|change| &self.bodies[change.index]);
         let (from, to) = changes[0].cells;
         let format = group.audience().needs;
         if from != to && to.is_some() {
-            group.enter = enters(bodies(), format, self.tick);
+            group.enter = enters(bodies(), format, self.tick, pieces);
         }
         if from != to && from.is_some() {
-            group.leave = leaves(bodies());
+            group.leave = leaves(bodies(), pieces);
         }
         if from.is_some() && to.is_some() {
             let mut restated = Block::default();
@@ -161,94 +157,15 @@ impl Space {
                     restated.changes.push(body.changes_after(self.tick - 1, whole));
                 }
             }
-            block.clear();
-            encode_trajectories(plain_rows, block);
-            if !packed_rows.is_empty() {
-                packed_rows.sort_unstable();
-                let by_id = packed_rows.iter().map(|key| &rows[*key as u32 as usize]);
-                encode_packed(block, |out| write_rows(by_id, self.packer.steps, out));
-            }
-            restated.encode_raw(block);
-            if !block.is_empty() {
-                group.change = Field::TICK_SHARED.wrap(block).into();
-            }
+            packed_rows.sort_unstable();
+            group.change = pieces.written(Field::TICK_SHARED, |block| {
+                encode_trajectories(plain_rows, block);
+                if !packed_rows.is_empty() {
+                    let by_id = packed_rows.iter().map(|key| &rows[*key as u32 as usize]);
+                    encode_packed(block, |out| write_rows(by_id, self.packer.steps, out));
+                }
+                restated.encode_raw(block);
+            });
         }
     }
-
-    /// Adds the bodies that stayed in their cells while some viewer's sight of those cells changed.
-    fn add_edges_of_view(
-        &self,
-        links: &BTreeMap<LinkId, LinkViewers>,
-        is_packing: bool,
-        groups: &mut [Vec<Group>],
-    ) {
-        let stayers = |cell: Cell, are_riders: bool| {
-            (self.grid.bodies_in(cell).map(|index| &self.bodies[index])).filter(move |body| {
-                body.shared.is_some()
-                    && body.shared_tick != self.tick
-                    && body.ride.is_some() == are_riders
-            })
-        };
-        let mut encoded_enters = FxHashMap::<(Cell, Audience), Vec<Bytes>>::default();
-        let mut encoded_leaves = FxHashMap::<(Cell, bool), Bytes>::default();
-        let laden = self.riders.values().filter_map(|riders| riders.first());
-        let cells_with_riders: BTreeSet<Cell> =
-            laden.map(|&rider| self.bodies[rider].cell).collect();
-        for (link, groups) in links.values().zip(groups) {
-            for (cell, (gained, lost)) in self.edges_of_view(link) {
-                let sorts: &[bool] =
-                    if cells_with_riders.contains(&cell) { &[false, true] } else { &[false] };
-                for &are_riders in sorts {
-                    for &audience in audiences(are_riders, is_packing)
-                        .iter()
-                        .filter(|audience| link.has_viewer_in(**audience))
-                    {
-                        let mut group = empty_group((Some(cell), Some(cell)), audience);
-                        if gained {
-                            let encode =
-                                || enters(stayers(cell, are_riders), audience.needs, self.tick);
-                            group.enter = encoded_enters
-                                .entry((cell, audience))
-                                .or_insert_with(encode)
-                                .clone();
-                        }
-                        if lost {
-                            let encode = || leaves(stayers(cell, are_riders));
-                            group.leave = encoded_leaves
-                                .entry((cell, are_riders))
-                                .or_insert_with(encode)
-                                .clone();
-                        }
-                        groups.push(group);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Whether each cell was gained by some view, and whether it was lost by some view.
-    fn edges_of_view(&self, link: &LinkViewers) -> BTreeMap<Cell, (bool, bool)> {
-        let mut edges = BTreeMap::<Cell, (bool, bool)>::new();
-        for (old, new) in link.shifts() {
-            let (old, new) = (old.map(|cell| self.view(cell)), self.view(*new));
-            for cell in self.grid.occupied_in(new) {
-                if !old.is_some_and(|old| old.contains(cell)) {
-                    edges.entry(cell).or_default().0 = true;
-                }
-            }
-            for cell in old.into_iter().flat_map(|old| self.grid.occupied_in(old)) {
-                if !new.contains(cell) {
-                    edges.entry(cell).or_default().1 = true;
-                }
-            }
-        }
-        edges
-    }
-}
-
-fn leaves<'a>(bodies: impl Iterator<Item = &'a Body>) -> Bytes {
-    piece(
-        Field::TICK_SHARED,
-        &Block { leaves: bodies.map(|body| body.id.0).collect(), ..Block::default() },
-    )
 }

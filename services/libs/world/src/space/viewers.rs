@@ -15,6 +15,7 @@ use super::{
     effects::SortedEffects,
     grid::in_view,
     personal::{Lane, has_own_sight},
+    pieces::Pieces,
 };
 use crate::{
     EntityId,
@@ -28,6 +29,8 @@ pub(super) struct LinkViewers {
     formats: BTreeMap<Format, u32>,
     /// How many viewers are in each cell, or were at the last tick.
     centres: BTreeMap<Cell, u32>,
+    /// The same for each block of cells that all see one another.
+    blocks: FxHashMap<u64, u32>,
     vacated: Vec<Cell>,
     /// This tick's distinct changes of cell. A snapshot is a change from no cell.
     shifts: BTreeSet<(Option<Cell>, Cell)>,
@@ -57,7 +60,7 @@ struct Viewer {
 impl LinkViewers {
     /// Whether some viewer sees, or saw at the last tick, the centre of `view`.
     pub(super) fn watches(&self, view: View) -> bool {
-        self.centres.contains_key(&view.centre) || in_view(&self.centres, view).next().is_some()
+        self.blocks.contains_key(&block_of(view)) || in_view(&self.centres, view).next().is_some()
     }
 
     pub(super) fn has_viewer_in(&self, audience: Audience) -> bool {
@@ -96,6 +99,7 @@ impl LinkViewers {
     /// Moves each viewer to its body's cell, and returns what the gateway must hear of each.
     pub(super) fn update(&mut self, space: &Space, effects: &SortedEffects) -> Vec<ViewerUpdate> {
         let mut updates = std::mem::take(&mut self.unattached);
+        let mut pieces = Pieces::default();
         let mut dirty_sessions = std::mem::take(&mut self.dirty_sessions);
         dirty_sessions.sort_unstable();
         dirty_sessions.dedup();
@@ -109,6 +113,7 @@ impl LinkViewers {
             let moved = old != Some(cell);
             if moved {
                 *self.centres.entry(cell).or_default() += 1;
+                *self.blocks.entry(block_of(space.view(cell))).or_default() += 1;
                 self.vacated.extend(old);
             }
             if snapshot {
@@ -117,7 +122,8 @@ impl LinkViewers {
             } else if moved && old.is_some() {
                 self.shifts.insert((old, cell));
             }
-            let personal = viewer.lane.update(space, viewer_body, cell, viewer.format, effects);
+            let personal =
+                viewer.lane.update(space, viewer_body, cell, viewer.format, effects, &mut pieces);
             if has_own_sight(viewer_body) {
                 self.dirty_sessions.push(session);
             }
@@ -141,16 +147,28 @@ impl LinkViewers {
         updates
     }
 
-    pub(super) fn forget_old_views(&mut self) {
-        self.shifts.clear();
-        for cell in self.vacated.drain(..) {
-            let count = self.centres.get_mut(&cell).expect("a vacated cell was counted");
+    pub(super) fn forget_old_views(&mut self, reach: u32) {
+        let is_last = |count: Option<&mut u32>| {
+            let count = count.expect("a vacated cell was counted");
             *count -= 1;
-            if *count == 0 {
-                self.centres.remove(&cell);
+            *count == 0
+        };
+        self.shifts.clear();
+        for centre in self.vacated.drain(..) {
+            let block = block_of(View { centre, reach });
+            if is_last(self.centres.get_mut(&centre)) {
+                self.centres.remove(&centre);
+            }
+            if is_last(self.blocks.get_mut(&block)) {
+                self.blocks.remove(&block);
             }
         }
     }
+}
+
+fn block_of(View { centre: Cell { x, y, z }, reach }: View) -> u64 {
+    let [x, y, z] = [x, y, z].map(|axis| axis.div_euclid(reach as i32 + 1));
+    Cell { x, y, z }.packed()
 }
 
 impl Space {

@@ -8,6 +8,8 @@ use std::{
 
 use throng_proto::zone_name;
 
+use crate::RecordId;
+
 /// By zone, and for a copy by its instance key too. One that is missing counts as having room.
 pub type FreePlaces = Arc<BTreeMap<String, u32>>;
 
@@ -17,8 +19,8 @@ const COUNTED_AFTER_MS: i64 = 3000;
 #[derive(Default)]
 pub(crate) struct Destinations {
     free_places: FreePlaces,
-    /// By zone: when each player was sent that its count may still lack.
-    sent_ms: BTreeMap<String, VecDeque<i64>>,
+    /// By zone: the characters that its count may still lack, and when each was sent.
+    sent_ms: BTreeMap<String, VecDeque<(RecordId, i64)>>,
 }
 
 impl Destinations {
@@ -36,6 +38,7 @@ impl Destinations {
     pub(super) fn take_place(
         &mut self,
         zone: &str,
+        character: RecordId,
         if_unknown: Option<usize>,
         now_ms: i64,
     ) -> bool {
@@ -46,9 +49,12 @@ impl Destinations {
             return true;
         };
         let sent_ms = self.sent_ms.entry(zone.to_owned()).or_default();
-        let has_room = sent_ms.len() < free_places;
+        // One who is back already takes the place that it has just left.
+        let was_sent = sent_ms.iter().position(|(sent, _)| *sent == character);
+        let has_room =
+            was_sent.and_then(|at| sent_ms.remove(at)).is_some() || sent_ms.len() < free_places;
         if has_room {
-            sent_ms.push_back(now_ms);
+            sent_ms.push_back((character, now_ms));
         }
         has_room
     }
@@ -81,7 +87,10 @@ impl Destinations {
 
     fn forget_counted(&mut self, now_ms: i64) {
         self.sent_ms.retain(|_, sent_ms| {
-            while sent_ms.pop_front_if(|sent_ms| now_ms - *sent_ms >= COUNTED_AFTER_MS).is_some() {}
+            while sent_ms
+                .pop_front_if(|(_, sent_ms)| now_ms - *sent_ms >= COUNTED_AFTER_MS)
+                .is_some()
+            {}
             !sent_ms.is_empty()
         });
     }

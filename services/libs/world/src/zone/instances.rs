@@ -29,7 +29,7 @@ impl<G: Game> Zone<G> {
         key: &str,
         position: Option<Vec3>,
     ) -> Outcome {
-        self.player_mut(id)?;
+        let character = self.player_mut(id)?.record;
         self.check_destination(template, position)?;
         check_key(key).map_err(|fix| Refusal::with_code(Code::BAD_KEY, fix))?;
         let plan = self.world.zone(template).filter(|plan| plan.name == template);
@@ -53,7 +53,7 @@ impl<G: Game> Zone<G> {
                 format!("{template} has {max_copies} copies already"),
             ));
         }
-        if !self.destinations.take_place(&instance, Some(max_players), now_ms) {
+        if !self.destinations.take_place(&instance, character, Some(max_players), now_ms) {
             return Err(zone_full(template));
         }
         let next = NextZone {

@@ -142,7 +142,8 @@ impl<G: Game> Zone<G> {
             ));
         }
         self.require_saves()?;
-        if !self.destinations.take_place(zone, None, self.space.now_ms()) {
+        let character = self.player_mut(id)?.record;
+        if !self.destinations.take_place(zone, character, None, self.space.now_ms()) {
             return Err(zone_full(zone));
         }
         self.departures.push_back((id, Departure::Port(NextZone::named(zone), position)));
