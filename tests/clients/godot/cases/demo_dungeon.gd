@@ -22,6 +22,7 @@ func test_the_player_chats_opens_the_door_and_takes_the_lift_without_a_correctio
 	equal(Client.zone_template(client.zone), "crypt")
 	var door := await find(Sample.Kind.DOOR)
 	await walk_to(Vector3(0, 0, -13))
+	controls.rotation.y = 0.0
 	key(KEY_W, true)
 	await sleep(1.0)
 	key(KEY_W, false)

@@ -51,6 +51,8 @@ func test_throng_bakes_the_collision_and_loads_the_navmesh() -> void:
 	region.position.x = 100.0
 	add_child(region)
 	_yard.reparent(region, false)
+	# Godot warns when it bakes CSG outside the editor.
+	_yard.find_children("*", "CSGBox3D", false, false)[0].free()
 	region.bake_navigation_mesh(false)
 	equal(Exporter.export_navmesh(self, scratch("yard.nav.obj")), "")
 	check(_covers(_read(scratch("yard.nav.obj")), Vector3(91, 2, -13)), "so it is in Godot's")

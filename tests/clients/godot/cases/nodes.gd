@@ -2,7 +2,7 @@ extends "../support/client_case.gd"
 ## The spawner and the player, on frames that the sample game does not send at will.
 
 const Frames := preload("../support/frames.gd")
-const Reader := preload("res://addons/throng/reader.gd")
+const Reader := Sample.Reader
 const ScriptedServer := preload("../support/scripted_server.gd")
 const Spawner := preload("res://addons/throng/spawner.gd")
 const Walker := preload("res://demo/walker.gd")
