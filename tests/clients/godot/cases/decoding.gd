@@ -18,6 +18,12 @@ const ROWS: Dictionary[String, Array] = {
 	"111": [5, 8, 8, 2, 2],
 }
 
+var _random := RandomNumberGenerator.new()
+
+
+func _init() -> void:
+	_random.seed = OS.get_environment("SEED").to_int()
+
 
 func test_the_writer_gives_the_bytes_of_protobuf_and_the_reader_the_values() -> void:
 	var writer := Writer.new().add_int(1, 150).add_string(2, "é").add_sint(3, -2).add_int(4, -1)
@@ -48,25 +54,39 @@ func test_damage_in_a_nested_message_or_in_text_shows_on_the_outer_reader() -> v
 
 ## With poses in the header, every row takes the general way.
 func test_flat_rows_give_the_same_by_the_quick_way_as_by_the_general() -> void:
-	var random := RandomNumberGenerator.new()
-	var sessions: Array[Session] = [_session([1]), _session([1])]
+	var quick := _session([1])
+	var general := _session([1])
 	for tick in range(11, 1000):
-		var row: String = ROWS.keys()[random.randi() % ROWS.size()]
-		for order: int in ROWS[row]:
-			row += _number(random.randi() % (1 << random.randi_range(0, 6)), order)
-		for poses in 2:
-			var bits := "1" + "111" + "110" + "00%d" % poses + "1" + _number(0, 10) + row
-			var packed := _bytes(bits + "1".repeat(poses))
-			sessions[poses].receive(Frames.tick(tick, Writer.new().add_bytes(7, packed)), 0.0)
-		var held := sessions.map(
-			func(one: Session) -> Array: return Golden.holds(one.replica.entities[1])
-		)
-		equal(held[0], held[1], row)
-	check(not sessions[0].has_ended and not sessions[1].has_ended, "every row was taken")
+		var row := _random_row()
+		quick.receive(_packed_tick(tick, row, false), 0.0)
+		general.receive(_packed_tick(tick, row, true), 0.0)
+		equal(quick.replica.entities[1].numbers(), general.replica.entities[1].numbers(), row)
+	check(not quick.has_ended and not general.has_ended, "every row was taken")
+
+
+## A packed row's track waits for the next frame, and a plain change's does not.
+func test_packed_rows_are_drawn_like_the_same_plain_changes_even_when_late() -> void:
+	var packed := _session([1])
+	var plain := _session([1])
+	var now_ms := 0.0
+	for tick in range(11, 400):
+		var arrival_ms := (tick - 10) * 50.0 + (300.0 if tick % 150 == 0 else 0.0)
+		while now_ms < arrival_ms:
+			now_ms += 17.0
+			packed.poll(now_ms)
+			plain.poll(now_ms)
+			if plain.timeline.motion(1):
+				near(packed.timeline.motion(1).position, plain.timeline.motion(1).position, 0.001)
+		packed.receive(_packed_tick(tick, _random_row(), false), now_ms)
+		var numbers := packed.replica.entities[1].numbers()
+		var trajectory := Writer.new().add_int(1, tick)
+		for field in range(2, 9):
+			trajectory.add_sint(field, numbers[field - 1])
+		var change := Writer.new().add_int(1, 1).add_message(4, trajectory)
+		plain.receive(Frames.tick(tick, Writer.new().add_message(4, change)), now_ms)
 
 
 func test_the_placer_follows_the_view_through_a_whole_session() -> void:
-	var random := RandomNumberGenerator.new()
 	for path in Golden.files():
 		if path.get_file() not in ["packed.jsonl", "carriers.jsonl", "clock.jsonl"]:
 			continue
@@ -79,7 +99,7 @@ func test_the_placer_follows_the_view_through_a_whole_session() -> void:
 				placer = Placer.new()
 				now_ms = 0.0
 			elif step.has("frame"):
-				var late_ms: float = step["at"] + (250.0 if random.randf() < 0.02 else 0.0)
+				var late_ms: float = step["at"] + (250.0 if _random.randf() < 0.02 else 0.0)
 				now_ms = maxf(now_ms, late_ms - 500.0)
 				while now_ms < late_ms:
 					now_ms += 17.0
@@ -169,6 +189,20 @@ func _session(ids: Array) -> Session:
 func _ending(session: Session, frame: PackedByteArray) -> String:
 	session.receive(frame, 0.0)
 	return str(session.take_events()[-1][1]) if session.has_ended else ""
+
+
+func _random_row() -> String:
+	var row: String = ROWS.keys()[_random.randi() % ROWS.size()]
+	for order: int in ROWS[row]:
+		row += _number(_random.randi() % (1 << _random.randi_range(0, 6)), order)
+	return row
+
+
+## One row for entity 1, in steps of 4 cm and 3 degrees.
+func _packed_tick(tick: int, row: String, has_poses: bool) -> PackedByteArray:
+	var header := "1" + "111" + "110" + ("001" if has_poses else "000") + "1"
+	var bits := header + _number(0, 10) + row + ("1" if has_poses else "")
+	return Frames.tick(tick, Writer.new().add_bytes(7, _bytes(bits)))
 
 
 func _number(value: int, order: int) -> String:

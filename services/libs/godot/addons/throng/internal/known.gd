@@ -6,7 +6,6 @@ extends "trajectory.gd"
 @warning_ignore_start("integer_division")
 
 enum Row { STOP, STAND, STEER, EXACT, RUN }
-enum Outcome { DRAWN, NOT_DRAWN, OUT_OF_RANGE }
 
 const Track := preload("track.gd")
 
@@ -63,7 +62,7 @@ func apply_height(
 	return maxi(absi(vy), absi(old_vy)) <= MAX_SPEED and absi(fall) <= MAX_CENTIMETRES
 
 
-## The rest of a row, in degrees and centimetres. It hands a plain line to the track itself.
+## The rest of a row, in degrees and centimetres. It returns whether the row may apply.
 func apply_row(
 	row: int,
 	turn: int,
@@ -75,9 +74,9 @@ func apply_row(
 	dz: int,
 	tick: int,
 	tick_ms: int
-) -> Outcome:
+) -> bool:
 	if carrier != 0 or absi(vx) > MAX_SPEED or absi(vz) > MAX_SPEED:
-		return Outcome.OUT_OF_RANGE
+		return false
 	heading = posmod(heading + turn + 180, 360) - 180
 	heading_hundredths = 0
 	if row == Row.RUN:
@@ -94,23 +93,17 @@ func apply_row(
 	vx += dvx
 	vz += dvz
 	start_tick = tick
-	if (absi(vx) | absi(vz)) > MAX_SPEED or (absi(x) | absi(y) | absi(z)) > MAX_CENTIMETRES:
-		return Outcome.OUT_OF_RANGE
-	if is_arc:
-		return Outcome.NOT_DRAWN
-	var start := Vector4(Vector4i(x, y, z, heading * 100)) / 100.0
-	var rate := Vector4(Vector4i(vx, vy, vz, 0)) / 100_000.0
-	if track.follow_line(float(tick * tick_ms), start, rate, pose):
-		return Outcome.DRAWN
-	return Outcome.NOT_DRAWN
+	return (absi(vx) | absi(vz)) <= MAX_SPEED and (absi(x) | absi(y) | absi(z)) <= MAX_CENTIMETRES
 
 
-## Hands the trajectory to the track if it is a plain line, and returns whether it has.
-func follow_line(tick_ms: int) -> bool:
-	if is_arc or carrier != 0 or teleports != track.teleports:
+## Hands the trajectory to the track if it is a plain line from this tick on, and says if it has.
+func follow_line(tick: int, drawn_ms: float) -> bool:
+	if is_arc or start_tick != tick or carrier != 0 or heading_hundredths != 0:
 		return false
-	var start := Vector4(x, y, z, heading * 100 + heading_hundredths) / 100.0
-	return track.follow_line(start_tick * tick_ms, start, Vector4(vx, vy, vz, 0) / 100_000.0, pose)
+	var start := Vector4(Vector4i(x, y, z, 0)) / 100.0
+	start.w = heading
+	var rate := Vector4(Vector4i(vx, vy, vz, 0)) / 100_000.0
+	return track.follow_line(tick, start, rate, pose, teleports, drawn_ms)
 
 
 static func _make_sines() -> PackedInt32Array:

@@ -41,13 +41,14 @@ func apply(entities: Dictionary[int, Known], lane: int, tick: int, timeline: Tim
 		return _error
 	var id := number(10) + 1
 	var is_flat := not (_has_heights or _has_arcs or _has_poses)
+	var moved := timeline.moved
 	for index in count:
 		var known: Known = entities.get(id)
 		if id > MAX_ID or known == null or known.lanes & lane == 0:
 			fail("entity %d was named before its enter" % id)
 			break
 		# Most rows have no change of velocity and only short numbers, which one read of 56 bits
-		# holds. Looking them up here takes a fifth of the time that `_apply_row` does.
+		# holds. Looking them up here saves the four calls that `_apply_row` takes.
 		var ahead := _bytes.decode_s64(_first - (_at >> 3)) >> (8 - (_at & 7))
 		var head := ahead >> 52 & 15
 		var row := HEAD_ROWS[head]
@@ -57,7 +58,7 @@ func apply(entities: Dictionary[int, Known], lane: int, tick: int, timeline: Tim
 		var dx := _short_signed[HEAD_TABLES[head] | ahead >> left & 255]
 		left -= dx & 15
 		var dz := _short_signed[HEAD_TABLES[head] | ahead >> left & 255]
-		var outcome := 0
+		var is_valid := false
 		if is_flat and head < 12 and turn * dx * dz != 0 and known.vy == 0 and not known.is_arc:
 			_at += 48 - left + (dz & 15)
 			dx >>= 4
@@ -66,14 +67,13 @@ func apply(entities: Dictionary[int, Known], lane: int, tick: int, timeline: Tim
 				dx *= _step
 				dz *= _step
 			turn = (turn >> 4) * _heading_step
-			outcome = known.apply_row(row, turn, head, _step, 0, 0, dx, dz, tick, _tick_ms)
+			is_valid = known.apply_row(row, turn, head, _step, 0, 0, dx, dz, tick, _tick_ms)
 		else:
-			outcome = _apply_row(known, row, head)
-		if outcome == Known.Outcome.NOT_DRAWN:
-			timeline.move(known)
-		elif outcome == Known.Outcome.OUT_OF_RANGE:
+			is_valid = _apply_row(known, row, head)
+		if not is_valid:
 			fail("entity %d rides, or its position or velocity is out of range" % id)
 			break
+		moved.append(known)
 		if _at > _end:
 			break
 		if index + 1 < count:
@@ -81,7 +81,7 @@ func apply(entities: Dictionary[int, Known], lane: int, tick: int, timeline: Tim
 	return finish()
 
 
-func _apply_row(known: Known, row: int, head: int) -> int:
+func _apply_row(known: Known, row: int, head: int) -> bool:
 	_at += 48 - HEAD_LEFTOVERS[head]
 	var turn := signed(5) if row == Known.Row.EXACT else signed(1) * _heading_step
 	var dvx := 0
@@ -98,7 +98,7 @@ func _apply_row(known: Known, row: int, head: int) -> int:
 	var dz := signed(order) * unit
 	if _has_heights or _has_arcs or known.vy != 0 or known.is_arc:
 		if not _apply_height(known, row, order, unit):
-			return Known.Outcome.OUT_OF_RANGE
+			return false
 	if _has_poses:
 		var pose_code := number(0)
 		if pose_code > 0:

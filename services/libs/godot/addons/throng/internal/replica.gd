@@ -132,6 +132,7 @@ func _replace(known: Known) -> void:
 	if not old:
 		_timeline.enter(known)
 		return
+	_timeline.update_tracks()
 	known.track = old.track
 	if old.numbers() != known.numbers():
 		_timeline.move(known)

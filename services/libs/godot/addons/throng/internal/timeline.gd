@@ -12,9 +12,16 @@ const MAX_WAITING_CHANGES := 1_000_000
 
 var tick_ms := 0
 var gravity := 0.0
+## Those whose new trajectory has yet to go to their track. A tick is not drawn in the frame that
+## brings it, unless it is late, so that half of a crowd's work can wait for the next frame.
+var moved: Array[Known] = []
 
 var _events: Array[Array]
+var _tick := 0
 var _received_ms := 0.0
+## The drawn time when the newest tick came, and whether a frame has been drawn since.
+var _drawn_ms := 0.0
+var _has_advanced := false
 ## When each waiting change is due, and the call that shows it.
 var _due_ms := PackedFloat64Array()
 var _changes: Array[Callable] = []
@@ -42,6 +49,7 @@ func clear() -> void:
 		_events.append([&"entity_left", entity])
 	for table: Dictionary in [entities, _waiting, _tracks, _deferred]:
 		table.clear()
+	moved.clear()
 	_due_ms.clear()
 	_changes.clear()
 	_pacing = Pacing.new()
@@ -51,7 +59,11 @@ func clear() -> void:
 
 
 func begin_tick(tick: int) -> void:
+	update_tracks()
+	_tick = tick
 	_received_ms = tick * tick_ms
+	_drawn_ms = _clock.drawn_ms
+	_has_advanced = false
 
 
 func enter(known: Known) -> void:
@@ -71,7 +83,7 @@ func enter(known: Known) -> void:
 
 func move(known: Known) -> void:
 	var track := known.track
-	if known.start_tick * tick_ms == _received_ms and known.follow_line(tick_ms):
+	if known.follow_line(_tick, _drawn_ms):
 		return
 	if known.carrier == track.carrier and not _deferred.has(track):
 		_follow(track, known)
@@ -81,6 +93,18 @@ func move(known: Known) -> void:
 	path.set_numbers(known.numbers())
 	var paths: Array = _deferred.get_or_add(track, [])
 	paths.append(path)
+
+
+func update_tracks() -> void:
+	for known in moved:
+		if not known.follow_line(_tick, _drawn_ms):
+			move(known)
+	moved.clear()
+
+
+func motion_at(id: int, zone_time_ms: float) -> _Motion:
+	update_tracks()
+	return super(id, zone_time_ms)
 
 
 func change_slot(id: int, index: int, data: PackedByteArray) -> void:
@@ -114,6 +138,9 @@ func frame_arrived(last_tick: int, interval: int, local_ms: float) -> void:
 
 func advance(local_ms: float) -> void:
 	_clock.advance(local_ms)
+	if _has_advanced or _clock.airborne_ms >= _received_ms - tick_ms:
+		update_tracks()
+	_has_advanced = true
 	var reached := 0
 	while reached < _changes.size() and _due_ms[reached] <= _clock.drawn_ms:
 		_changes[reached].call()
@@ -148,7 +175,7 @@ func _leg_of(path: Trajectory) -> _Leg:
 func _follow(track: _Track, path: Trajectory) -> void:
 	var leg := _leg_of(path)
 	var last := track.leg_at(INF)
-	var begin_ms := maxf(maxf(_received_ms - tick_ms, _clock.drawn_ms), last.from_ms)
+	var begin_ms := maxf(maxf(_received_ms - tick_ms, _drawn_ms), last.from_ms)
 	if track.teleports == path.teleports:
 		var from := _convert(last.motion_at(begin_ms), last.carrier, leg.carrier, begin_ms)
 		if from:

@@ -59,14 +59,17 @@ func add(leg: Leg) -> void:
 
 
 ## What `add` does with a blended line that starts at the tick that brought it, only sooner. It
-## returns false instead unless the track `is_plain`.
-func follow_line(start_ms: float, start: Vector4, rate: Vector4, pose: int) -> bool:
-	if not is_plain:
+## returns false instead after a teleport, or unless the track `is_plain`.
+func follow_line(
+	tick: int, start: Vector4, rate: Vector4, pose: int, its_teleports: int, drawn_ms: float
+) -> bool:
+	if not is_plain or its_teleports != teleports:
 		return false
+	var start_ms := tick * _tick_ms
 	var last_from_ms := _numbers[FROM_MS - NUMBERS]
 	var last_until_ms := _numbers[UNTIL_MS - NUMBERS]
 	var due_ms := start_ms - _tick_ms
-	var begin_ms := maxf(maxf(due_ms, _clock.drawn_ms), last_from_ms)
+	var begin_ms := maxf(maxf(due_ms, drawn_ms), last_from_ms)
 	var from: Vector4
 	if begin_ms < last_until_ms:
 		from = _vectors[FROM - VECTORS] + _vectors[BLEND_RATE - VECTORS] * (begin_ms - last_from_ms)
