@@ -74,7 +74,9 @@ fn every_limit_names_tests_that_exist() {
         })
         .map(|path| std::fs::read_to_string(path).unwrap())
         .collect();
-    let rows = include_str!("../../docs/limits.md").lines().filter(|line| line.starts_with("| "));
+    // The tables below that have no column of tests.
+    let (tested, _) = include_str!("../../docs/limits.md").split_once("\n## Inner bounds").unwrap();
+    let rows = tested.lines().filter(|line| line.starts_with("| "));
     let cells = rows.map(|row| row.trim_end_matches(" |").rsplit_once("| ").unwrap().1);
     let names: Vec<&str> =
         cells.filter(|cell| *cell != "Test").flat_map(|cell| cell.split("`, `")).collect();

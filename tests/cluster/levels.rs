@@ -10,7 +10,8 @@ use crate::{
     support::PROGRAM,
 };
 
-/// `room.obj` is a floor from x = 10 to 30 with a wall on it, in eighths of a metre and with X mirrored.
+/// `room.obj` is a floor from x = 10 to 30 with a wall on it, in eighths of a metre and with X mirrored. Its
+/// islands are the floor, the wall's top, and the floor inside the wall.
 fn folder() -> tempfile::TempDir {
     let folder = tempfile::Builder::new().prefix("mes niveaux").tempdir().unwrap();
     let blocks =
@@ -55,7 +56,7 @@ async fn a_baked_navmesh_and_its_level_make_a_sound_zone() {
     ])
     .await;
     assert!(
-        baked.succeeded && baked.stdout.contains("in 2 islands"),
+        baked.succeeded && baked.stdout.contains("in 3 islands"),
         "{}{}",
         baked.stdout,
         baked.stderr
@@ -67,7 +68,7 @@ async fn a_baked_navmesh_and_its_level_make_a_sound_zone() {
         assert!(
             ran.succeeded
                 && ran.stdout.contains("a level of 24 triangles")
-                && ran.stdout.contains("in 2 islands"),
+                && ran.stdout.contains("in 3 islands"),
             "{}{}",
             ran.stdout,
             ran.stderr

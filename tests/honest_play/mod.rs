@@ -264,7 +264,7 @@ impl Player {
         }
         for event in self.session.poll(now_ms as f64) {
             if let Event::Placed(place) = event {
-                self.body = Some(Body::at(place.position, session / 4 % 2 == 0));
+                self.body = Some(Body::at(place.position, (session / 4).is_multiple_of(2)));
                 self.is_leaving = false;
             }
         }

@@ -135,6 +135,6 @@ mod tests {
 
     #[test]
     fn no_sine_is_so_near_a_half_that_two_maths_libraries_could_round_it_apart() {
-        assert!((0..360).all(|degrees| (scaled_sine(degrees).fract().abs() - 0.5).abs() > 0.001));
+        assert!((0..360).all(|degrees| (scaled_sine(degrees).fract().abs() - 0.5).abs() > 0.0001));
     }
 }

@@ -81,6 +81,7 @@ fn was_corrected(events: &[Event]) -> bool {
 }
 
 #[test]
+#[allow(clippy::print_stdout, reason = "the manual quotes these figures")]
 fn a_rider_of_a_turning_boat_is_drawn_on_its_spot_and_is_never_corrected() {
     let mut voyage = Voyage::on(circle);
     let (ada, bob) = (voyage.rider("Ada", SPOT), voyage.rider("Bob", vec3(0., 0., -5.)));

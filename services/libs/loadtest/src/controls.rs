@@ -8,6 +8,8 @@ use csv::StringRecord;
 const MAX_STEPS: usize = 10_000_000;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const COLUMNS: [&str; 4] = ["steps", "forward", "right", "turn_left"];
+/// How far down the header may be, below titles.
+const HEADER_LINES: usize = 100;
 /// Half an hour.
 const GENERATED_STEPS: usize = 63_000;
 
@@ -70,8 +72,9 @@ impl Controls {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let header_at = |delimiter| {
             let mut rows = rows(&text, delimiter);
-            let (line, header) = rows.next()?;
-            Some((line, find_columns(&header)?, header, rows))
+            let as_header = |(line, row)| Some((line, find_columns(&row)?, row));
+            let (line, places, header) = rows.by_ref().take(HEADER_LINES).find_map(as_header)?;
+            Some((line, places, header, rows))
         };
         let (header_line, places, header, rows) =
             [b'\t', b';', b','].into_iter().find_map(header_at).ok_or_else(|| {
@@ -148,7 +151,7 @@ mod tests {
             TABLE.replace('\t', ", ").replace('\n', "\r\n\r\n"),
             TABLE.replace('\t', ";").replace('\n', "\r").replace("turn_left", "\"Turn left\"")
                 + ";;;;",
-            format!("# Ada's\n{}", TABLE.replace("\t2\t", "\t2.0\t").trim_end()),
+            format!("Ada's keys\n# On Monday\n{}", TABLE.replace("\t2\t", "\t2.0\t").trim_end()),
         ] {
             let steps = [held, held, Control { turn_left: -1.0, ..Control::default() }];
             assert_eq!(Controls::parse(&text).unwrap().steps(), steps, "{text:?}");

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use throng_world::{Effect, EntityId, Outcome, Save, Spawn};
+use throng_world::{Effect, EntityId, Motion, Outcome, Save, Spawn};
 
 use super::{Zone, camping, combat, creatures, data::Role, timer};
 use crate::messages::{EffectKind, EntityKind};
@@ -41,6 +41,9 @@ pub(super) fn shoot(zone: &mut Zone, archer: EntityId) -> Outcome {
         creatures::is_alive(zone, *player) && zone.has_line_of_sight(archer, *player)
     };
     let Some(target) = near.into_iter().find(is_target) else { return Ok(()) };
+    let place = zone.position(archer)?;
+    let facing = Motion::moving(place, zone.position(target)? - place).heading;
+    zone.set_motion(archer, Motion::at(place, facing))?;
     camping::note_fight(zone, target)?;
     let dealt = combat::damage(zone, target, ARROW_DAMAGE)?;
     zone.effect(Effect::new(EffectKind::Arrow as u32).source(archer).targets([(target, dealt)]))
