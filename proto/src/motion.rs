@@ -130,7 +130,13 @@ impl Motion {
     /// The shortest turn between two headings, from -180 to 180 degrees.
     #[inline]
     pub fn turn(from: f32, to: f32) -> f32 {
-        (to - from + 180.0).rem_euclid(360.0) - 180.0
+        let shifted = to - from + 180.0;
+        // The remainder is a slow call, and most turns need none.
+        if (0.0..360.0).contains(&shifted) {
+            shifted - 180.0
+        } else {
+            shifted.rem_euclid(360.0) - 180.0
+        }
     }
 
     pub fn is_finite(&self) -> bool {
@@ -148,16 +154,23 @@ fn turn_by(degrees: f32) -> impl Fn(Vec3) -> Vec3 {
 
 #[inline]
 fn centimetres(metres: Vec3) -> IVec3 {
-    (metres * 100.0).round().as_ivec3()
+    IVec3::new(nearest(metres.x * 100.0), nearest(metres.y * 100.0), nearest(metres.z * 100.0))
+}
+
+/// What `round` gives, without its call into the maths library.
+#[inline]
+fn nearest(value: f32) -> i32 {
+    (f64::from(value) + 0.5_f64.copysign(value.into())) as i32
 }
 
 impl Trajectory {
     /// Rounds `motion` to the wire's units.
+    #[inline]
     pub fn new(motion: &Motion, start_tick: u32, teleports: u32) -> Self {
         let IVec3 { x, y, z } = centimetres(motion.position);
         let IVec3 { x: vx, y: vy, z: vz } = centimetres(motion.velocity);
-        let heading = Motion::turn(0.0, motion.heading).round() as i32;
-        let fall = motion.floor.map(|floor| y.saturating_sub((floor * 100.0).round() as i32));
+        let heading = nearest(Motion::turn(0.0, motion.heading));
+        let fall = motion.floor.map(|floor| y.saturating_sub(nearest(floor * 100.0)));
         Self {
             start_tick,
             x,
@@ -185,6 +198,7 @@ impl Trajectory {
     }
 
     /// The motion at `start_tick`.
+    #[inline]
     pub fn motion(&self) -> Motion {
         Motion {
             position: IVec3::new(self.x, self.y, self.z).as_vec3() / 100.0,

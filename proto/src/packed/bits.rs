@@ -34,7 +34,7 @@ impl BitWriter {
         self.bits(is_set.into(), 1);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, value: u32, order: u32) {
         let code = value + (1 << order);
         let (width, zeros) = (code.ilog2() + 1, code.ilog2() - order);

@@ -23,6 +23,12 @@ pub struct Malformed(pub &'static str);
 /// No id, coordinate or other number that a zone packs is as large as this.
 const LARGE: u32 = 1 << 27;
 
+/// `map` on an array is not inlined here, and this is most of a crowd's tick.
+#[inline(always)]
+fn each_axis<T>(value: impl Fn(usize) -> T) -> [T; 3] {
+    [value(0), value(1), value(2)]
+}
+
 /// Adds a gap to the id before it.
 fn next_id(last: u32, gap: u32) -> Result<u32, Malformed> {
     // Both are under 2^31.

@@ -1,7 +1,7 @@
 //! The zone's choice of a row: the cheapest that is likely to last.
 
 use super::{
-    LARGE,
+    LARGE, each_axis,
     prediction::{
         MAX_VELOCITY, Physics, Prediction, Steps, checked_velocity, sine_and_cosine, wrap_degrees,
     },
@@ -49,34 +49,34 @@ impl Packer {
             self.course(old, wanted, &prediction);
         let expected = self.physics.position_with(&prediction, checked_velocity(velocity).ok()?);
         let (.., unit) = kind.units(self.steps);
-        let target = [wanted.x, wanted.y, wanted.z].map(i64::from);
-        let offsets = [0, 1, 2].map(|axis| nearest_steps(target[axis] - expected[axis], unit));
-        let [x, y, z] = [0, 1, 2].map(|axis| (expected[axis] + offsets[axis] * unit) as i32);
+        let target: [i64; 3] = [wanted.x.into(), wanted.y.into(), wanted.z.into()];
+        let offsets = each_axis(|axis| nearest_steps(target[axis] - expected[axis], unit));
+        let [x, y, z] = each_axis(|axis| (expected[axis] + offsets[axis] * unit) as i32);
         let floor = wanted.fall.map(|fall| wanted.y - fall);
         let row = Row {
             id,
             kind,
             turn: turn as i32,
-            velocity: changes.map(|change| change as i32),
-            position: offsets.map(|offset| offset as i32),
+            velocity: each_axis(|axis| changes[axis] as i32),
+            position: each_axis(|axis| offsets[axis] as i32),
             floor: floor.map(|floor| floor - prediction.floor as i32),
             pose: (wanted.pose != old.pose).then_some(wanted.pose),
         };
-        let [vx, vy, vz] = velocity.map(|axis| axis as i32);
+        let [vx, vy, vz] = each_axis(|axis| velocity[axis] as i32);
         let (heading, fall) = (heading as i32, floor.map(|floor| y - floor));
         Some((row, Trajectory { x, y, z, vx, vy, vz, heading, fall, ..*wanted }))
     }
 
     #[inline]
     fn course(&self, old: &Trajectory, wanted: &Trajectory, prediction: &Prediction) -> Course {
-        let target = [wanted.vx, wanted.vy, wanted.vz].map(i64::from);
+        let target: [i64; 3] = [wanted.vx.into(), wanted.vy.into(), wanted.vz.into()];
         let whole_turn = wrap_degrees((wanted.heading - old.heading).into());
         let in_units = |kind: Kind| {
             let (turn_unit, unit, _) = kind.units(self.steps);
             let turn = nearest_steps(whole_turn, turn_unit);
             let changes =
-                [0, 1, 2].map(|axis| nearest_steps(target[axis] - prediction.velocity[axis], unit));
-            let velocity = [0, 1, 2].map(|axis| prediction.velocity[axis] + changes[axis] * unit);
+                each_axis(|axis| nearest_steps(target[axis] - prediction.velocity[axis], unit));
+            let velocity = each_axis(|axis| prediction.velocity[axis] + changes[axis] * unit);
             let heading = wrap_degrees(i64::from(old.heading) + turn * turn_unit);
             Course { kind, turn, heading, changes, velocity }
         };

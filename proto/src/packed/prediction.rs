@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::Malformed;
+use super::{Malformed, each_axis};
 use crate::{Tolerance, v1::Trajectory};
 
 /// On each axis, in centimetres a second.
@@ -50,14 +50,14 @@ impl Physics {
 
     #[inline]
     pub(super) fn predict(&self, old: &Trajectory, tick: u32) -> Result<Prediction, Malformed> {
-        let velocity = checked_velocity([old.vx, old.vy, old.vz].map(i64::from))?;
+        let velocity = checked_velocity([old.vx.into(), old.vy.into(), old.vz.into()])?;
         if old.carrier != 0 {
             return Err(Malformed("a packed row names a rider"));
         }
         let age_ticks = u64::from(tick.saturating_sub(old.start_tick));
         let age_ms = (age_ticks * u64::from(self.tick_ms)).min(MAX_AGE_MS) as i64;
-        let start = [old.x, old.y, old.z].map(i64::from);
-        let position = [0, 1, 2].map(|axis| start[axis] + velocity[axis] * age_ms / 1000);
+        let start: [i64; 3] = [old.x.into(), old.y.into(), old.z.into()];
+        let position = each_axis(|axis| start[axis] + velocity[axis] * age_ms / 1000);
         let mut prediction = Prediction { position, velocity, floor: position[1], age_ms };
         if let Some(fall) = old.fall {
             let height = position[1] - self.gravity * age_ms * age_ms / 2_000_000;
@@ -73,7 +73,7 @@ impl Physics {
     /// Where the entity is expected, given that its velocity changed half a tick ago.
     #[inline]
     pub(super) fn position_with(&self, prediction: &Prediction, velocity: [i64; 3]) -> [i64; 3] {
-        [0, 1, 2].map(|axis| {
+        each_axis(|axis| {
             let change = velocity[axis] - prediction.velocity[axis];
             prediction.position[axis] + change * i64::from(self.tick_ms) / 2000
         })

@@ -3,7 +3,7 @@
 use super::{
     Malformed,
     bits::{BitReader, BitWriter},
-    coordinate, next_id,
+    coordinate, each_axis, next_id,
     prediction::{Physics, Steps, checked_velocity, wrap_degrees},
 };
 use crate::v1::Trajectory;
@@ -95,8 +95,9 @@ impl Row {
         let prediction = physics.predict(old, tick)?;
         let (turn_unit, velocity_unit, position_unit) = self.kind.units(steps);
         let heading = wrap_degrees(i64::from(old.heading) + i64::from(self.turn) * turn_unit);
-        let mut velocity = [0, 1, 2]
-            .map(|axis| prediction.velocity[axis] + i64::from(self.velocity[axis]) * velocity_unit);
+        let mut velocity = each_axis(|axis| {
+            prediction.velocity[axis] + i64::from(self.velocity[axis]) * velocity_unit
+        });
         match self.kind {
             Kind::Run(eighths) => {
                 (velocity[0], velocity[2]) =
@@ -107,7 +108,7 @@ impl Row {
         }
         let expected = physics.position_with(&prediction, checked_velocity(velocity)?);
         let [x, y, z] =
-            [0, 1, 2].map(|axis| expected[axis] + i64::from(self.position[axis]) * position_unit);
+            each_axis(|axis| expected[axis] + i64::from(self.position[axis]) * position_unit);
         let fall = self.floor.map(|floor| coordinate(y - prediction.floor - i64::from(floor)));
         Ok(Trajectory {
             start_tick: tick,

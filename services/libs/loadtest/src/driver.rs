@@ -48,6 +48,8 @@ pub(crate) struct Run {
     /// Limits the bots that are in the lobby at once.
     pub lobby: Semaphore,
     pub ready: AtomicUsize,
+    /// Of the bots that have entered.
+    pub characters: Mutex<Vec<u64>>,
     /// The measured time, by the wall clock in microseconds.
     pub window: OnceLock<Range<u64>>,
     pub stop: CancellationToken,
@@ -72,6 +74,7 @@ impl Run {
             pace_ms: 0,
             lobby: Semaphore::new(logins_at_once),
             ready: AtomicUsize::new(0),
+            characters: Mutex::default(),
             window: OnceLock::new(),
             stop: CancellationToken::new(),
             checker: Mutex::default(),
@@ -148,6 +151,7 @@ pub(crate) async fn play(
     };
     match run.stop.run_until_cancelled(enter).await {
         Some(Ok((client, character))) => {
+            run.characters.lock().push(character);
             Driver::new(run, index, bot, client, (character, name)).drive().await
         }
         failed => Tally { lost: failed.and_then(Result::err), ..Tally::default() },

@@ -31,6 +31,7 @@ use crate::{
 const SEEING_BOTS: usize = 20;
 /// Before measuring, for the last arrivals' snapshots and first saves; after it, for ticks in flight.
 const SETTLE: Duration = Duration::from_secs(2);
+const FIRST_SAVES_WITHIN: Duration = Duration::from_secs(20);
 const READ_STATS_EVERY: Duration = Duration::from_millis(250);
 
 pub enum Target<'a> {
@@ -112,7 +113,8 @@ pub async fn run(
         watchers.spawn(watch_zone(inspector.clone(), zone.to_string(), run.clone(), ticks.clone()));
     }
     sleep(SETTLE).await;
-    let totals_before = totals(scenario, plan, &inspector, &[]).await?;
+    let characters = run.characters.lock().clone();
+    let totals_before = first_totals(scenario, plan, &inspector, &characters).await?;
 
     let mut stats =
         if let Target::Local(cluster) = &target { Some(ServerStats::new(cluster)) } else { None };
@@ -121,7 +123,6 @@ pub async fn run(
     sleep(SETTLE).await;
     run.stop.cancel();
     let tallies = bots.join_all().await;
-    let characters: Vec<u64> = tallies.iter().map(|(_, tally)| tally.character).collect();
     let totals = totals_before.zip(totals(scenario, plan, &inspector, &characters).await?);
     if plan.clean_up {
         for (index, tally) in &tallies {
@@ -150,6 +151,22 @@ pub async fn run(
             login_time,
         },
     ))
+}
+
+/// A new character's first save may take a while, and totals without it would seem to grow.
+async fn first_totals(
+    scenario: &dyn Scenario,
+    plan: &Plan,
+    inspector: &Inspector,
+    characters: &[u64],
+) -> Result<Option<Totals>, LoadError> {
+    let deadline = Instant::now() + FIRST_SAVES_WITHIN;
+    loop {
+        match totals(scenario, plan, inspector, characters).await? {
+            Some(Err(_)) if Instant::now() < deadline => sleep(SETTLE).await,
+            totals => return Ok(totals),
+        }
+    }
 }
 
 /// `None` if the scenario keeps no totals. Each of `characters` must be among the records.
