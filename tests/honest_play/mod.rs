@@ -227,12 +227,29 @@ pub(crate) fn play(
         }
         for notice in output.notices {
             let Notice::Refused { character, refusal, .. } = notice else { panic!("{notice:?}") };
-            outcome.refusals.push(format!("at {now_ms} ms, player {character}: {refusal}"));
+            let moves = last_moves(inputs.iter().chain([&input]), character.0 - 1);
+            outcome.refusals.push(format!("at {now_ms} ms, player {character}: {refusal}{moves}"));
         }
         outcome.moves += input.moves.len();
         inputs.push(input);
     }
     (outcome, inputs)
+}
+
+/// A line for each, the newest first.
+fn last_moves<'a>(ticks: impl DoubleEndedIterator<Item = &'a TickInput>, session: u64) -> String {
+    let describe = |input: &SessionInput| match input.kind {
+        Some(Kind::Move(step)) if input.session == session => {
+            let [at, velocity] =
+                [step.position, step.velocity].map(|it| Vec3::from(it.unwrap_or_default()));
+            Some(format!(
+                "\n  {} ms: {at:.2} at {velocity:.1}, floor {:.2?}",
+                step.time_ms, step.floor
+            ))
+        }
+        _ => None,
+    };
+    ticks.flat_map(|tick| &tick.moves).rev().filter_map(describe).take(24).collect()
 }
 
 impl Player {

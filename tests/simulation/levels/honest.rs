@@ -149,3 +149,17 @@ fn a_ladder_and_flight_let_a_player_rise_but_not_through_a_ceiling() {
     yard.start_at(ada, vec3(4.5, 0., -15.)).follow(&mut yard, climb(-15.0));
     assert_eq!(yard.refusals(ada), ["MOVE_BLOCKED"]);
 }
+
+#[test]
+fn a_slow_slide_down_a_wall_is_allowed_only_if_the_wall_leans() {
+    let mut yard = yard();
+    let ada = yard.join("Ada");
+    for (wall, lean, refusals) in
+        [(vec3(15., 0., -15.), 0.1, vec![]), (vec3(5., 0., 8.), 0.0, vec!["MOVE_UNSUPPORTED"])]
+    {
+        let against = |y: f32| wall + vec3(lean * (y + 0.9) - 0.32, y, 0.);
+        let slide = (1..=100).map(|step| Motion::at(against(5.0 - 0.05 * step as f32), 0.0));
+        yard.start_at(ada, against(5.0)).follow(&mut yard, slide);
+        assert_eq!(yard.refusals(ada), refusals);
+    }
+}

@@ -29,6 +29,7 @@ fn block(min: [f32; 3], max: [f32; 3]) -> Cuboid {
 
 /// A wall at x = 5 has a door at z = 0 and another at z = 15. A cellar lies under the floor, and a roof over
 /// z < -10. West of x = -10 is a pit, 20 m deep and 9 m wide. The wall is built of many blocks.
+/// Another, at x = 15 and z < -12, leans east by 6 degrees.
 fn level() -> Geometry {
     let courses = (0..16).flat_map(|course| {
         let (low, high) = (course as f32 / 2.0, (course + 1) as f32 / 2.0);
@@ -42,7 +43,13 @@ fn level() -> Geometry {
         block([-25., -21., -20.], [20., -20., 20.]),
         block([-10., 2.2, -20.], [5., 2.4, -10.]),
     ];
-    Geometry::of_cuboids(courses.chain(rest))
+    let mut level = Geometry::of_cuboids(courses.chain(rest));
+    let first = level.vertices.len() as u32;
+    level.vertices.extend(
+        [(15., 0., -19.), (15., 0., -12.), (15.6, 6., -12.), (15.6, 6., -19.)].map(Vec3::from),
+    );
+    level.polygons.push((first..first + 4).collect());
+    level
 }
 
 fn yard_with(keys: &str) -> Yard {

@@ -4,6 +4,8 @@
 //! well away from every surface, so steps, slopes and corners never touch it, and it cannot get to the other
 //! side of a wall without crossing that.
 
+use std::f32::consts::FRAC_PI_4;
+
 use glam::Vec3;
 use throng_nav::{Agent, Collision, Cuboid, Hit};
 
@@ -13,6 +15,8 @@ use crate::plan::LevelPlan;
 const FOOTING_SLACK_M: f32 = 0.5;
 /// The cosine of 80 degrees. Some engines' controllers stand on, and jump from, anything less steep.
 const LEAST_UPWARD: f32 = 0.17;
+/// The cosine of 88 degrees.
+const LEAST_LEAN: f32 = 0.035;
 /// A way round something leaves the straight line by half the move's length and the first of these, and by
 /// the second at most.
 const DETOUR_M: (f32, f32) = (0.2, 1.0);
@@ -137,6 +141,16 @@ impl<'a> Solids<'a> {
             found.is_some()
         });
         found.or_else(|| self.is_on_edge_of_obstacle(feet).then(|| footing(feet.y, 1.0)))
+    }
+
+    /// Whether a body lies against a wall that leans away from it. Some controllers cling to those.
+    pub(crate) fn touches_leaning_wall(&self, feet: Vec3) -> bool {
+        let (centre, reach) = (self.centre(feet), self.agent.radius + FOOTING_SLACK_M);
+        (0..8).any(|eighth: u8| {
+            let (sin, cos) = (f32::from(eighth) * FRAC_PI_4).sin_cos();
+            let hit = self.collision.hit(centre, centre + Vec3::new(sin, 0.0, cos) * reach);
+            hit.is_some_and(|hit| hit.normal.y >= LEAST_LEAN)
+        })
     }
 
     fn is_on_edge_of_obstacle(&self, feet: Vec3) -> bool {

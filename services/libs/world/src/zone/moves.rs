@@ -318,7 +318,11 @@ impl<G: Game> Zone<G> {
                 .map(|footing| footing.height)
                 .or_else(|| is_held_up().then_some(feet.y))
         };
-        before.flight.after(step, footing).map_err(|excess| {
+        let flight = before.flight.after(step, footing);
+        if flight.is_err() && step.to.y < step.from.y && solids.touches_leaning_wall(step.to) {
+            return Ok(Flight::from_ground(step.to.y));
+        }
+        flight.map_err(|excess| {
             Code::MOVE_UNSUPPORTED.because(format!(
                 "{:.2} is {excess:.2} m higher than a jump from the last footing can be by now",
                 step.to
