@@ -24,6 +24,15 @@ fn agree(what: &str, profiled: u64, counted: u64) {
     );
 }
 
+/// The profiler counts BEGIN as a wait, and neither settings nor savepoints. PostgreSQL misses
+/// repeats of a prepared LOCK, so that is left out on both sides.
+async fn statements_and_rows(postgres: &mut sqlx::PgConnection) -> [u64; 2] {
+    let statistics = "SELECT sum(calls)::bigint, sum(rows)::bigint FROM pg_stat_statements WHERE query !~ 'pg_stat|^(BEGIN|SET|SAVEPOINT|RELEASE|ROLLBACK|LOCK)'";
+    let (calls, rows): (Option<i64>, Option<i64>) =
+        sqlx::query_as(statistics).fetch_one(postgres).await.unwrap();
+    [calls, rows].map(|count| count.unwrap_or(0) as u64)
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn reports_agree_with_postgres_the_bots_and_the_metrics() {
     let mut deployment = Layout { replicas: 2, ..REAL }.deploy().await;
@@ -47,6 +56,7 @@ async fn reports_agree_with_postgres_the_bots_and_the_metrics() {
     deployment.gm("profile tick start").await;
     postgres.execute("SELECT pg_stat_statements_reset()").await.unwrap();
     deployment.gm("profile db start").await;
+    let after_start = statements_and_rows(&mut postgres).await;
 
     let both = balance(deployment.gateways.iter().map(|one| one.addresses.listen).collect()).await;
     let target = Target::Remote {
@@ -56,12 +66,9 @@ async fn reports_agree_with_postgres_the_bots_and_the_metrics() {
     let bots = engine::run(&*scenario("saves"), &plan(40, 15), target, || {}).await.unwrap();
     assert!(bots.is_correct(), "{bots}");
 
+    let before_stop = statements_and_rows(&mut postgres).await;
     let db = deployment.gm("profile db stop").await;
-    // The profiler counts BEGIN as a wait, and neither settings nor savepoints. PostgreSQL misses
-    // repeats of a prepared LOCK, so that is left out on both sides.
-    let statistics = "SELECT sum(calls)::bigint, sum(rows)::bigint FROM pg_stat_statements WHERE query !~ 'pg_stat|^(BEGIN|SET|SAVEPOINT|RELEASE|ROLLBACK|LOCK)'";
-    let (calls, row_count): (i64, i64) =
-        sqlx::query_as(statistics).fetch_one(&mut postgres).await.unwrap();
+    let after_stop = statements_and_rows(&mut postgres).await;
     let ticks_during = ticks().await - ticks_before;
     let (tick, net) =
         (deployment.gm("profile tick stop").await, deployment.gm("profile net stop").await);
@@ -76,8 +83,15 @@ async fn reports_agree_with_postgres_the_bots_and_the_metrics() {
             .map(|row| row[column].as_u64().unwrap())
             .sum()
     };
-    agree("SQL calls", sum(&db, "statements", "calls"), calls as u64);
-    agree("SQL rows", sum(&db, "statements", "rows"), row_count as u64);
+    for (index, column) in ["calls", "rows"].into_iter().enumerate() {
+        // Polls go on while the profiler starts and stops, and it may have any of those.
+        let profiled = sum(&db, "statements", column);
+        agree(
+            column,
+            profiled,
+            profiled.clamp(before_stop[index] - after_start[index], after_stop[index]),
+        );
+    }
     agree("bytes to clients", net["sent_bytes"].as_u64().unwrap(), bots.bytes_in_all);
     agree("ticks", sum(&tick, "zones", "count"), ticks_during);
     for gateway in &deployment.gateways {
