@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { type Browser, type Locator, type Page, type ViewportSize, chromium } from "playwright-core";
 
 /** Only a bound on a test that has failed. */
@@ -30,7 +31,18 @@ export async function launchBrowser(): Promise<Browser> {
 export async function newPage(browser: Browser, viewport?: ViewportSize): Promise<Page> {
   const page = await browser.newPage({ viewport });
   page.setDefaultTimeout(PATIENCE_MS);
+  if (process.env.THRONG_PAGES === "disk") await servePagesFromDisk(page);
   return page;
+}
+
+/** The server embeds the pages, so without this a change to one could be tested only after a Rust build. */
+async function servePagesFromDisk(page: Page): Promise<void> {
+  await page.route(/\/([\w-]+\.(js|css))?(\?.*)?$/, async (route) => {
+    const url = new URL(route.request().url());
+    const isPlayerPort = (await fetch(new URL("world.json", url))).ok;
+    const file = new URL(`../dist/${isPlayerPort ? "play" : "console"}/${url.pathname.split("/").at(-1) || "index.html"}`, import.meta.url);
+    await route.fulfill({ response: await route.fetch(), status: 200, path: fileURLToPath(file) });
+  });
 }
 
 export function button(within: Page | Locator, name: string): Locator {
