@@ -1,7 +1,9 @@
 //! Area attacks, death and revival.
 
 use throng::{Class, Motion, Vec3};
-use throng_sample_game::messages::{EntityKind, Revive, Stage as Setting, action};
+use throng_sample_game::messages::{
+    Attack, EntityKind, Gait, Revive, Stage as Setting, action, notice,
+};
 
 use crate::stage::{GROUND, Play, Stage, at, secs, stage, stage_in};
 
@@ -91,4 +93,34 @@ fn a_wolf_whose_prey_dies_or_leaves_turns_on_the_next() {
         stage.run(secs(3.0));
         assert_eq!(stage.ground(|zone| zone.target(wolf)), Some(stage.entity(other)));
     }
+}
+
+#[test]
+fn a_moving_target_can_be_struck_where_a_late_client_sees_it() {
+    for (speed, metres, is_hit) in
+        [(0.0, 4.5, true), (0.0, 6.0, false), (6.0, 7.0, true), (6.0, 9.0, false)]
+    {
+        let mut stage = stage();
+        let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
+        stage.put(bob, at(metres, 0.0));
+        stage.run(secs(0.5));
+        stage.steer(bob, Motion::moving(at(metres, 0.0), Vec3::Z * speed));
+        stage.run(secs(0.1));
+        stage.send(ada, action::Kind::Attack(Attack { target: stage.entity(bob).0 }));
+        stage.tick();
+        assert_eq!(stage.refusals(ada).is_empty(), is_hit, "{speed} m/s at {metres} m");
+    }
+}
+
+#[test]
+fn each_change_of_gait_is_answered_and_a_new_connection_is_told_the_last() {
+    let mut stage = stage();
+    let ada = stage.join("Ada");
+    let gait = |mounted| notice::Kind::Gait(Gait { mounted, levitating: false });
+    [true, false, true].into_iter().for_each(|on| stage.send(ada, action::Kind::Mount(on)));
+    stage.tick();
+    assert_eq!(stage.notices(ada), [true, false, true].map(gait));
+    let again = stage.connect("Ada");
+    stage.run(secs(0.5));
+    assert_eq!(stage.notices(again), [gait(true)]);
 }

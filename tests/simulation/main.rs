@@ -1,6 +1,7 @@
 //! Tests in simulated time, with no sockets and no sleeping. A seed replays any failure.
 
 mod accounts;
+mod bags;
 mod combat;
 mod damaged;
 mod economy;
@@ -27,6 +28,7 @@ mod saves;
 mod schemas;
 mod secrecy;
 mod stage;
+mod trades;
 mod traffic;
 mod views;
 mod zone_calls;

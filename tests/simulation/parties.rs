@@ -314,3 +314,23 @@ fn a_logout_does_not_refill_the_allowance_of_lines() {
     }
     assert!(refused >= 7, "{refused}");
 }
+
+#[test]
+fn an_invitation_is_reported_as_answered_only_after_any_refusal() {
+    use throng_sample_game::messages::{PartyOrder, action, notice, party_order};
+
+    let mut stage = crate::stage::stage();
+    let [ada, _] = ["Ada", "Bob"].map(|name| stage.join(name));
+    stage.set_database_delay(secs(0.3));
+    for (name, expected) in [("Nobody", "NO_SUCH_PLAYER, Nobody"), ("Bob", "Bob")] {
+        let invite = Some(party_order::Kind::Invite(name.to_owned()));
+        stage.send(ada, action::Kind::Party(PartyOrder { kind: invite }));
+        stage.run(secs(2.0));
+        let heard = |event: &Event| match (event, crate::stage::notice_in(event)) {
+            (Event::Refused(error), _) => Some(error.name.clone()),
+            (_, Some(notice::Kind::InvitationAnswered(name))) => Some(name),
+            _ => None,
+        };
+        assert_eq!(Vec::from_iter(stage.events(ada).iter().filter_map(heard)).join(", "), expected);
+    }
+}

@@ -37,7 +37,10 @@ struct Seen {
 
 fn offer(stage: &mut Stage, bot: &Bot, partner: u32, rng: &mut Rng) {
     let items = bot.bag.items.iter().filter(|_| rng.bool()).map(|item| item.serial).collect();
-    stage.send(bot.player, Kind::Offer(Offer { partner, items, coins: rng.u64(..=bot.bag.coins) }));
+    stage.send(
+        bot.player,
+        Kind::Offer(Offer { partner, items, coins: rng.u64(..=bot.bag.coins), continues: false }),
+    );
 }
 
 fn react(stage: &mut Stage, bot: &mut Bot, rng: &mut Rng, seen: &mut Seen) {

@@ -342,7 +342,12 @@ fn an_offer_that_is_changed_voids_its_confirmation() {
     let offer = |stage: &mut Stage, from, to, coins| {
         stage.send(
             from,
-            action::Kind::Offer(Offer { partner: stage.entity(to).0, items: vec![], coins }),
+            action::Kind::Offer(Offer {
+                partner: stage.entity(to).0,
+                items: vec![],
+                coins,
+                continues: false,
+            }),
         );
         stage.tick();
     };

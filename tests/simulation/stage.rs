@@ -135,11 +135,17 @@ impl Play for Stage {
                 partner: self.entity(taker).0,
                 items: vec![item],
                 coins: 0,
+                continues: false,
             }),
         );
         self.send(
             taker,
-            action::Kind::Offer(Offer { partner: self.entity(giver).0, items: vec![], coins }),
+            action::Kind::Offer(Offer {
+                partner: self.entity(giver).0,
+                items: vec![],
+                coins,
+                continues: false,
+            }),
         );
         self.tick();
         for player in [giver, taker] {

@@ -30,7 +30,11 @@ pub fn scenario(name: &str) -> Box<dyn throng::loadtest::Scenario> {
 }
 
 /// The seeds of a test: `usual` of them, or as many as `THRONG_TEST_SEEDS` says if that is more.
+/// `THRONG_TEST_SEED` replays one.
 pub fn seeds(usual: u64) -> impl Iterator<Item = u64> {
-    let asked = std::env::var("THRONG_TEST_SEEDS").map_or(0, |count| count.parse().unwrap());
-    1..=usual.max(asked)
+    let read = |name: &str| std::env::var(name).ok().map(|number| number.parse().unwrap());
+    match read("THRONG_TEST_SEED") {
+        Some(seed) => seed..=seed,
+        None => 1..=usual.max(read("THRONG_TEST_SEEDS").unwrap_or(0)),
+    }
 }

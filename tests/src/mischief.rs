@@ -40,7 +40,12 @@ pub fn action(entities: &[u32], names: &[&str], rng: &mut Rng) -> Vec<u8> {
     let kinds = [
         Kind::Revive(Revive { at_entrance: on }),
         Kind::Loot(Loot { corpse: target, item: on.into() }),
-        Kind::Offer(Offer { partner: target, items: vec![number; on.into()], coins: number }),
+        Kind::Offer(Offer {
+            partner: target,
+            items: vec![number; on.into()],
+            coins: number,
+            continues: on,
+        }),
         Kind::Confirm(Confirm { offer: number }),
         Kind::Withdraw(Withdraw {}),
         Kind::Port(Port { zone: if number == 1 { "lair" } else { "proving-ground" }.into() }),

@@ -146,8 +146,13 @@ pub async fn trade(
     items: Vec<u64>,
     coins: u64,
 ) -> Result<(), throng::client::Error> {
-    giver.send(action::Kind::Offer(Offer { partner: taker.id(), items, coins }));
-    taker.send(action::Kind::Offer(Offer { partner: giver.id(), items: vec![], coins: 0 }));
+    giver.send(action::Kind::Offer(Offer { partner: taker.id(), items, coins, continues: false }));
+    taker.send(action::Kind::Offer(Offer {
+        partner: giver.id(),
+        items: vec![],
+        coins: 0,
+        continues: false,
+    }));
     for player in [&mut *giver, &mut *taker] {
         let offer = player
             .notice(|notice| {

@@ -122,6 +122,13 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
+    /// A new connection has taken over a body that was in the zone, after a drop or from another client. It gets
+    /// all state again, but no earlier message. Send again what it must know, or call off what it no longer
+    /// shows, such as a trade.
+    fn reconnected(&mut self, zone: &mut Zone<Self>, player: EntityId) -> Outcome {
+        Ok(())
+    }
+
     /// A player's token has been renewed or replaced, or its game master role has ended.
     fn account_changed(&mut self, zone: &mut Zone<Self>, player: EntityId) -> Outcome {
         Ok(())

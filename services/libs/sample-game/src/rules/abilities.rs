@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use throng_world::{Chase, EntityId, Outcome, PartyAction, Save};
 
-use super::{Data, Zone, combat, creatures, data::Role, marks};
-use crate::messages::{EntityKind, buff::Kind};
+use super::{Data, Zone, combat, creatures, data::Role, marks, players::tell};
+use crate::messages::{EntityKind, Gait, buff::Kind, notice};
 
 /// A game master who comes back within this time is still invisible.
 const VANISHED_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -109,5 +109,12 @@ pub(super) fn change_gait(
     change: impl FnOnce(&mut Data),
 ) -> Outcome {
     change(zone.edit(player, Save::Later)?);
-    combat::review(zone, player)
+    combat::review(zone, player)?;
+    tell_gait(zone, player)
+}
+
+pub(super) fn tell_gait(zone: &mut Zone, player: EntityId) -> Outcome {
+    let &Data { mounted, levitating, .. } = zone.data(player)?;
+    tell(zone, player, notice::Kind::Gait(Gait { mounted, levitating }));
+    Ok(())
 }

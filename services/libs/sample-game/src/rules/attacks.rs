@@ -11,12 +11,17 @@ use crate::messages::buff::Kind;
 
 const STRIKE_DAMAGE: u32 = 20;
 const STRIKE_REACH_METRES: f32 = 5.0;
+/// A client draws its target in the past, so a moving one can be struck as far as it gets in this time.
+const LAG_ALLOWED_SECONDS: f32 = 0.5;
+const MAX_LAG_METRES: f32 = 7.0;
 const STRIKE_EVERY: Duration = Duration::from_millis(800);
 /// A target stays in view at any distance for this long after the last blow.
 const ENGAGED_FOR: Duration = Duration::from_secs(20);
 
 pub(super) fn attack(zone: &mut Zone, player: EntityId, target: EntityId) -> Outcome {
-    require_reach(zone, player, target, STRIKE_REACH_METRES)?;
+    let speed = zone.motion(target).map_or(0.0, |motion| motion.velocity.length());
+    let lag_metres = (speed * LAG_ALLOWED_SECONDS).ceil().min(MAX_LAG_METRES);
+    require_reach(zone, player, target, STRIKE_REACH_METRES + lag_metres)?;
     zone.data(player)?.require_alive()?;
     if target == player || zone.data(target)?.saved.health == 0 {
         return Err(refusals::bad_target("something else that lives"));

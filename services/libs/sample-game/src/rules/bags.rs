@@ -47,7 +47,11 @@ pub(super) fn exchange(
         put(first, &moved[1])
     })?;
     let reference = zone.random_bits();
-    let occasion = if kind == settled::Kind::Trade { "trade" } else { "loot" };
+    let occasion = match kind {
+        settled::Kind::Trade => "trade",
+        settled::Kind::Drop => "drop",
+        _ => "loot",
+    };
     for ((giver, taker), goods) in [(first, second), (second, first)].into_iter().zip(&moved) {
         if !is_empty(goods) {
             zone.audit(

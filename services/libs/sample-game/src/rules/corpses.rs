@@ -1,4 +1,5 @@
-//! Corpses: they take the gear of the dead, can be looted by anyone, outlast a restart, and rot.
+//! Corpses: they take the gear of the dead, can be looted by anyone, outlast a restart, and rot. What a
+//! player drops lies in a bundle, which is a corpse in all but its looks.
 
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use throng_world::{EntityId, NewEntity, Outcome, Save};
 use super::{
     Data, Zone,
     bags::{self, Promise},
+    carriers,
     data::{self, Role},
     players::require_reach,
     refusals, timer,
@@ -15,6 +17,7 @@ use super::{
 use crate::messages::{EntityKind, Goods, Loot, Saved, settled};
 
 const REACH_METRES: f32 = 10.0;
+const BUNDLE_GATHERS_METRES: f32 = 2.0;
 const FULL_LASTS_MS: u64 = 24 * 3600 * 1000;
 const EMPTY_LASTS_MS: u64 = 30_000;
 
@@ -26,12 +29,7 @@ pub(super) fn spawn(zone: &mut Zone, position: Vec3, saved: Saved) -> Outcome<En
 /// Leaves a corpse with a dead player's items. Coins stay with the player, and so do the items if
 /// too much already waits for the database.
 pub(super) fn leave(zone: &mut Zone, player: EntityId, position: Vec3) -> Outcome<EntityId> {
-    let owner = zone.instance_key().and(zone.record(player)).map_or(0, |record| record.0);
-    let corpse = spawn(
-        zone,
-        position,
-        Saved { name: zone.data(player)?.saved.name.clone(), owner, ..Saved::default() },
-    )?;
+    let corpse = spawn(zone, position, remains_of(zone, player)?)?;
     let moved = zone.transfer(player, corpse, |player, corpse| {
         corpse.bag_mut().items = std::mem::take(&mut player.bag_mut().items);
         Ok(())
@@ -59,7 +57,9 @@ pub(super) fn loot(zone: &mut Zone, player: EntityId, loot: &Loot) -> Outcome<Pr
         .iter()
         .map(|item| item.serial)
         .filter(|serial| loot.item == 0 || loot.item == *serial);
-    let goods = Goods { items: wanted.collect(), coins: 0 };
+    // One at least, so that a full bag is refused as such.
+    let room = bags::MAX_ITEMS.saturating_sub(zone.data(player)?.bag().items.len()).max(1);
+    let goods = Goods { items: wanted.take(room).collect(), coins: 0 };
     if goods.items.is_empty() {
         return Err(refusals::not_held());
     }
@@ -68,6 +68,43 @@ pub(super) fn loot(zone: &mut Zone, player: EntityId, loot: &Loot) -> Outcome<Pr
         bags::exchange(zone, settled::Kind::Loot, [(corpse, &goods), (player, &Goods::default())])?;
     refresh(zone, corpse)?;
     Ok(promise)
+}
+
+/// The item joins the player's last bundle if that lies at its feet.
+pub(super) fn drop_item(zone: &mut Zone, player: EntityId, item: u64) -> Outcome<Promise> {
+    let goods = Goods { items: vec![item], coins: 0 };
+    zone.data(player)?.require_alive()?;
+    bags::take(&mut zone.data(player)?.bag().clone(), &goods)?;
+    zone.require_saves()?;
+    let bundle = match bundle_with_room(zone, player) {
+        Some(bundle) => bundle,
+        None => {
+            let saved = Saved { dropped: true, ..remains_of(zone, player)? };
+            let bundle =
+                spawn(zone, zone.resting_place(player).unwrap_or_default().position, saved)?;
+            if zone.aboard(player).is_some() {
+                carriers::put_at(zone, bundle, player, 0)?;
+            }
+            bundle
+        }
+    };
+    zone.edit(player, Save::Later)?.bundle = Some(bundle);
+    let sides = [(player, &goods), (bundle, &Goods::default())];
+    let promise = bags::exchange(zone, settled::Kind::Drop, sides);
+    refresh(zone, bundle).and(promise)
+}
+
+/// Never an empty one, which is about to rot.
+fn bundle_with_room(zone: &Zone, player: EntityId) -> Option<EntityId> {
+    let bundle = zone.data(player).ok()?.bundle?;
+    require_reach(zone, player, bundle, BUNDLE_GATHERS_METRES).ok()?;
+    let items = zone.data(bundle).ok()?.bag().items.len();
+    (1..bags::MAX_ITEMS).contains(&items).then_some(bundle)
+}
+
+fn remains_of(zone: &Zone, player: EntityId) -> Outcome<Saved> {
+    let owner = zone.instance_key().and(zone.record(player)).map_or(0, |record| record.0);
+    Ok(Saved { name: zone.data(player)?.saved.name.clone(), owner, ..Saved::default() })
 }
 
 /// Shows what a corpse holds now, and hastens its decay if that is nothing.

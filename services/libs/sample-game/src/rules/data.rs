@@ -16,8 +16,9 @@ const LABEL_BYTES: usize = 128;
 pub struct Data {
     pub saved: Saved,
     pub(super) role: Role,
-    /// For a player: what it last struck, its pet, and how it gets about.
+    /// For a player: what it last struck, what it last dropped into, its pet, and how it gets about.
     pub(super) target: Option<EntityId>,
+    pub(super) bundle: Option<EntityId>,
     pub(super) pet: Option<EntityId>,
     pub(super) mounted: bool,
     pub(super) levitating: bool,
@@ -70,6 +71,7 @@ impl Data {
             saved,
             role,
             target: None,
+            bundle: None,
             pet: None,
             mounted: false,
             levitating: false,
@@ -104,19 +106,25 @@ impl Data {
 /// Shows all of an entity's state. The engine sends only the slots that differ.
 pub(super) fn publish(zone: &mut Zone, entity: EntityId) -> Outcome {
     let data = zone.data(entity)?;
-    let (appearance, bag) =
-        (Appearance { name: data.saved.name.clone() }.encode_to_vec(), data.bag().encode_to_vec());
     let name = data.saved.name.clone();
+    let dropped = data.saved.dropped;
+    let appearance = Appearance { name: name.clone(), dropped }.encode_to_vec();
+    let bag = data.bag().clone();
     match data.role {
-        Role::Player => zone.set_own_state(entity, OWN_BAG_SLOT, bag)?,
+        Role::Player => publish_bag(zone, entity, &bag)?,
         Role::Corpse => {
-            zone.set_state(entity, PublicSlot::Bag as u32, bag)?;
-            set_label(zone, entity, &format!("{name}'s corpse"))?;
+            zone.set_state(entity, PublicSlot::Bag as u32, bag.encode_to_vec())?;
+            let what = if dropped { "bundle" } else { "corpse" };
+            set_label(zone, entity, &format!("{name}'s {what}"))?;
         }
         _ => set_label(zone, entity, &name)?,
     }
     zone.set_state(entity, PublicSlot::Appearance as u32, appearance)?;
     publish_condition(zone, entity)
+}
+
+pub(super) fn publish_bag(zone: &mut Zone, player: EntityId, bag: &Bag) -> Outcome {
+    zone.set_own_state(player, OWN_BAG_SLOT, bag.encode_to_vec())
 }
 
 /// A name in a world file may be longer than a label.

@@ -24,6 +24,7 @@ mod parcels;
 mod players;
 mod refusals;
 mod requests;
+mod settling;
 mod social;
 mod stage;
 mod tells;
@@ -31,7 +32,7 @@ mod timer;
 mod trades;
 mod travel;
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use glam::Vec3;
 use prost::Message;
@@ -44,20 +45,17 @@ use throng_world::{
 pub use self::data::Data;
 use self::{
     data::Role,
-    players::tell,
     requests::{Answer, Requests, Step, Then},
 };
-use crate::messages::{Action, Saved, Settled, action::Kind, notice};
+use crate::messages::{Action, Saved, action::Kind};
 
 type Zone = throng_world::Zone<SampleGame>;
 
 #[derive(Clone, Default)]
 pub struct SampleGame {
     trades: trades::Trades,
-    /// Who is to be told what when the database answers.
-    unsettled: HashMap<Receipt, Vec<(EntityId, Settled)>>,
-    /// How many of those each player has.
-    pending: HashMap<EntityId, u32>,
+    parties: social::Parties,
+    settling: settling::Settling,
     requests: Requests,
     zone_lines: Vec<EntityId>,
     shuttles: Vec<carriers::Shuttle>,
@@ -183,7 +181,15 @@ impl Game for SampleGame {
         abilities::review_sight(zone, player)
     }
 
-    fn leaving(&mut self, zone: &mut Zone, player: EntityId, _: LeaveCause) -> Duration {
+    fn reconnected(&mut self, zone: &mut Zone, player: EntityId) -> Outcome {
+        self.trades.withdraw(zone, player);
+        abilities::tell_gait(zone, player)
+    }
+
+    fn leaving(&mut self, zone: &mut Zone, player: EntityId, cause: LeaveCause) -> Duration {
+        if cause == LeaveCause::Dropped {
+            self.trades.withdraw(zone, player);
+        }
         camping::time_to_leave(zone, player)
     }
 
@@ -218,12 +224,14 @@ impl Game for SampleGame {
             Kind::Revive(revive) => combat::revive(zone, player, revive.at_entrance),
             Kind::Attack(attack) => attacks::attack(zone, player, EntityId(attack.target)),
             Kind::Loot(loot) => {
-                corpses::loot(zone, player, &loot).map(|promise| self.await_settling(promise))
+                corpses::loot(zone, player, &loot).map(|promise| self.settling.add(zone, promise))
             }
+            Kind::Drop(item) => corpses::drop_item(zone, player, item)
+                .map(|promise| self.settling.add(zone, promise)),
             Kind::Offer(offer) => self.trades.offer(zone, player, offer),
             Kind::Confirm(confirm) => {
                 let promise = self.trades.confirm(zone, player, confirm.offer)?;
-                promise.into_iter().for_each(|promise| self.await_settling(promise));
+                promise.into_iter().for_each(|promise| self.settling.add(zone, promise));
                 Ok(())
             }
             Kind::Withdraw(_) => {
@@ -231,7 +239,7 @@ impl Game for SampleGame {
                 Ok(())
             }
             Kind::Say(say) => social::say(zone, player, &say),
-            Kind::Party(order) => social::order(zone, player, order),
+            Kind::Party(order) => self.parties.order(zone, player, order),
             Kind::Sneak(on) => {
                 abilities::sneak(zone, player, on).and_then(|()| self.note_hiding(zone, player))
             }
@@ -265,6 +273,8 @@ impl Game for SampleGame {
     }
 
     fn tick(&mut self, zone: &mut Zone) -> Outcome {
+        self.trades.withdraw_absent(zone);
+        self.parties.report_invitations(zone);
         self.shuttles.iter().try_for_each(|shuttle| shuttle.steer(zone))
     }
 
@@ -313,7 +323,8 @@ impl Game for SampleGame {
         parcel: &Parcel,
         receipt: Receipt,
     ) -> Outcome {
-        self.await_settling(parcels::took(zone, player, parcel, receipt)?);
+        let promise = parcels::took(zone, player, parcel, receipt)?;
+        self.settling.add(zone, promise);
         guilds::review_chat(zone, player)
     }
 
@@ -344,17 +355,7 @@ impl Game for SampleGame {
     }
 
     fn settled(&mut self, zone: &mut Zone, receipt: Receipt, durable: bool) -> Outcome {
-        for (player, settled) in self.unsettled.remove(&receipt).unwrap_or_default() {
-            let pending = self.pending.entry(player).or_default();
-            *pending -= 1;
-            // After trades, lootings and parcels, a player's bag is shown only when all of them have settled.
-            if *pending == 0 {
-                self.pending.remove(&player);
-                data::publish(zone, player).ok();
-                zone.offer_again(player);
-            }
-            tell(zone, player, notice::Kind::Settled(Settled { durable, ..settled }));
-        }
+        self.settling.settle(zone, receipt, durable);
         Ok(())
     }
 }
@@ -390,30 +391,23 @@ impl SampleGame {
         action: impl FnOnce(&mut Zone) -> Outcome<Step>,
     ) -> Outcome {
         self.requests.require_room(player)?;
-        action(zone).map(|step| self.follow(player, step))
+        action(zone).map(|step| self.follow(zone, player, step))
     }
 
     fn resume(&mut self, zone: &mut Zone, request: RequestId, answer: Option<Answer>) -> Outcome {
         match self.requests.resume(zone, request, answer) {
-            Some((player, Ok(step))) => self.follow(player, step),
+            Some((player, Ok(step))) => self.follow(zone, player, step),
             Some((player, Err(refusal))) => zone.refuse(player, refusal)?,
             None => {}
         }
         Ok(())
     }
 
-    fn follow(&mut self, player: EntityId, step: Step) {
+    fn follow(&mut self, zone: &Zone, player: EntityId, step: Step) {
         match step {
             Step::Done => {}
-            Step::Sent(promise) => self.await_settling(promise),
+            Step::Sent(promise) => self.settling.add(zone, promise),
             Step::Asked(request, then) => self.requests.add(request, player, then),
         }
-    }
-
-    fn await_settling(&mut self, promise: bags::Promise) {
-        for (player, _) in &promise.players {
-            *self.pending.entry(*player).or_default() += 1;
-        }
-        self.unsettled.insert(promise.receipt, promise.players);
     }
 }

@@ -71,3 +71,11 @@ pub(super) fn bad_listing(max_seconds: u32) -> Refusal {
 pub(super) fn out_of_sight() -> Refusal {
     Refusal::new(16, "OUT_OF_SIGHT", "something is in the way")
 }
+
+pub(super) fn partner_busy(name: &str) -> Refusal {
+    Refusal::new(17, "PARTNER_BUSY", format!("{name} is trading with someone else"))
+}
+
+pub(super) fn trade_over() -> Refusal {
+    Refusal::new(18, "TRADE_OVER", "that trade has ended")
+}

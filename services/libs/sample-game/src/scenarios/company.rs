@@ -98,7 +98,7 @@ impl Bot for Companion {
                         self.paused_until = player.now() + 4 * PAUSE;
                         if self.partner.replace(partner) != Some(partner) {
                             let coins = self.coins.min(1);
-                            act(player, Kind::Offer(Offer { partner, items: Vec::new(), coins }));
+                            act(player, Kind::Offer(Offer { partner, coins, ..Offer::default() }));
                         }
                         act(player, Kind::Confirm(Confirm { offer: offered.offer }));
                     }

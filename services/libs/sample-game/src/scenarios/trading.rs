@@ -77,6 +77,7 @@ impl Trader {
                 partner,
                 items: item.iter().map(|item| item.serial).collect(),
                 coins,
+                continues: false,
             }),
         );
     }

@@ -22,6 +22,10 @@ impl<G: Game> Simulation<G> {
         self.is_open().then(|| if self.queue.has_connected() { 0 } else { free as u32 })
     }
 
+    pub fn queued_login_count(&self) -> usize {
+        self.queue.len()
+    }
+
     pub(super) fn join(&mut self, viewer: ViewerId, join: Join) {
         let character = RecordId(join.character);
         let must_wait = self.must_wait(&join);

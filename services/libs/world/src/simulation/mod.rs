@@ -352,6 +352,8 @@ impl<G: Game> Simulation<G> {
 
     /// The same, and calls `lap` at the end of each stretch of work.
     pub fn step_timed(&mut self, unix_us: u64, lap: &mut dyn FnMut(TickPhase)) -> Output {
+        // What the rules tell a player about its party then follows the news that they act on.
+        self.zone.deliver_party_news();
         if self.phase == Phase::Open {
             self.run_rules(lap);
         }

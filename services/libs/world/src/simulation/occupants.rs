@@ -53,6 +53,7 @@ impl<G: Game> Simulation<G> {
                 let account = Account::of(&occupant.join);
                 self.zone.connect(entity, viewer, &occupant.join);
                 self.set_account(entity, account);
+                self.rule("reconnected", |game, zone| game.reconnected(zone, entity));
             }
             // A record is never claimed while it is held. The gateway joins again after the release.
             Stage::Releasing(end) => *end = End::Moved(Moved {}),

@@ -1,5 +1,7 @@
 //! Game masters' orders and questions, carried out within a tick.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use throng_proto::v1::{
     self, Destination, PlayerRow, ZoneMap, ZoneOrder, ZoneReport, item, zone_order::Kind,
 };
@@ -45,6 +47,19 @@ impl<G: Game> Simulation<G> {
             _ => {}
         }
         report
+    }
+
+    pub fn dropped_count(&self) -> usize {
+        self.zone.players.values().filter(|player| player.viewer.is_none()).count()
+    }
+
+    /// Of all that `who` shows of the players, but their places.
+    pub fn players_hash(&self) -> u32 {
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        let hashes = self.zone.players.iter().map(|(id, player)| {
+            hasher.hash_one((id, player.viewer.is_some(), player.account.game_master)) as u32
+        });
+        hashes.fold(0, u32::wrapping_add)
     }
 
     fn player_named(&self, name: &str) -> Option<EntityId> {

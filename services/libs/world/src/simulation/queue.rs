@@ -33,6 +33,10 @@ impl LoginQueue {
         self.waiting.values().any(|waiting| waiting.viewer.is_some())
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
     pub(super) fn has_room_for(&self, character: RecordId) -> bool {
         self.waiting.len() < MAX_QUEUE_LENGTH || self.tickets.contains_key(&character)
     }

@@ -101,7 +101,8 @@ impl<G: Game> Zone<G> {
         Some(Party { id: roster.party, leader: RecordId(roster.leader), members })
     }
 
-    /// False for a moment after the player has arrived, while [`Zone::party_of`] may not have its party yet.
+    /// False for a moment after the player has arrived, while [`Zone::party_of`] may not have its party yet,
+    /// and from [`Zone::party`] until the player has been sent the outcome.
     pub fn knows_party_of(&self, player: EntityId) -> bool {
         self.record(player).is_some_and(|character| self.social.knows_party_of(character))
     }

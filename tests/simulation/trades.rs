@@ -1,0 +1,84 @@
+//! A trade opens and ends for both its sides, whatever crosses on the way.
+
+use throng::testing::PlayerId;
+use throng_sample_game::messages::{Confirm, Offer, Withdraw, action::Kind, notice};
+
+use crate::stage::{Play, Stage, secs, stage};
+
+fn offer(stage: &mut Stage, from: PlayerId, to: PlayerId, continues: bool) {
+    let partner = stage.entity(to).0;
+    stage.send(from, Kind::Offer(Offer { partner, items: vec![], coins: 1, continues }));
+    stage.tick();
+}
+
+fn withdraw(stage: &mut Stage, player: PlayerId) {
+    stage.send(player, Kind::Withdraw(Withdraw {}));
+    stage.tick();
+}
+
+#[test]
+fn an_offer_that_crosses_a_withdrawal_opens_no_new_trade() {
+    let mut stage = stage();
+    let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
+    offer(&mut stage, ada, bob, false);
+    withdraw(&mut stage, ada);
+    let notices = stage.notices(bob);
+    let [notice::Kind::Offered(offered), notice::Kind::Withdrawn(_)] = &notices[..] else {
+        panic!("{notices:?}");
+    };
+    assert_eq!((offered.name.as_str(), offered.continues), ("Ada", false));
+    offer(&mut stage, bob, ada, true);
+    assert_eq!(stage.refusals(bob), ["TRADE_OVER"]);
+    assert_eq!(stage.notices(ada), []);
+}
+
+#[test]
+fn one_who_is_asked_to_trade_is_busy_until_either_side_withdraws() {
+    let mut stage = stage();
+    let [ada, bob, cy] = ["Ada", "Bob", "Cy"].map(|name| stage.join(name));
+    offer(&mut stage, ada, bob, false);
+    for partner in [ada, bob] {
+        offer(&mut stage, cy, partner, false);
+        assert_eq!(stage.refusals(cy), ["PARTNER_BUSY"]);
+    }
+    withdraw(&mut stage, bob);
+    assert_eq!(stage.notices(ada), [notice::Kind::Withdrawn(stage.entity(bob).0)]);
+    offer(&mut stage, cy, ada, false);
+    assert!(stage.refusals(cy).is_empty());
+}
+
+#[test]
+fn a_hidden_player_cannot_hold_another_in_a_trade() {
+    let mut stage = stage();
+    let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
+    stage.send(ada, Kind::Sneak(true));
+    offer(&mut stage, ada, bob, false);
+    assert_eq!((stage.refusals(ada), stage.notices(bob)), (vec!["BAD_TARGET".to_owned()], vec![]));
+}
+
+#[test]
+fn a_confirmation_does_not_outlast_its_connection() {
+    for is_taken_over in [false, true] {
+        let mut stage = stage();
+        let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
+        offer(&mut stage, ada, bob, false);
+        offer(&mut stage, bob, ada, true);
+        let [to_ada, to_bob] = [ada, bob].map(|player| match stage.notices(player).pop() {
+            Some(notice::Kind::Offered(offered)) => offered.offer,
+            other => panic!("{other:?}"),
+        });
+        stage.send(ada, Kind::Confirm(Confirm { offer: to_ada }));
+        stage.tick();
+        let body = stage.entity(ada);
+        if is_taken_over {
+            stage.connect("Ada");
+        } else {
+            stage.drop_connection(ada);
+        }
+        stage.run(secs(0.2));
+        assert_eq!(stage.notices(bob), [notice::Kind::Withdrawn(body.0)]);
+        stage.send(bob, Kind::Confirm(Confirm { offer: to_bob }));
+        stage.tick();
+        assert_eq!(stage.refusals(bob), ["OFFER_CHANGED"]);
+    }
+}
