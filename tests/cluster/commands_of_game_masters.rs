@@ -6,7 +6,7 @@ use throng::{
     client::{Event, Login},
 };
 use throng_sample_game::messages::{PartyOrder, action, party_order};
-use throng_tests::deployment::Layout;
+use throng_tests::{deployment::Layout, servers::eventually};
 
 use crate::support::{EMBEDDED, PROGRAM, Player, join};
 
@@ -81,6 +81,45 @@ async fn commands_in_chat_reach_players_in_any_zone_and_only_a_game_master_may_g
     deployment.gm("kick \"Bob O'Dell\" don't").await;
     let goodbye = bob.goodbye().await;
     assert_eq!((goodbye.code, goodbye.detail.as_str()), (Code::KICKED, "don't"));
+}
+
+#[tokio::test]
+async fn the_status_shows_drops_and_profilers_and_names_are_found_as_people_type_them() {
+    let deployment = EMBEDDED.deploy().await;
+    let (_ada, bob) = (join(&deployment, "Ada").await, join(&deployment, "Bob").await);
+    let token = deployment.token("gm", true);
+    let status = async || deployment.admin(&token, "/api/status", None).await.1;
+    let ground = |status: Value| {
+        let mut zones = status["zones"].as_array()?.iter();
+        zones.find(|zone| zone["name"] == "proving-ground").cloned()
+    };
+    assert_eq!(deployment.gm("who \" Proving-Ground\"").await["count"], 2);
+    assert_eq!(deployment.gm("inspect \"ada \"").await["name"], "Ada");
+    assert_eq!(
+        deployment.admin(&token, "/api/map?zone=Proving-Ground&player=Ada%20", None).await.1["player"]
+            ["name"],
+        "Ada"
+    );
+    deployment.gm("gate PROVING-GROUND open").await;
+    deployment.gm("heal \" Bob\"").await;
+
+    let before = ground(status().await).unwrap();
+    drop(bob);
+    let after =
+        eventually("the drop", async || ground(status().await).filter(|zone| zone["dropped"] == 1))
+            .await;
+    assert_eq!(after["players"], before["players"]);
+    assert_ne!(after["players_hash"], before["players_hash"]);
+    let announced = deployment.gm("announce hello").await;
+    assert!(announced["done"].as_str().unwrap().contains("to 1 player in"), "{announced}");
+
+    let report = deployment.gm("profile db start --seconds 600").await;
+    let tables = report.as_object().unwrap().iter().filter(|(_, value)| value.is_array());
+    assert_eq!(tables.map(|(name, _)| name.as_str()).next(), Some("saves"));
+    for replica in status().await["replicas"].as_array().unwrap() {
+        let is_profiled = replica["figures"]["profiler_seconds_left"].as_f64().unwrap() > 0.0;
+        assert_eq!(is_profiled, replica["service"] == "persistence");
+    }
 }
 
 #[tokio::test]

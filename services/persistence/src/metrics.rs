@@ -24,7 +24,7 @@ const BY_URGENCY: [(SaveCause, &str); 7] = [
 pub(crate) struct PersistenceMetrics {
     transactions: Labelled<Counter>,
     records: Labelled<Counter>,
-    pub refused_groups: Counter,
+    refused_groups: Counter,
     pub failures: Counter,
     pub commit_seconds: Histogram,
     save_lag_seconds: Histogram,
@@ -54,8 +54,10 @@ impl PersistenceMetrics {
                 "cause",
                 "Snapshots that reached a transaction",
             ),
-            refused_groups: metrics
-                .plain("refused_groups", "Groups of records that a commit refused"),
+            refused_groups: metrics.plain(
+                "refused_groups",
+                "Groups that a commit refused, but for retirements and keyed records",
+            ),
             failures: metrics.plain(
                 "storage_failures",
                 "Calls and batches that failed in SQL or Redis, to be tried again",
@@ -109,6 +111,19 @@ impl PersistenceMetrics {
             });
         }
         self.count_batch(batch, saves.count());
+    }
+
+    /// A retirement that yields to an arrival, and a keyed record that support has changed, are refused by design
+    /// and reload no player.
+    pub(crate) fn count_refusals(&self, request: &CommitRequest, reply: &CommitReply) {
+        for group in reply.refused.iter().filter_map(|index| request.groups.get(*index as usize)) {
+            let mut records = group.writes.iter().flat_map(|write| &write.record);
+            if group.retire_to.is_empty()
+                && records.all(|record| record.kind() != RecordKind::Keyed)
+            {
+                self.refused_groups.inc();
+            }
+        }
     }
 
     pub(crate) fn count_parcels(&self, request: &CommitRequest, reply: &CommitReply) {

@@ -334,7 +334,7 @@ impl Persistence for Service {
             }
             metrics.count_parcels(&request, &reply);
             metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
-            metrics.refused_groups.inc_by(reply.refused.len() as u64);
+            metrics.count_refusals(&request, &reply);
             let writes = request.groups.iter().flat_map(|group| &group.writes);
             metrics.count_transaction(
                 "commits",

@@ -266,6 +266,8 @@ impl<G: Game> ZoneActor<G> {
             awake_npcs: self.simulation.awake_npc_count() as u32,
             tick_ms_mean,
             tick_ms_max,
+            dropped: self.simulation.dropped_count() as u32,
+            players_hash: self.simulation.players_hash(),
         };
         ZoneReport { figures: Some(figures), ..self.simulation.execute_order(order) }
     }

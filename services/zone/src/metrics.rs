@@ -14,6 +14,7 @@ pub(crate) struct ZoneMetrics {
     pub players: Labelled<Gauge>,
     pub entities: Labelled<Gauge>,
     pub awake_npcs: Labelled<Gauge>,
+    pub queued_logins: Labelled<Gauge>,
     pub searches: Labelled<Counter>,
     pub unsent_saves: Labelled<Gauge>,
     pub link_bytes: Counter,
@@ -47,6 +48,11 @@ impl ZoneMetrics {
                 "zone_awake_npcs",
                 "zone",
                 "NPCs in the zone that are not asleep",
+            ),
+            queued_logins: metrics.gauges(
+                "zone_queued_logins",
+                "zone",
+                "Logins that wait for a place in the zone",
             ),
             searches: metrics.counters(
                 "path_searches",
@@ -118,6 +124,7 @@ pub(crate) struct ZoneSeries {
     players: Share,
     entities: Share,
     awake_npcs: Share,
+    queued_logins: Share,
     _copies: Option<Share>,
 }
 
@@ -134,6 +141,7 @@ impl ZoneSeries {
             players: Share::of(metrics.players.with(label)),
             entities: Share::of(metrics.entities.with(label)),
             awake_npcs: Share::of(metrics.awake_npcs.with(label)),
+            queued_logins: Share::of(metrics.queued_logins.with(label)),
             _copies: copies,
         }
     }
@@ -147,6 +155,7 @@ impl ZoneSeries {
         self.players.set(simulation.player_count());
         self.entities.set(simulation.space().entity_count());
         self.awake_npcs.set(simulation.awake_npc_count());
+        self.queued_logins.set(simulation.queued_login_count());
     }
 }
 
@@ -163,6 +172,7 @@ impl Drop for ZoneSeries {
                 &metrics.players,
                 &metrics.entities,
                 &metrics.awake_npcs,
+                &metrics.queued_logins,
                 &metrics.copies,
             ] {
                 gauges.remove(label);

@@ -20,7 +20,7 @@ use serde::Deserialize;
 use throng_platform::{admin, tokens::Identity};
 use throng_proto::{Code, MAX_CLIENT_MESSAGE_BYTES, v1::Refusal};
 
-use super::{ImportRequest, Outcome, require_game_master};
+use super::{ImportRequest, Outcome, require_game_master, words::typed_zone};
 use crate::Gateway;
 
 /// The largest record, as base64.
@@ -93,7 +93,7 @@ async fn map(
         if !player.is_empty() {
             gateway.log_watching(&who.account, &player);
         }
-        gateway.with_permit(&who, gateway.map(zone, &player)).await
+        gateway.with_permit(&who, gateway.map(typed_zone(&zone), &player)).await
     };
     respond(outcome.await)
 }

@@ -43,7 +43,11 @@ impl Gateway {
             .filter(|answer| {
                 answer.service == replica::ZONE && answer.ready && !runs(answer, &zone)
             })
-            .filter(|answer| replica.as_ref().is_none_or(|id| *id == short_id(answer.replica)))
+            .filter(|answer| {
+                replica
+                    .as_ref()
+                    .is_none_or(|id| id.trim().eq_ignore_ascii_case(&short_id(answer.replica)))
+            })
             .min_by_key(|answer| (answer.zones.len(), players(answer)))
             .ok_or_else(|| {
                 let which = replica.map_or(String::new(), |id| format!(" with the id {id:?}"));

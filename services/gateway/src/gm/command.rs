@@ -1,6 +1,7 @@
 //! Game masters' commands: one grammar for chat, the console and `throng gm`.
 
 use std::{
+    convert::Infallible,
     fmt,
     ops::RangeInclusive,
     path::PathBuf,
@@ -11,7 +12,7 @@ use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use throng_platform::process::show_time;
 use throng_proto::{Code, v1::Refusal};
 
-use super::words::{Words, checked_text, quote};
+use super::words::{Words, checked_text, quote, typed_zone};
 
 const BAN_LENGTHS: RangeInclusive<Duration> =
     Duration::from_secs(1)..=Duration::from_secs(3_155_760_000);
@@ -31,7 +32,10 @@ pub enum Command {
         seconds: u32,
     },
     /// List the players in the world, or in one zone
-    Who { zone: Option<String> },
+    Who {
+        #[arg(value_parser = parse_zone)]
+        zone: Option<String>,
+    },
     /// List what a player sees, and why
     Inspect { name: String },
     /// Send a player to a place, to a zone's entrance, or to another player
@@ -43,7 +47,7 @@ pub enum Command {
         name: String,
         #[arg(num_args = 3, value_names = ["X", "Y", "Z"], required_unless_present_any = ["zone", "to"])]
         position: Vec<f32>,
-        #[arg(long)]
+        #[arg(long, value_parser = parse_zone)]
         zone: Option<String>,
         #[arg(long, value_name = "NAME", conflicts_with_all = ["position", "zone"])]
         to: Option<String>,
@@ -100,7 +104,11 @@ pub enum Command {
     /// List the live copies of instanced zones
     Instances,
     /// Hand a zone to another replica: the given one, or that with the fewest zones
-    MoveZone { zone: String, replica: Option<String> },
+    MoveZone {
+        #[arg(value_parser = parse_zone)]
+        zone: String,
+        replica: Option<String>,
+    },
     /// List the replicas of every service, and the zones
     Replicas,
     /// Look up a refusal by its code or name
@@ -138,7 +146,11 @@ pub enum CharacterCommand {
         account: Option<String>,
     },
     /// Move a character that is not in play to a zone's entrance
-    Move { character: String, zone: String },
+    Move {
+        character: String,
+        #[arg(value_parser = parse_zone)]
+        zone: String,
+    },
     /// Give a character another name
     Rename { character: String, name: String },
     /// Bring a deleted character back, under another name if its own is taken
@@ -169,6 +181,10 @@ pub enum ParcelCommand {
     },
     /// Destroy a parcel that is set aside
     Discard { id: u64 },
+}
+
+fn parse_zone(text: &str) -> Result<String, Infallible> {
+    Ok(typed_zone(text))
 }
 
 fn parse_time(text: &str) -> Result<u64, String> {
@@ -396,6 +412,16 @@ mod tests {
             Command::from_line(&format!(" /announce {text}")),
             Ok(Command::Announce { text: vec![text.to_owned()] })
         );
+    }
+
+    #[test]
+    fn a_zone_may_be_typed_with_capitals_and_spaces() {
+        for line in
+            ["who ZONE", "teleport Ada --zone ZONE", "move-zone ZONE", "character move Ada ZONE"]
+        {
+            let read = |zone| Command::from_line(&line.replace("ZONE", zone)).unwrap();
+            assert_eq!(read("\" Harbour \""), read("harbour"));
+        }
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::{
     Outcome, done,
     orders::outcome_unknown,
     players::reports_in,
-    words::{Words, checked_text},
+    words::{Words, checked_text, typed_zone},
 };
 use crate::Gateway;
 
@@ -27,13 +27,13 @@ pub fn game_order(
         return Ok(None);
     };
     let mut target = || {
-        let target = words.next().filter(|target| !target.is_empty());
+        let target = words.next().filter(|target| !target.trim().is_empty());
         target.ok_or_else(|| Code::BAD_COMMAND.because(format!("write {}", command.usage())))
     };
     let mut order = ZoneOrder::default();
     match command.scope {
         CommandScope::Player => order.player = target()?,
-        CommandScope::Zone => order.zone = target()?,
+        CommandScope::Zone => order.zone = typed_zone(&target()?),
         CommandScope::Everywhere => {}
     }
     let arguments = words.map(|word| checked_text(&word)).collect::<Result<_, _>>();

@@ -104,7 +104,7 @@ impl Gateway {
             Command::Instances => self.instances(by).await,
             Command::MoveZone { zone, replica } => self.move_zone(zone, replica).await,
             Command::Replicas => self.replicas().await,
-            Command::Code { code } => look_up(&code),
+            Command::Code { code } => look_up(code.trim()),
             Command::Help => {
                 let of_game = &self.config.commands;
                 let mut usages =

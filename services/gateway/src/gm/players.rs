@@ -89,9 +89,14 @@ impl Gateway {
             self.give_order(question_for("", "", Some(Kind::Announce(text))), &roll_call).await?;
         let (reports, unanswered) = reports_in(answers, "").map_err(|_| outcome_unknown())?;
         let figures = reports.iter().filter_map(|report| report.figures.as_ref());
-        let players: u32 = figures.map(|zone| zone.players).sum();
+        let players: u32 = figures.map(|zone| zone.players.saturating_sub(zone.dropped)).sum();
         let missed = if unanswered > 0 { " Some replicas or zones did not answer." } else { "" };
-        done(format!("Announced to {players} players in {} zones.{missed}", reports.len()))
+        let counted = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let (players, zones) =
+            (counted(players as usize, "player"), counted(reports.len(), "zone"));
+        done(format!("Announced to {players} in {zones}.{missed}"))
     }
 
     pub(super) async fn find_player(&self, name: &str) -> Result<(PlayerRow, RollCall), Refusal> {

@@ -90,10 +90,10 @@ impl<'a> Merged<'a> {
         let save =
             |cause, row: &Row| json!({ "cause": cause, "records": row.count, "bytes": row.amount });
         json!({
+            "saves": self.table("saves", save),
             "statements": self.table("statements", statement),
             "batches": self.table("batches", batch),
             "waits": self.table("waits", counted_times),
-            "saves": self.table("saves", save),
         })
     }
 

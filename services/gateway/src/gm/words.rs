@@ -58,3 +58,8 @@ pub(super) fn checked_text(text: &str) -> Result<String, String> {
     lines::check(text).map_err(|cause| format!("use one line of plain text: {cause}"))?;
     Ok(text.to_owned())
 }
+
+/// No zone's name has a capital or a space, so either can only be a slip.
+pub(super) fn typed_zone(text: &str) -> String {
+    text.trim().to_ascii_lowercase()
+}
