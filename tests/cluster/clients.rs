@@ -145,7 +145,8 @@ async fn installed(client: &str, script: &str) -> Command {
 
 #[tokio::test]
 async fn the_rust_client_keeps_a_true_view_through_ports_and_crashes() {
-    let command = Command::new(env!("CARGO_BIN_EXE_puppet"));
+    let mut command = Command::new(crate::support::PROGRAM);
+    command.env("THRONG_TEST_GAME", "puppet");
     plays_through_ports_a_zones_crash_and_a_gateways_restart(command).await;
 }
 

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use futures_util::{StreamExt, stream::BoxStream};
 use prost::Message;
 use throng::{Vec3, client::Login};
-use throng_loadtest::engine::Announcement;
+use throng_platform::process::Announcement;
 use throng_proto::{
     raw::PlayClient,
     v1::{self, ClientMessage, Frame, item::Kind},

@@ -87,3 +87,33 @@ fn every_limit_names_tests_that_exist() {
         assert!(forms.iter().any(|form| sources.contains(form)), "{name}");
     }
 }
+
+#[test]
+fn the_sample_s_page_lists_every_refusal_of_its_rules() {
+    let source = include_str!("../../services/libs/sample-game/src/rules/refusals.rs");
+    let refusals: Vec<&str> = source.split("Refusal::new(").skip(1).collect();
+    assert!(refusals.len() > 15);
+    for refusal in refusals {
+        let mut arguments = refusal.split(',').map(|argument| argument.trim().trim_matches('"'));
+        let code = Code(Code::FIRST_OF_GAME.0 + arguments.next().unwrap().parse::<u32>().unwrap());
+        let row = format!("| `{code}` | `{}` |", arguments.next().unwrap());
+        assert!(include_str!("../../docs/sample.md").contains(&row), "{row}");
+    }
+}
+
+#[test]
+fn every_package_holds_the_licence_texts() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let (members, _) = include_str!("../../Cargo.toml").split_once("\n]").unwrap();
+    let crates =
+        members.lines().filter_map(|line| line.trim().strip_prefix('"')?.strip_suffix("\","));
+    let others = ["services/libs/csharp", "services/libs/godot/addons/throng"];
+    let packages: Vec<&str> = crates.filter(|folder| *folder != "tests").chain(others).collect();
+    assert!(packages.len() > 10);
+    for package in packages {
+        for name in ["LICENSE-MIT", "LICENSE-APACHE"] {
+            let held = std::fs::read(root.join(package).join(name)).ok();
+            assert!(held == std::fs::read(root.join(name)).ok(), "{package}/{name}");
+        }
+    }
+}

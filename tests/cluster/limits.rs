@@ -1,6 +1,8 @@
 //! The limits of `docs/limits.md` that only real processes and servers have.
 
 use std::time::Duration;
+use throng::Vec3;
+use throng_proto::v1::{QueuedSave, RecordBody};
 
 use futures_util::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
@@ -104,35 +106,47 @@ async fn a_seventeenth_command_at_once_is_refused_and_a_seventeenth_stream_waits
 async fn at_a_million_entries_in_the_stream_saves_wait_in_their_zone() {
     let settings = &[("SAVE_PERIOD_MS", "100"), ("CHECKPOINT_MS", "3600000")];
     let mut deployment = Layout { settings, ..REAL }.deploy().await;
-    let mut ada = join(&deployment, "Ada").await;
     let mut queue = deployment.redis.as_ref().unwrap().connect().await;
+    // Filling takes many seconds on a busy machine, so nothing may be waiting for Redis or Ada meanwhile.
+    let fill = "for _ = 1, 5000 do redis.call('XADD', KEYS[1], '*', 'save', '') end";
+    for _ in 0..200 {
+        redis::cmd("EVAL").arg((fill, 1, "full")).exec_async(&mut queue).await.unwrap();
+    }
+    let mut ada = join(&deployment, "Ada").await;
     ada.teleport(1.0, 1.0).await;
     eventually("the first save", async || {
+        ada.poll();
         (metric(&deployment.writers[0], "throng_save_lag_seconds_count").await > 0.0).then_some(())
     })
     .await;
     deployment.writers.remove(0).child.kill().await.unwrap();
-    // In steps, since a script holds up every other client.
-    let fill = "for _ = 1, math.min(20000, 1e6 - redis.call('XLEN', KEYS[1])) do
-        redis.call('XADD', KEYS[1], '*', 'save', '') end";
-    while queue.xlen("throng:saves").await.unwrap() < 1_000_000 {
-        let mut script = redis::cmd("EVAL");
-        script.arg((fill, 1, "throng:saves")).exec_async(&mut queue).await.ok();
-    }
+    queue.rename("full", "throng:saves").await.unwrap();
 
     ada.teleport(2.0, 2.0).await;
     let unsent = "throng_unsent_saves{zone=\"proving-ground\"}";
     let mut seen = 0;
     eventually("a save that stays unsent", async || {
         ada.poll();
-        seen = if metric(&deployment.zones[0], unsent).await == 1.0 { seen + 1 } else { 0 };
-        (seen == 5).then_some(())
+        seen = if metric(&deployment.zones[0], unsent).await > 0.0 { seen + 1 } else { 0 };
+        (seen == 25).then_some(())
     })
     .await;
-    assert_eq!(queue.xlen("throng:saves").await.unwrap(), 1_000_000);
+    // The length would not do: an earlier save may have been on its way when the stream became full.
+    assert_ne!(last_queued_place(&mut queue).await, Some(Vec3::new(2.0, 0.0, 2.0)));
     queue.unlink("throng:saves").await.unwrap();
-    eventually("the save", async || (queue.xlen("throng:saves").await.ok()? > 0).then_some(()))
-        .await;
+    eventually("the save", async || {
+        ada.poll();
+        (last_queued_place(&mut queue).await? == Vec3::new(2.0, 0.0, 2.0)).then_some(())
+    })
+    .await;
+}
+
+async fn last_queued_place(queue: &mut redis::aio::MultiplexedConnection) -> Option<Vec3> {
+    let mut last = redis::cmd("XREVRANGE");
+    let entries: Vec<(String, (String, Vec<u8>))> =
+        last.arg(("throng:saves", "+", "-", "COUNT", 1)).query_async(queue).await.unwrap();
+    let record = QueuedSave::decode(entries.first()?.1.1.as_slice()).unwrap().record?;
+    RecordBody::decode(record.body).unwrap().position.map(Vec3::from)
 }
 
 #[tokio::test]

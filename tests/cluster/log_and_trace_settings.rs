@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use throng::client::{Lobby, Login};
-use throng_loadtest::engine::Announcement;
+use throng_platform::process::Announcement;
 use throng_tests::servers::free_address;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};

@@ -2,7 +2,9 @@
 
 mod accounts;
 mod bad_input;
+mod broken_load_tests;
 mod clients;
+mod closed_terminal;
 mod commands;
 mod commands_of_game_masters;
 mod damaged;

@@ -280,6 +280,7 @@ pub fn plan(players: usize, seconds: u64) -> Plan {
         course: Default::default(),
         check_totals: true,
         clean_up: false,
+        interrupt: Default::default(),
     }
 }
 

@@ -120,7 +120,8 @@ impl Scenario for Playtime {
 }
 
 fn main() -> ExitCode {
-    App::new(Tag::default()).scenario(Box::new(Playtime)).run()
+    // The bots of `dev` play too. If they only walked, the first to be it would stay it.
+    App::new(Tag::default()).scenario(Box::new(Playtime)).company(Box::new(Playtime)).run()
 }
 
 #[test]

@@ -45,6 +45,7 @@ use std::process::ExitCode;
 
 pub use glam::{self, Vec3};
 pub use throng_client as client;
+#[cfg(feature = "loadtest")]
 use throng_loadtest::engine::{Humans, Stroll};
 pub use throng_world::{
     Account, Address, Channel, Chase, Class, ClientMove, Code, CommandCall, Cuboid, DataError,
@@ -55,6 +56,7 @@ pub use throng_world::{
 };
 
 /// For load-testing a game with bots of its own.
+#[cfg(feature = "loadtest")]
 pub mod loadtest {
     pub use throng_loadtest::{Area, Bot, Human, Player, SavedData, SavedKind, Scenario, Walk};
 }
@@ -67,7 +69,9 @@ pub fn run(game: impl Game) -> ExitCode {
 /// A game, and what goes with it.
 pub struct App<G> {
     game: G,
+    #[cfg(feature = "loadtest")]
     scenarios: Vec<Box<dyn loadtest::Scenario>>,
+    #[cfg(feature = "loadtest")]
     company: Box<dyn loadtest::Scenario>,
     is_sample: bool,
 }
@@ -76,13 +80,16 @@ impl<G: Game> App<G> {
     pub fn new(game: G) -> Self {
         Self {
             game,
+            #[cfg(feature = "loadtest")]
             scenarios: vec![Box::new(Stroll), Box::new(Humans)],
+            #[cfg(feature = "loadtest")]
             company: Box::new(Stroll),
             is_sample: false,
         }
     }
 
     /// Adds a scenario to the `loadtest` command. It replaces any that has its name.
+    #[cfg(feature = "loadtest")]
     #[must_use]
     pub fn scenario(mut self, scenario: Box<dyn loadtest::Scenario>) -> Self {
         self.scenarios.retain(|other| other.name() != scenario.name());
@@ -91,6 +98,7 @@ impl<G: Game> App<G> {
     }
 
     /// The scenario whose bots keep `dev` from being empty. They are guests, and by default only walk.
+    #[cfg(feature = "loadtest")]
     #[must_use]
     pub fn company(self, company: Box<dyn loadtest::Scenario>) -> Self {
         Self { company, ..self }
@@ -115,5 +123,8 @@ impl<G: Game> App<G> {
 /// Every command and flag, for the tests that hold the docs and manifests to them.
 #[doc(hidden)]
 pub fn command_line() -> clap::Command {
-    commands::command_line(&[], &[])
+    let root = commands::command_line(&[]);
+    #[cfg(feature = "loadtest")]
+    let root = root.subcommand(commands::loadtest::command(&[]));
+    root
 }

@@ -7,11 +7,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches};
-use throng_loadtest::engine::Announcement;
 use throng_platform::{
     Platform, admin,
     health::Condition,
-    process,
+    process::{self, Announcement},
     secret::Secret,
     settings::{Reader, Setting},
     telemetry::{LogFilter, LogFormat, Telemetry},
@@ -177,15 +176,28 @@ pub(crate) fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener> {
 mod tests {
     use super::*;
 
-    /// Linux takes one more than the backlog, and drops the next one's SYN.
+    /// With the standard library's backlog of 128, the rest would have to send their SYN again.
     #[cfg(target_os = "linux")]
     #[tokio::test]
-    async fn past_4_096_sockets_that_wait_to_be_accepted_the_next_is_delayed() {
-        let most = std::fs::read_to_string("/proc/sys/net/core/somaxconn").unwrap();
+    async fn a_thousand_sockets_connect_before_any_is_accepted() {
         let listener = listen(([127, 0, 0, 1], 0).into(), "--listen").unwrap();
         let address = listener.local_addr().unwrap();
-        let connect = || std::net::TcpStream::connect_timeout(&address, Duration::from_secs(3));
-        let waiting = std::iter::repeat_with(connect).take(5000).take_while(Result::is_ok).count();
-        assert_eq!(waiting, most.trim().parse::<usize>().unwrap().min(4096) + 1);
+        for _ in 0..1000 {
+            std::net::TcpStream::connect_timeout(&address, Duration::from_secs(5)).unwrap();
+        }
+    }
+
+    #[tokio::test]
+    async fn a_port_in_use_is_refused_with_its_flag_and_one_just_left_is_taken_at_once() {
+        let first = listen(([127, 0, 0, 1], 0).into(), "--listen").unwrap();
+        let address = first.local_addr().unwrap();
+        let error = listen(address, "--admin").unwrap_err().to_string();
+        assert!(error.contains(&address.to_string()) && error.contains("--admin"), "{error}");
+
+        // The side that closes first keeps the port in TIME_WAIT.
+        let client = std::net::TcpStream::connect(address).unwrap();
+        drop(first.accept().await.unwrap());
+        drop((client, first));
+        listen(address, "--listen").unwrap();
     }
 }

@@ -9,12 +9,12 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, Command};
 use throng_gateway::Delay;
-use throng_loadtest::engine::{Announcement, keep_company};
 use throng_persistence::{PersistenceService, store::DatabaseUrl};
-use throng_platform::{queue::QueueAddress, rpc::Persistence, settings::Reader};
+use throng_platform::{
+    process::Announcement, queue::QueueAddress, rpc::Persistence, settings::Reader,
+};
 use throng_world::Game;
 use throng_zone::ZoneService;
-use tokio_util::sync::CancellationToken;
 
 use super::{reader, with_settings};
 use crate::{
@@ -26,10 +26,13 @@ use crate::{
     world_file::{self, WorldFile},
 };
 
+const HAS_BOTS: bool = cfg!(feature = "loadtest");
+
 pub(super) fn command() -> Command {
-    let own = [&DATA_DIR, &DATABASE, &REDIS, &WORLD, &BOTS, &LATENCY, &JITTER];
+    let own = [&DATA_DIR, &DATABASE, &REDIS, &WORLD, &LATENCY, &JITTER];
     let settings = own
         .into_iter()
+        .chain(HAS_BOTS.then_some(&BOTS))
         .chain(process::SETTINGS)
         .chain(TokenSettings::SETTINGS)
         .chain(database::RETENTION_SETTINGS)
@@ -45,7 +48,7 @@ pub(super) fn sqlite_file(reader: &mut Reader) -> PathBuf {
 }
 
 pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()> {
-    let App { game, company, is_sample, .. } = app;
+    let App { game, is_sample, .. } = app;
     let mut reader = reader(matches);
     let process = ProcessSettings::read(&mut reader, matches, Ipv4Addr::LOCALHOST.into(), 7700);
     let mut gateway = GatewaySettings::read(&mut reader);
@@ -63,7 +66,8 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     let zone = ZoneSettings::read(&mut reader, matches);
     let retention = database::read_retention(&mut reader);
     let (file, database) = (sqlite_file(&mut reader), reader.optional::<DatabaseUrl>(&DATABASE));
-    let (queue, bots) = (reader.optional::<QueueAddress>(&REDIS), reader.number(&BOTS) as usize);
+    let queue = reader.optional::<QueueAddress>(&REDIS);
+    let bots = if HAS_BOTS { reader.number(&BOTS) as usize } else { 0 };
     database::check_own_queue(&mut reader, queue.is_some(), database.is_some());
     let world = world_file::read_with_levels(&mut reader, &game);
     let (WorldFile { plan: world, .. }, levels) = reader.finish(world)?;
@@ -109,20 +113,22 @@ pub(super) async fn run(app: App<impl Game>, matches: &ArgMatches) -> Result<()>
     let zone = ZoneService::start(game.clone(), config, for_zone, platform);
     let gateway = gateway.start(&game, &world, client().await, listener, platform);
 
-    let (dismiss, bots) =
-        (CancellationToken::new(), if guests && scheme == "http" { bots } else { 0 });
-    let url = format!("ws://{}", process.addresses.listen);
-    let company =
-        tokio::spawn(keep_company(url, game.build().to_owned(), company, bots, dismiss.clone()));
+    let bots = if guests && scheme == "http" { bots } else { 0 };
+    #[cfg(feature = "loadtest")]
+    let company = throng_loadtest::engine::Company::start(
+        &format!("ws://{}", process.addresses.listen),
+        game.build(),
+        &*app.company,
+        bots,
+    );
     if process.is_child {
         process.announce()?;
     } else {
         greet(process.addresses, scheme, &kept_in, guests, bots);
     }
     process.serve(services::console(&gateway)).await;
-    dismiss.cancel();
-    // A bot that has panicked is no reason not to save.
-    company.await.ok();
+    #[cfg(feature = "loadtest")]
+    company.log_out().await;
     gateway.stop().await;
     let saved = zone.stop().await;
     persistence.stop().await;
@@ -154,10 +160,13 @@ fn greet(
 
 Try next, in another terminal:
 
-  {program} loadtest walk --players 200 --gateway {scheme}://{listen}
-  {program} gm --admin http://{admin} profile db start
-  {program} record show \"Bot 1\"
-  {program} loadtest --help
-"
+  {program} gm --admin http://{admin} profile db start"
     );
+    if bots > 0 {
+        println!("  {program} record show \"Bot 1\"");
+    }
+    if HAS_BOTS {
+        println!("  {program} loadtest walk --players 200 --gateway {scheme}://{listen}");
+    }
+    println!("  {program} --help\n");
 }

@@ -3,11 +3,11 @@
 use std::{
     ffi::OsString,
     fs::{self, File},
-    io,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{
     Arg, ArgMatches, Args, Command, FromArgMatches,
     builder::{PossibleValue, PossibleValuesParser},
@@ -65,7 +65,7 @@ struct Arguments {
     report: Option<PathBuf>,
 }
 
-pub(super) fn command(scenarios: &[Box<dyn Scenario>]) -> Command {
+pub(crate) fn command(scenarios: &[Box<dyn Scenario>]) -> Command {
     let names = scenarios.iter().map(|scenario| {
         PossibleValue::new(scenario.name().to_owned()).help(scenario.about().to_owned())
     });
@@ -133,9 +133,10 @@ pub(super) async fn run(
         course,
         check_totals: saving,
         clean_up: arguments.gateway.is_some() || database.is_some(),
+        interrupt: Default::default(),
     };
-    let (report, stopped) = if let Some(url) = arguments.gateway {
-        (test(scenario, &plan, Target::Remote { url, token_secret }).await, Ok(()))
+    let mut report = if let Some(url) = arguments.gateway {
+        test(scenario, &plan, Target::Remote { url, token_secret }).await?
     } else {
         let scratch = tempfile::tempdir()?;
         let database =
@@ -157,19 +158,45 @@ pub(super) async fn run(
             .collect();
         let zone_flags = if saving { Vec::new() } else { vec![format!("--{NO_SAVES}")] };
         let cluster = Cluster::start(&std::env::current_exe()?, &settings, &zone_flags).await?;
-        (test(scenario, &plan, Target::Local(&cluster)).await, cluster.stop().await)
+        let outcome = test(scenario, &plan, Target::Local(&cluster)).await;
+        let stopped = cluster.stop().await;
+        let mut report = outcome?;
+        report.add_outcome("every service ran until it was stopped, and saved", stopped);
+        report
     };
-    let report = report?;
+    report.command = command_line(std::env::args_os());
+    // Before the printing, which fails if the terminal has closed.
+    let written = arguments
+        .report
+        .as_ref()
+        .map_or(Ok(()), |path| fs::write(path, report.html()).with_context(|| cannot_write(path)));
     if arguments.json {
-        println!("{}", serde_json::to_string(&report)?);
+        writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)?;
     } else {
-        print!("{report}");
+        write!(io::stdout(), "{report}")?;
     }
-    if let Some(path) = &arguments.report {
-        fs::write(path, report.html()).with_context(|| cannot_write(path))?;
+    written?;
+    match report.first_failure() {
+        Some(failure) => bail!("a correctness check failed: {failure}"),
+        None => Ok(()),
     }
-    ensure!(report.is_correct(), "a correctness check failed");
-    Ok(stopped?)
+}
+
+/// As it was typed, but for the program's folder and the values that may hold a secret.
+fn command_line(mut words: impl Iterator<Item = OsString>) -> String {
+    let program = PathBuf::from(words.next().unwrap_or_default());
+    let mut shown = vec![program.file_name().unwrap_or_default().display().to_string()];
+    let is_private = |flag: &str| ["--database", "--redis", "--token-secret"].contains(&flag);
+    for word in words {
+        let word = word.to_string_lossy();
+        shown.push(match word.split_once('=') {
+            _ if shown.last().is_some_and(|flag| is_private(flag)) => "...".to_owned(),
+            Some((flag, _)) if is_private(flag) => format!("{flag}=..."),
+            _ if word.contains(char::is_whitespace) => format!("\"{word}\""),
+            _ => word.into_owned(),
+        });
+    }
+    shown.join(" ")
 }
 
 /// Leaves the path as it is, so that a run that ends without a report costs no earlier one.
@@ -187,10 +214,40 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write the report to {}", path.display())
 }
 
+/// The first signal ends the run with a report, and a second without.
 async fn test(scenario: &dyn Scenario, plan: &Plan, target: Target<'_>) -> Result<Report> {
-    let interrupted = process::stop_signal()?;
+    let first_signal = process::stop_signal()?;
+    let two_signals = async {
+        first_signal.await;
+        let second_signal = process::stop_signal()?;
+        plan.interrupt.cancel();
+        second_signal.await;
+        bail!("the load test was interrupted")
+    };
     tokio::select! {
         report = engine::run(scenario, plan, target, || {}) => Ok(report?),
-        () = interrupted => None.context("the load test was interrupted"),
+        failure = two_signals => failure,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_s_command_has_no_secret() {
+        let words = [
+            "/opt/bin/throng",
+            "loadtest",
+            "--token-secret",
+            "hush",
+            "--redis=redis://:hush@a",
+            "--world",
+            "a b",
+        ];
+        assert_eq!(
+            command_line(words.into_iter().map(OsString::from)),
+            "throng loadtest --token-secret ... --redis=... --world \"a b\""
+        );
     }
 }

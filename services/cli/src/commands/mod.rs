@@ -4,7 +4,8 @@ mod bake;
 mod check;
 mod dev;
 mod gm;
-mod loadtest;
+#[cfg(feature = "loadtest")]
+pub(crate) mod loadtest;
 mod nav;
 mod queue;
 mod record;
@@ -15,7 +16,6 @@ use std::{ffi::OsString, process::ExitCode};
 
 use anyhow::Result;
 use clap::{ArgMatches, Command};
-use throng_loadtest::Scenario;
 use throng_persistence::store::Store;
 use throng_platform::settings::{Reader, Setting, config_arg};
 use throng_world::{Game, GameCommand};
@@ -25,7 +25,8 @@ use crate::{
     settings::{ALL, DATA_DIR, DATABASE},
 };
 
-pub(crate) fn command_line(scenarios: &[Box<dyn Scenario>], of_game: &[GameCommand]) -> Command {
+/// All but `loadtest`, which a build may lack.
+pub(crate) fn command_line(of_game: &[GameCommand]) -> Command {
     Command::new("throng")
         .about("An MMO zone cluster. Without a command, it runs dev")
         .version(env!("CARGO_PKG_VERSION"))
@@ -43,7 +44,6 @@ pub(crate) fn command_line(scenarios: &[Box<dyn Scenario>], of_game: &[GameComma
             nav::command(),
             record::command(),
             queue::command(),
-            loadtest::command(scenarios),
         ])
 }
 
@@ -56,7 +56,10 @@ pub(crate) fn run<G: Game>(app: App<G>) -> Result<ExitCode> {
     {
         arguments.insert(arguments.len().min(1), "dev".into());
     }
-    let matches = command_line(&app.scenarios, &app.game.commands()).get_matches_from(arguments);
+    let root = command_line(&app.game.commands());
+    #[cfg(feature = "loadtest")]
+    let root = root.subcommand(loadtest::command(&app.scenarios));
+    let matches = root.get_matches_from(arguments);
     let runtime = || {
         tokio::runtime::Builder::new_multi_thread()
             .enable_all()
@@ -77,6 +80,7 @@ pub(crate) fn run<G: Game>(app: App<G>) -> Result<ExitCode> {
             ("nav", matches) => nav::run(matches),
             ("record", matches) => record::run(&app.game, matches).await,
             ("queue", matches) => queue::run(matches).await,
+            #[cfg(feature = "loadtest")]
             ("loadtest", matches) => loadtest::run(&app.game, &app.scenarios, matches).await,
             (other, _) => unreachable!("clap knows no command {other}"),
         }?;

@@ -11,21 +11,15 @@ use std::{
     time::Duration,
 };
 
-use serde::{Deserialize, Serialize};
-use throng_platform::secret::Secret;
+use throng_platform::{process::Announcement, secret::Secret};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::{Child, Command},
 };
 
 const STOP_WITHIN: Duration = Duration::from_secs(40);
-
-/// The line that a service prints once it listens.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Announcement {
-    pub listen: SocketAddr,
-    pub admin: SocketAddr,
-}
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 pub struct ServiceProcess {
     pub child: Child,
@@ -81,6 +75,8 @@ impl ServiceProcess {
         // Out of reach of the terminal's Ctrl-C, so that the parent can stop them in order.
         #[cfg(unix)]
         command.process_group(0);
+        #[cfg(windows)]
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
         let mut child = command.spawn()?;
         let line =
             BufReader::new(child.stdout.take().expect("it is piped")).lines().next_line().await?;
@@ -137,15 +133,17 @@ impl Cluster {
 
     /// In the order that lets each save through the next.
     pub async fn stop(self) -> io::Result<()> {
+        let mut failures = Vec::new();
         for (name, service) in
             [("gateway", self.gateway), ("zone", self.zone), ("persistence", self.persistence)]
         {
-            let status = service.stop().await?;
-            if !status.success() {
-                return Err(io::Error::other(format!("the {name} service ended with {status}")));
+            match service.stop().await {
+                Ok(status) if status.success() => {}
+                Ok(status) => failures.push(format!("the {name} service ended with {status}")),
+                Err(error) => failures.push(format!("{name}: {error}")),
             }
         }
-        Ok(())
+        if failures.is_empty() { Ok(()) } else { Err(io::Error::other(failures.join("; "))) }
     }
 }
 

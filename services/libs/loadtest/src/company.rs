@@ -3,29 +3,34 @@
 use std::{sync::Arc, time::Duration};
 
 use throng_client::Login;
-use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 
 use crate::{
     Scenario,
+    bots::Bots,
     driver::{Run, play},
 };
 
-/// Plays as guests until `stop`, and then logs out. The same characters come back each time.
-pub async fn keep_company(
-    url: String,
-    build: String,
-    scenario: Box<dyn Scenario>,
-    bots: usize,
-    stop: CancellationToken,
-) {
-    let run = Arc::new(Run::new(scenario.zones().first().unwrap_or(&""), bots, 0, 8));
-    let mut playing = JoinSet::new();
-    for (index, bot) in scenario.bots(bots).into_iter().enumerate() {
-        let login = Login::new(&url, &format!("guest:bot-{index}")).build(&build);
-        playing.spawn(play(run.clone(), index, bot, login, format!("Bot {}", index + 1)));
+const LOG_OUT_WITHIN: Duration = Duration::from_secs(2);
+
+pub struct Company {
+    run: Arc<Run>,
+    bots: Bots,
+}
+
+impl Company {
+    /// They play as guests. The same characters come back each time.
+    pub fn start(url: &str, build: &str, scenario: &dyn Scenario, count: usize) -> Self {
+        let run = Arc::new(Run::new(scenario.zones().first().unwrap_or(&""), count, 0, 8));
+        let mut bots = Bots::default();
+        for (index, bot) in scenario.bots(count).into_iter().enumerate() {
+            let login = Login::new(url, &format!("guest:bot-{index}")).build(build);
+            bots.spawn(index, play(run.clone(), index, bot, login, format!("Bot {}", index + 1)));
+        }
+        Self { run, bots }
     }
-    stop.cancelled().await;
-    run.stop.cancel();
-    tokio::time::timeout(Duration::from_secs(2), playing.join_all()).await.ok();
+
+    pub async fn log_out(self) {
+        self.run.stop.cancel();
+        tokio::time::timeout(LOG_OUT_WITHIN, self.bots.finish()).await.ok();
+    }
 }

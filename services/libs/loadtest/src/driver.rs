@@ -2,9 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    ops::Range,
     sync::{
-        Arc, OnceLock,
+        Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -23,6 +22,7 @@ use crate::{
     human::Course,
     samples::Samples,
     timeline::{BotSecond, Timeline},
+    window::Window,
 };
 
 /// A bot that sees polls this many times a tick, like a game at 60 frames a second.
@@ -50,8 +50,7 @@ pub(crate) struct Run {
     pub ready: AtomicUsize,
     /// Of the bots that have entered.
     pub characters: Mutex<Vec<u64>>,
-    /// The measured time, by the wall clock in microseconds.
-    pub window: OnceLock<Range<u64>>,
+    pub window: Window,
     pub stop: CancellationToken,
     pub checker: Mutex<Checker>,
     pub timeline: Mutex<Timeline>,
@@ -75,18 +74,12 @@ impl Run {
             lobby: Semaphore::new(logins_at_once),
             ready: AtomicUsize::new(0),
             characters: Mutex::default(),
-            window: OnceLock::new(),
+            window: Window::default(),
             stop: CancellationToken::new(),
             checker: Mutex::default(),
             timeline: Mutex::default(),
             courses: (0..players).map(|_| Mutex::default()).collect(),
         }
-    }
-
-    /// Which second of the measured time a moment is in, if any.
-    pub(crate) fn second(&self, unix_us: u64) -> Option<usize> {
-        let window = self.window.get().filter(|window| window.contains(&unix_us))?;
-        Some(((unix_us - window.start) / 1_000_000) as usize)
     }
 
     fn unix_us(&self, instant: Instant) -> u64 {
@@ -96,6 +89,7 @@ impl Run {
 
 #[derive(Default)]
 pub(crate) struct Tally {
+    /// 0 if the bot never entered.
     pub character: u64,
     pub ticks: u64,
     /// `None` if the bot is not typical.
@@ -104,8 +98,12 @@ pub(crate) struct Tally {
     pub bytes_in_all: u64,
     pub update_ages: Samples,
     pub display_lags: Samples,
+    /// Between two ticks. The silence after the last is not in it.
     pub longest_gap: Duration,
+    pub last_tick_us: u64,
     pub resyncs: u64,
+    /// Connections that broke, and new ones that got ticks again.
+    pub interruptions: u64,
     pub reconnections: u64,
     pub counts: BTreeMap<String, u64>,
     pub timings: BTreeMap<String, Samples>,
@@ -130,6 +128,7 @@ pub(crate) struct Driver {
     body: Option<u32>,
     moved: Instant,
     was_ready: bool,
+    is_reconnecting: bool,
 }
 
 /// Enters with the account's character of this name, which is created if there is none.
@@ -197,6 +196,7 @@ impl Driver {
             body: None,
             moved,
             was_ready: false,
+            is_reconnecting: false,
         }
     }
 
@@ -215,7 +215,7 @@ impl Driver {
         }
         for poll in 0_u64.. {
             timer.tick().await;
-            let second = self.run.second(self.run.unix_us(Instant::now()));
+            let second = self.run.window.second(self.run.unix_us(Instant::now()));
             self.second.turn_to(second, &self.run.timeline);
             self.player.measuring = second.is_some();
             if let Some(reason) = self.receive(sees) {
@@ -246,7 +246,7 @@ impl Driver {
 
     /// Returns why the connection ended, if it has.
     fn receive(&mut self, sees: bool) -> Option<Error> {
-        let Self { run, player, tally, second, place, body, .. } = self;
+        let Self { run, player, tally, second, place, body, is_reconnecting, .. } = self;
         let (tick_ms, gravity) =
             (player.client.session().tick_ms(), player.client.session().gravity());
         let (bytes_before, measuring) = (player.client.received_bytes(), player.measuring);
@@ -255,17 +255,20 @@ impl Driver {
             if !same_place {
                 (*place, *body) = ((arrival.zone.to_owned(), arrival.epoch), None);
             }
-            let previous = player.last_arrival.replace(arrived);
-            let age = Duration::from_micros(run.unix_us(arrived).saturating_sub(arrival.unix_us));
+            player.last_arrival = Some(arrived);
+            let arrived_us = run.unix_us(arrived);
+            let previous_us = std::mem::replace(&mut tally.last_tick_us, arrived_us);
+            tally.longest_gap = tally.longest_gap.max(run.window.overlap(previous_us, arrived_us));
+            tally.reconnections += u64::from(std::mem::take(is_reconnecting));
+            let age = Duration::from_micros(arrived_us.saturating_sub(arrival.unix_us));
             if measuring {
                 second.update_ages.push(age);
             }
-            if run.second(arrival.unix_us).is_none() {
+            if run.window.second(arrival.unix_us).is_none() {
                 return;
             }
             tally.ticks += 1;
             tally.resyncs += u64::from(arrival.snapshot && same_place);
-            tally.longest_gap = tally.longest_gap.max(arrived - previous.unwrap_or(arrived));
             tally.update_ages.add(age);
             if let Some(me) =
                 body.filter(|_| sees && arrival.tick.is_multiple_of(CHECK_EVERY_TICKS))
@@ -283,7 +286,9 @@ impl Driver {
             match &event {
                 Event::Disconnected(reason) => return Some(reason.clone()),
                 Event::Reconnecting(_) => {
-                    (self.tally.reconnections, self.body) = (self.tally.reconnections + 1, None)
+                    self.tally.interruptions += 1;
+                    self.is_reconnecting = true;
+                    self.body = None;
                 }
                 Event::Refused(refusal) => {
                     *self.tally.refusals.entry(refusal.name.clone()).or_default() += 1

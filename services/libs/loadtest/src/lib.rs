@@ -3,6 +3,7 @@
 //! A studio implements [`Scenario`] and [`Bot`] to load-test its own game.
 
 mod bot;
+mod bots;
 mod checker;
 mod cluster;
 mod company;
@@ -18,6 +19,7 @@ mod samples;
 mod server_stats;
 mod timeline;
 mod walk;
+mod window;
 
 pub use bot::{Bot, Player, SavedData, SavedKind, Scenario};
 pub use human::Human;
@@ -28,8 +30,8 @@ pub use walk::{Area, Walk};
 pub mod engine {
     pub use crate::{
         checker::Comparison,
-        cluster::{Announcement, Cluster, ServiceProcess},
-        company::keep_company,
+        cluster::{Cluster, ServiceProcess},
+        company::Company,
         controls::{Control, Controls},
         human::{Course, Humans, Replay},
         inspector::Inspector,

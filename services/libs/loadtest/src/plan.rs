@@ -1,7 +1,10 @@
 //! What a load test is to do.
 
+use tokio_util::sync::CancellationToken;
+
 use crate::human::Course;
 
+#[cfg_attr(test, derive(Default))]
 pub struct Plan {
     pub players: usize,
     pub seconds: u64,
@@ -22,4 +25,6 @@ pub struct Plan {
     pub check_totals: bool,
     /// Whether to delete the bots' characters afterwards.
     pub clean_up: bool,
+    /// Ends the run early, with a report that says so.
+    pub interrupt: CancellationToken,
 }

@@ -7,6 +7,7 @@ mod text;
 use std::{collections::BTreeMap, fmt, time::Duration};
 
 use serde::Serialize;
+use throng_platform::process::show_time;
 
 use crate::{
     Scenario,
@@ -16,6 +17,7 @@ use crate::{
     samples::{Samples, Spread},
     server_stats::{Saves, ServerStats},
     timeline::{Second, Timeline},
+    window::Window,
 };
 
 /// A position may be off by this much more than its zone's tolerance, which is taken to be at least as much.
@@ -24,7 +26,13 @@ const POSITION_MARGIN_CM: f32 = 5.0;
 /// The amount of each thing in all records, or what is wrong with them.
 pub(crate) type Totals = Result<BTreeMap<String, u64>, String>;
 
-pub(crate) struct Findings {
+/// Why a run broke off, if it did.
+pub(crate) type Completion = Result<(), String>;
+
+pub(crate) struct Findings<'a> {
+    pub started_unix_ms: u64,
+    pub window: &'a Window,
+    pub completion: Completion,
     pub tallies: Vec<Tally>,
     pub comparison: Comparison,
     pub coverage: Result<String, String>,
@@ -41,9 +49,17 @@ pub(crate) struct Findings {
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub scenario: String,
+    /// When the first bot began to log in, as RFC 3339 has it.
+    pub started: String,
+    /// For whoever runs the test to fill in.
+    pub command: String,
+    /// As measured, which is less than planned if the run broke off.
     pub seconds: u64,
+    /// The bots that entered the world.
     pub players: usize,
     pub disconnects: usize,
+    /// Connections that broke, and those of them that were resumed.
+    pub interruptions: u64,
     pub reconnections: u64,
     pub resyncs: u64,
     pub login_seconds: f64,
@@ -93,9 +109,19 @@ impl Check {
     }
 }
 
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let colon = if self.detail.is_empty() { "" } else { ": " };
+        write!(f, "{}{colon}{}", self.name, self.detail)
+    }
+}
+
 impl Report {
     pub(crate) fn new(scenario: &dyn Scenario, plan: &Plan, findings: Findings) -> Self {
         let Findings {
+            started_unix_ms,
+            window,
+            completion,
             tallies,
             comparison,
             coverage,
@@ -106,7 +132,7 @@ impl Report {
             totals,
             login_time,
         } = findings;
-        let seconds = plan.seconds as f64;
+        let seconds = window.seconds().max(1) as f64;
         let merged = |samples: fn(&Tally) -> &Samples| {
             let mut all = Samples::default();
             tallies.iter().for_each(|tally| all.merge(samples(tally)));
@@ -136,7 +162,7 @@ impl Report {
             stats.as_ref().and_then(ServerStats::rss_mb),
         );
         let timeline =
-            timeline.seconds(plan.seconds as usize, tallies.len(), bytes.len(), |second| {
+            timeline.seconds(window.seconds() as usize, tallies.len(), bytes.len(), |second| {
                 stats.as_ref().and_then(|stats| stats.second(second)).unwrap_or_default()
             });
         let bytes_per_client_second =
@@ -145,9 +171,12 @@ impl Report {
         let bytes_per_client_tick = bytes_per_client_second * f64::from(plan.tick_ms) / 1000.0;
         let mut report = Self {
             scenario: scenario.name().to_owned(),
-            seconds: plan.seconds,
-            players: tallies.len() - lost.len(),
+            started: show_time(started_unix_ms),
+            command: String::new(),
+            seconds: window.seconds(),
+            players: tallies.iter().filter(|tally| tally.character != 0).count(),
             disconnects: lost.len(),
+            interruptions: tallies.iter().map(|tally| tally.interruptions).sum(),
             reconnections: tallies.iter().map(|tally| tally.reconnections).sum(),
             resyncs: tallies.iter().map(|tally| tally.resyncs).sum(),
             login_seconds: login_time.as_secs_f64(),
@@ -155,7 +184,9 @@ impl Report {
                 / seconds,
             longest_gap_ms: tallies
                 .iter()
-                .map(|tally| tally.longest_gap.as_millis())
+                .map(|tally| {
+                    tally.longest_gap.max(window.overlap(tally.last_tick_us, u64::MAX)).as_millis()
+                })
                 .max()
                 .unwrap_or(0),
             tick_budget_ms: plan.tick_ms,
@@ -184,6 +215,10 @@ impl Report {
             checks: Vec::new(),
             timeline,
         };
+        report.add_outcome("the run came to its end", completion);
+        if report.seconds == 0 {
+            return report;
+        }
         report.check(
             "no disconnects",
             lost.is_empty(),
@@ -205,6 +240,18 @@ impl Report {
     /// Whether every correctness check passed.
     pub fn is_correct(&self) -> bool {
         self.checks.iter().all(|check| check.passed || check.speed)
+    }
+
+    /// The name and detail of the first correctness check that failed.
+    pub fn first_failure(&self) -> Option<String> {
+        let check = self.checks.iter().find(|check| !check.passed && !check.speed)?;
+        Some(check.to_string())
+    }
+
+    /// Adds a correctness check, which an error fails.
+    pub fn add_outcome(&mut self, name: &str, outcome: Result<(), impl fmt::Display>) {
+        let cause = outcome.err().map(|error| error.to_string());
+        self.check(name, cause.is_none(), cause.unwrap_or_default());
     }
 
     fn check_play(
@@ -247,10 +294,10 @@ impl Report {
         let (budget_ms, first_speed_check) = (f64::from(plan.tick_ms), self.checks.len());
         // Between zones there are no ticks to get.
         if scenario.zones().len() <= 1 {
-            let due = (plan.seconds * 1000 / u64::from(plan.tick_ms)) as f64;
+            let due = (self.seconds * 1000 / u64::from(plan.tick_ms)) as f64;
             self.check(
                 "every bot got every tick",
-                (self.ticks_per_second * plan.seconds as f64).round() >= due - 1.0,
+                (self.ticks_per_second * self.seconds as f64).round() >= due - 1.0,
                 "",
             );
         }

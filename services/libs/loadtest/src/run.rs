@@ -17,12 +17,13 @@ use tokio::{
 
 use crate::{
     Scenario,
+    bots::Bots,
     checker::CHECK_EVERY_TICKS,
     cluster::Cluster,
-    driver::{PATIENCE, Run, Tally, play},
+    driver::{PATIENCE, Run, play},
     inspector::Inspector,
     plan::Plan,
-    report::{Findings, Report, Totals},
+    report::{Completion, Findings, Report, Totals},
     samples::Samples,
     server_stats::ServerStats,
 };
@@ -33,6 +34,7 @@ const SEEING_BOTS: usize = 20;
 const SETTLE: Duration = Duration::from_secs(2);
 const FIRST_SAVES_WITHIN: Duration = Duration::from_secs(20);
 const READ_STATS_EVERY: Duration = Duration::from_millis(250);
+const INTERRUPTED: &str = "it was interrupted";
 
 pub enum Target<'a> {
     Local(&'a Cluster),
@@ -43,15 +45,10 @@ pub enum Target<'a> {
     },
 }
 
+/// A run that could not start. One that breaks off later has a report, which says why.
 #[derive(Debug, thiserror::Error)]
-pub enum LoadError {
-    #[error("a bot could not get in")]
-    Login(#[from] throng_client::Error),
-    #[error("only {0} of the bots became ready, and then none for {PATIENCE:?}")]
-    NotReady(usize),
-    #[error("the gateway's Inspect service: {}", .0.message())]
-    Inspect(#[from] tonic::Status),
-}
+#[error("the gateway cannot be asked: {}", .0.message())]
+pub struct LoadError(#[from] tonic::Status);
 
 impl Target<'_> {
     fn token(&self, account: String) -> String {
@@ -101,33 +98,49 @@ pub async fn run(
         |index: usize| target.login(format!("bot-{label}-{}", scenario.account(index)), plan);
     let inspector = Inspector::new(&login(0), &target.token(format!("bot-{label}")))?;
 
-    let mut bots = JoinSet::new();
+    let mut bots = Bots::default();
     for (index, bot) in scenario.bots(plan.players).into_iter().enumerate() {
         let playing = play(run.clone(), index, bot, login(index), format!("Bot {label} {index}"));
-        bots.spawn(async move { (index, playing.await) });
+        bots.spawn(index, playing);
     }
-    wait_until_ready(&run, plan.players, &mut bots).await?;
+    let mut completion = wait_until_ready(&run, plan, &mut bots).await;
     let login_time = run.started.elapsed();
-    let (ticks, mut watchers) = (Arc::new(Mutex::new(Samples::default())), JoinSet::new());
-    for zone in &zones {
-        watchers.spawn(watch_zone(inspector.clone(), zone.to_string(), run.clone(), ticks.clone()));
-    }
-    sleep(SETTLE).await;
     let characters = run.characters.lock().clone();
-    let totals_before = first_totals(scenario, plan, &inspector, &characters).await?;
-
+    let (ticks, mut watchers) = (Arc::new(Mutex::new(Samples::default())), JoinSet::new());
     let mut stats =
         if let Target::Local(cluster) = &target { Some(ServerStats::new(cluster)) } else { None };
-    measuring();
-    measure(&run, plan.seconds, stats.as_mut()).await;
-    sleep(SETTLE).await;
+    let mut totals_before = None;
+    if completion.is_ok() {
+        for zone in &zones {
+            watchers.spawn(watch_zone(
+                inspector.clone(),
+                zone.to_string(),
+                run.clone(),
+                ticks.clone(),
+            ));
+        }
+        sleep(SETTLE).await;
+        totals_before = first_totals(scenario, plan, &inspector, &characters).await;
+        measuring();
+        completion = measure(&run, plan, &mut bots, stats.as_mut()).await;
+        sleep(SETTLE).await;
+    }
     run.stop.cancel();
-    let tallies = bots.join_all().await;
-    let totals = totals_before.zip(totals(scenario, plan, &inspector, &characters).await?);
+    let tallies = bots.finish().await;
+    let totals = match totals_before {
+        Some(before) => {
+            totals(scenario, plan, &inspector, &characters).await.map(|after| (before, after))
+        }
+        None => None,
+    };
     if plan.clean_up {
-        for (index, tally) in &tallies {
-            // A character that cannot be deleted is only litter, and no reason to lose the report.
-            async { Lobby::connect(login(*index)).await?.delete(tally.character).await }.await.ok();
+        // A character that cannot be deleted is only litter, and no reason to lose the report.
+        for (index, tally) in tallies.iter().filter(|(_, tally)| tally.character != 0) {
+            let Ok(mut lobby) = Lobby::connect(login(*index)).await else {
+                // The gateway may be gone, and each further try would take its whole deadline.
+                if tally.lost.is_some() { break } else { continue }
+            };
+            lobby.delete(tally.character).await.ok();
         }
     }
     let (checker, ticks) = (std::mem::take(&mut *run.checker.lock()), ticks.lock().clone());
@@ -140,6 +153,9 @@ pub async fn run(
         scenario,
         plan,
         Findings {
+            started_unix_ms: run.started_us / 1000,
+            window: &run.window,
+            completion,
             tallies,
             comparison,
             coverage,
@@ -159,12 +175,12 @@ async fn first_totals(
     plan: &Plan,
     inspector: &Inspector,
     characters: &[u64],
-) -> Result<Option<Totals>, LoadError> {
+) -> Option<Totals> {
     let deadline = Instant::now() + FIRST_SAVES_WITHIN;
     loop {
-        match totals(scenario, plan, inspector, characters).await? {
+        match totals(scenario, plan, inspector, characters).await {
             Some(Err(_)) if Instant::now() < deadline => sleep(SETTLE).await,
-            totals => return Ok(totals),
+            totals => return totals,
         }
     }
 }
@@ -175,54 +191,83 @@ async fn totals(
     plan: &Plan,
     inspector: &Inspector,
     characters: &[u64],
-) -> Result<Option<Totals>, LoadError> {
+) -> Option<Totals> {
     if !plan.check_totals || scenario.totals(&[]) == Ok(None) {
-        return Ok(None);
+        return None;
     }
-    let saved = inspector.saved().await?;
+    let saved = match inspector.saved().await {
+        Ok(saved) => saved,
+        Err(status) => {
+            return Some(Err(format!("the records could not be read: {}", cause_of(&status))));
+        }
+    };
     let records: HashSet<u64> = saved.iter().map(|saved| saved.record).collect();
-    Ok(Some(match characters.iter().find(|id| !records.contains(id)) {
+    Some(match characters.iter().find(|id| !records.contains(id)) {
         Some(missing) => Err(format!("character {missing} was never saved")),
         None => scenario.totals(&saved).map(Option::unwrap_or_default),
-    }))
+    })
 }
 
-async fn wait_until_ready(
-    run: &Run,
-    players: usize,
-    bots: &mut JoinSet<(usize, Tally)>,
-) -> Result<(), LoadError> {
-    let bar = progress_bar("logging in", players as u64);
+/// A status that the gateway did not send has only the transport's words.
+fn cause_of(status: &tonic::Status) -> &str {
+    if std::error::Error::source(status).is_some() {
+        "the gateway does not answer"
+    } else {
+        status.message()
+    }
+}
+
+async fn wait_until_ready(run: &Run, plan: &Plan, bots: &mut Bots) -> Completion {
+    let bar = progress_bar("logging in", plan.players as u64);
     let mut progress = (0, Instant::now());
-    while progress.0 < players {
+    while progress.0 < plan.players {
         sleep(Duration::from_millis(50)).await;
-        match bots.try_join_next() {
-            Some(Err(failed)) => std::panic::resume_unwind(failed.into_panic()),
-            Some(Ok((_, Tally { lost: Some(error), .. }))) => return Err(error.into()),
-            _ => {}
+        if plan.interrupt.is_cancelled() {
+            return Err(INTERRUPTED.to_owned());
+        }
+        if let Some((_, tally)) = bots.ended().first() {
+            let cause = tally.lost.as_ref().map(ToString::to_string).or(tally.failure.clone());
+            return Err(format!("a bot could not get in: {}", cause.unwrap_or_default()));
         }
         let ready = run.ready.load(Relaxed);
         if ready > progress.0 {
             progress = (ready, Instant::now());
             bar.set_position(ready as u64);
         } else if progress.1.elapsed() > PATIENCE {
-            return Err(LoadError::NotReady(ready));
+            return Err(format!(
+                "only {ready} of the bots became ready, and then none for {PATIENCE:?}"
+            ));
         }
     }
     Ok(())
 }
 
-async fn measure(run: &Run, seconds: u64, mut stats: Option<&mut ServerStats>) {
-    let (bar, start, start_us) = (progress_bar("measuring", seconds), Instant::now(), unix_us());
-    run.window.get_or_init(|| start_us..start_us + seconds * 1_000_000);
+async fn measure(
+    run: &Run,
+    plan: &Plan,
+    bots: &mut Bots,
+    mut stats: Option<&mut ServerStats>,
+) -> Completion {
+    let (bar, start) = (progress_bar("measuring", plan.seconds), Instant::now());
+    run.window.open(unix_us(), plan.seconds);
     let mut timer = tokio::time::interval(READ_STATS_EVERY);
-    while start.elapsed().as_secs() < seconds {
+    let mut completion = Ok(());
+    while start.elapsed().as_secs() < run.window.seconds() {
         timer.tick().await;
         bar.set_position(start.elapsed().as_secs());
         if let Some(stats) = &mut stats {
             stats.read(start.into_std()).await;
         }
+        if plan.interrupt.is_cancelled() {
+            completion = Err(INTERRUPTED.to_owned());
+        } else if bots.have_all_ended() {
+            completion = Err("every bot was lost".to_owned());
+        }
+        if completion.is_err() {
+            run.window.cut_short(unix_us());
+        }
     }
+    completion
 }
 
 /// Follows a zone through moves and restarts, until it is dropped.
@@ -232,7 +277,7 @@ async fn watch_zone(inspector: Inspector, zone: String, run: Arc<Run>, ticks: Ar
             while let Ok(Ok(Some(truth))) =
                 tokio::time::timeout(Duration::from_secs(3), truths.message()).await
             {
-                if let Some(second) = run.second(unix_us()) {
+                if let Some(second) = run.window.second(unix_us()) {
                     let took = Duration::from_micros(truth.tick_us.into());
                     ticks.lock().add(took);
                     run.timeline.lock().add_zone_tick(second, took);
@@ -261,13 +306,14 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_run_fails_90_s_after_the_last_bot_that_became_ready() {
-        let (run, start, mut bots) = (Run::new("", 2, 0, 1), Instant::now(), JoinSet::new());
+        let (run, start, mut bots) = (Run::new("", 2, 0, 1), Instant::now(), Bots::default());
         let first = async {
             sleep(Duration::from_secs(89)).await;
             run.ready.store(1, Relaxed);
         };
-        let (outcome, ()) = tokio::join!(wait_until_ready(&run, 2, &mut bots), first);
-        assert!(matches!(outcome, Err(LoadError::NotReady(1))));
+        let plan = Plan { players: 2, ..Plan::default() };
+        let (outcome, ()) = tokio::join!(wait_until_ready(&run, &plan, &mut bots), first);
+        assert!(outcome.unwrap_err().starts_with("only 1 of the bots"));
         assert_eq!(start.elapsed().as_secs(), 89 + 90);
     }
 }

@@ -103,8 +103,11 @@ impl ServerStats {
             self.persistence.clone(),
             ProcessRefreshKind::nothing().with_cpu().with_memory().without_tasks(),
         );
-        let Ok(mut metrics) = scraper.read().await else {
-            return;
+        let mut metrics = match scraper.read().await {
+            Ok(metrics) => metrics,
+            Err(_) if self.samples.is_empty() => return,
+            // The other services are still worth measuring.
+            Err(_) => self.last_metrics.clone(),
         };
         metrics.retain(|name, _| name.starts_with("throng_save"));
         self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&self.pids), true, kind);

@@ -2,35 +2,62 @@
 
 use std::{
     io,
+    net::SocketAddr,
     sync::LazyLock,
     time::{Instant, SystemTime, UNIX_EPOCH},
 };
 
+use serde::{Deserialize, Serialize};
+
 /// Files that a process needs besides its players' sockets.
 const OTHER_FILES: u64 = 64;
 
+/// The line that a service prints for its parent once it listens.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Announcement {
+    pub listen: SocketAddr,
+    pub admin: SocketAddr,
+}
+
 /// Listens from this call on, so that a signal during start-up still stops the process cleanly.
-/// The future ends at SIGINT or SIGTERM.
+/// The future ends at SIGINT or SIGTERM, or when the process's terminal closes.
+#[cfg(unix)]
 pub fn stop_signal() -> io::Result<impl Future<Output = ()> + use<>> {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let (mut interrupt, mut terminate) =
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        Ok(async move {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
-        })
+    use std::io::IsTerminal;
+
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut signals = vec![signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+    // `nohup` leaves no terminal, and a handler would undo its ignoring of the signal.
+    if io::stdin().is_terminal() || io::stderr().is_terminal() {
+        signals.push(signal(SignalKind::hangup())?);
     }
-    #[cfg(not(unix))]
-    {
-        let mut interrupt = tokio::signal::windows::ctrl_c()?;
-        Ok(async move {
-            interrupt.recv().await;
-        })
-    }
+    Ok(async move {
+        futures_util::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())))
+            .await;
+    })
+}
+
+/// The future ends at Ctrl-C or Ctrl-Break, or when the console closes or the system shuts down.
+/// After either of the last two, Windows gives the process about 5 s to end.
+#[cfg(windows)]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()> + use<>> {
+    use tokio::signal::windows;
+
+    let mut interrupt = windows::ctrl_c()?;
+    let mut quit = windows::ctrl_break()?;
+    let mut close = windows::ctrl_close()?;
+    let mut shutdown = windows::ctrl_shutdown()?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = quit.recv() => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
+        // Without a listener, a further event would end the process while it saves.
+        std::mem::forget((interrupt, quit, close, shutdown));
+    })
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -54,6 +54,13 @@ impl Profiler {
         self.0.on.load(Relaxed)
     }
 
+    /// Until it stops by itself, or zero if it is off.
+    pub(crate) fn time_left(&self) -> Duration {
+        let run = self.0.run.lock();
+        run.as_ref()
+            .map_or(Duration::ZERO, |run| run.until.saturating_duration_since(Instant::now()))
+    }
+
     /// Runs `measure` only while the profiler is on.
     #[inline]
     pub fn record(&self, measure: impl FnOnce(&mut Tables)) {

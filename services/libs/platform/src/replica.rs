@@ -53,6 +53,8 @@ impl ReplicaInfo {
             }
             _ => None,
         };
+        let profiling = ("profiler_seconds_left", self.profiler.time_left().as_secs_f64().ceil());
+        let figures = figures.iter().chain([&profiling]);
         Answer {
             number: question.number,
             replica: self.id,
@@ -62,7 +64,7 @@ impl ReplicaInfo {
             uptime_ms: uptime_ms(),
             problems: self.health.problems(),
             ready: self.health.unready().is_empty(),
-            figures: figures.iter().map(|(name, value)| ((*name).to_owned(), *value)).collect(),
+            figures: figures.map(|(name, value)| ((*name).to_owned(), *value)).collect(),
             profile,
             ..Answer::default()
         }

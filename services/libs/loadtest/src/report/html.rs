@@ -14,9 +14,8 @@ const STYLE: &str = include_str!("page.css");
 
 impl Report {
     pub fn html(&self) -> String {
-        let title = format!("{}: {} players for {} s", self.scenario, self.players, self.seconds);
+        let title = self.title();
         let (verdict, summary) = self.outcome();
-        let thinning = seconds_per_point(self.timeline.len());
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -28,23 +27,11 @@ impl Report {
                 }
                 body {
                     header {
-                        div { p { "Throng load test" } h1 { (title) } }
+                        div { p { "Throng load test" } h1 { (title) } small { (self.started) " · " code { (self.command) } } }
                         strong class=(verdict.to_lowercase()) { (summary) }
                     }
-                    section.tiles { (self.tiles()) }
-                    h2 { "Over time" }
-                    @if thinning > 1 {
-                        p.note {
-                            "Each point covers " (thinning) " s. It is the worst second for max, "
-                            "p99, ticks received, memory and save lag, and the mean for the rest."
-                        }
-                    }
-                    section.plots {
-                        @for figure in self.plots().iter().filter_map(Plot::figure) { (figure) }
-                    }
-                    @if self.server_cores.is_none() {
-                        p.note { "CPU, memory and saves are known only for a cluster that the test starts." }
-                    }
+                    @if let Some(failure) = self.first_failure() { p.fail.cause { "Failed: " (failure) } }
+                    @if self.seconds > 0 { (self.measurements()) }
                     h2 { "Checks" }
                     table {
                         @for check in &self.checks {
@@ -67,6 +54,26 @@ impl Report {
         page.into_string()
     }
 
+    fn measurements(&self) -> Markup {
+        let thinning = seconds_per_point(self.timeline.len());
+        html! {
+            section.tiles { (self.tiles()) }
+            h2 { "Over time" }
+            @if thinning > 1 {
+                p.note {
+                    "Each point covers " (thinning) " s. It is the worst second for max, "
+                    "p99, ticks received, memory and save lag, and the mean for the rest."
+                }
+            }
+            section.plots {
+                @for figure in self.plots().iter().filter_map(Plot::figure) { (figure) }
+            }
+            @if self.server_cores.is_none() {
+                p.note { "CPU, memory and saves are known only for a cluster that the test starts." }
+            }
+        }
+    }
+
     /// The worst verdict, and a summary.
     fn outcome(&self) -> (&'static str, String) {
         let count = |verdict: &str| self.checks.iter().filter(|it| it.verdict() == verdict).count();
@@ -86,7 +93,7 @@ impl Report {
             let note = format!("p50 {}, max {}", number(spread.p50), number(spread.max));
             tile(name, spread.p99, "ms", note)
         };
-        let logins = format!("all in after {:.1} s, {} lost", self.login_seconds, self.disconnects);
+        let logins = format!("{}, {} lost", self.logins(), self.disconnects);
         let in_view = format!("{:.0} entities in view", self.visible_mean);
         html! {
             (tile("Players", self.players as f64, "", logins))

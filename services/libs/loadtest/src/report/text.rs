@@ -6,19 +6,36 @@ use super::{Report, list};
 use crate::samples::Spread;
 
 impl Report {
+    pub(super) fn title(&self) -> String {
+        format!("{}: {} players for {} s", self.scenario, self.players, self.seconds)
+    }
+
+    pub(super) fn logins(&self) -> String {
+        let outcome = if self.seconds == 0 { "not all in" } else { "all in" };
+        format!("{outcome} after {:.1} s", self.login_seconds)
+    }
+
     /// Each known figure, by name.
     pub(super) fn rows(&self) -> Vec<(&'static str, String)> {
         let spread = |spread: Option<Spread>| {
             spread.map_or("no samples".to_owned(), |spread| spread.to_string())
         };
         let connections = format!(
-            "{} lost, {} resumed, {} resyncs",
-            self.disconnects, self.reconnections, self.resyncs
+            "{} broke, {} resumed, {} lost; {} resyncs",
+            self.interruptions, self.reconnections, self.disconnects, self.resyncs
         );
         let ticks = format!(
             "{:.2} a second at the worst-served bot; longest gap {} ms",
             self.ticks_per_second, self.longest_gap_ms
         );
+        let mut rows = vec![
+            ("started", self.started.clone()),
+            ("command", self.command.clone()),
+            ("connections", connections),
+        ];
+        if self.seconds == 0 {
+            return rows;
+        }
         let traffic = format!(
             "{:.0} bytes a second to each client, or {:.2} for each entity in view and tick",
             self.bytes_per_client_second, self.bytes_per_entity_tick
@@ -27,15 +44,14 @@ impl Report {
             "{:.1} entities on average; {} ghosts, {} missing, position error up to {:.1} cm",
             self.visible_mean, self.ghosts, self.missing, self.position_error_cm_max
         );
-        let mut rows = vec![
-            ("connections", connections),
+        rows.extend([
             ("ticks", ticks),
             ("zone tick", spread(self.tick_ms)),
             ("update age", spread(self.update_age_ms)),
             ("input to display", spread(self.input_to_display_ms)),
             ("traffic", traffic),
             ("views", views),
-        ];
+        ]);
         for (name, unit, digits, each) in [
             ("server CPU", "cores", 3, &self.cores_by_service),
             ("server memory", "MB", 0, &self.rss_mb_by_service),
@@ -75,18 +91,13 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "{}: {} players for {} s, all in after {:.1} s\n",
-            self.scenario, self.players, self.seconds, self.login_seconds
-        )?;
+        writeln!(f, "{}, {}\n", self.title(), self.logins())?;
         for (name, value) in self.rows() {
             writeln!(f, "  {name:<18}{value}")?;
         }
         writeln!(f)?;
         for check in &self.checks {
-            let colon = if check.detail.is_empty() { "" } else { ": " };
-            writeln!(f, "  {}  {}{colon}{}", check.verdict(), check.name, check.detail)?;
+            writeln!(f, "  {}  {check}", check.verdict())?;
         }
         Ok(())
     }

@@ -29,8 +29,7 @@ fn mutated(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
 }
 
 /// Asks for paths between vertices, where the geometry is at its most degenerate.
-fn exercise(geometry: &Geometry, rng: &mut Rng) {
-    let Ok(mesh) = NavMesh::new(geometry, &[]) else { return };
+fn exercise(geometry: &Geometry, mesh: &NavMesh, rng: &mut Rng) {
     for _ in 0..4 {
         let [from, to] = [(); 2].map(|()| *rng.choice(&geometry.vertices).unwrap());
         mesh.straight(from, to);
@@ -45,12 +44,16 @@ fn mutated_files_never_panic_or_take_much_memory() {
         ("a.gltf", gltf_files::document().to_string().into_bytes()),
         ("a.glb", gltf_files::glb()),
     ];
+    let mut accepted = [0; 3];
     for seed in seeds() {
         let rng = &mut Rng::with_seed(seed);
         let used = allocation_counter::measure(|| {
-            for (name, bytes) in &files {
-                if let Ok(geometry) = load(name, mutated(bytes, rng)) {
-                    exercise(&geometry, rng);
+            for ((name, bytes), accepted) in files.iter().zip(&mut accepted) {
+                if let Ok(geometry) = load(name, mutated(bytes, rng))
+                    && let Ok(mesh) = NavMesh::new(&geometry, &[])
+                {
+                    *accepted += 1;
+                    exercise(&geometry, &mesh, rng);
                 }
             }
             with_file("a.tsv", mutated(reports::TABLE.as_bytes(), rng), |path| {
@@ -59,10 +62,14 @@ fn mutated_files_never_panic_or_take_much_memory() {
         });
         assert!((1..4 << 20).contains(&used.bytes_max), "seed {seed}: {used:?}");
     }
+    // Of each format, the damage must leave some files usable and others not.
+    let some = seeds().end / 20..seeds().end * 19 / 20;
+    assert!(accepted.iter().all(|count| some.contains(count)), "{accepted:?}");
 }
 
 #[test]
 fn paths_stay_on_faces_that_cross_themselves_and_each_other() {
+    let mut walks = 0;
     for seed in seeds() {
         let mut rng = Rng::with_seed(seed);
         let mut point = || [5, 2, 5].map(|limit| f32::from(rng.u8(..limit))).into();
@@ -72,8 +79,10 @@ fn paths_stay_on_faces_that_cross_themselves_and_each_other() {
         let Ok(mesh) = NavMesh::new(&geometry, &[]) else { continue };
         for pair in geometry.vertices.windows(2).filter(|pair| mesh.reachable(pair[0], pair[1])) {
             walk(&mesh, pair[0], pair[1]);
+            walks += 1;
         }
     }
+    assert!(walks > seeds().end, "only {walks} paths were walked");
 }
 
 #[test]

@@ -127,8 +127,7 @@ impl Verifier {
 
     /// The algorithm only chooses between the secret and the provider. Neither takes the other's keys.
     async fn verify_signed(&self, token: &str) -> Result<Verified, Refusal> {
-        let header =
-            jsonwebtoken::decode_header(token).map_err(|error| Code::BAD_TOKEN.because(error))?;
+        let header = jsonwebtoken::decode_header(token).map_err(|_| malformed())?;
         match (header.alg, &self.key, &self.provider) {
             (Algorithm::HS256, Some(key), _) => {
                 let claims = decode(token, key, Algorithm::HS256, AUDIENCE, None)?;
@@ -176,9 +175,25 @@ fn decode(
         }
         ErrorKind::InvalidIssuer => Code::BAD_TOKEN
             .because(format!("the iss claim must be {:?}", issuer.unwrap_or_default())),
-        _ => Code::BAD_TOKEN.because(error),
+        ErrorKind::InvalidSignature => Code::BAD_TOKEN
+            .because("the token's signature is wrong: it was changed, or signed with another key"),
+        ErrorKind::ImmatureSignature => {
+            Code::BAD_TOKEN.because("the token is not valid yet: its nbf claim is in the future")
+        }
+        ErrorKind::MissingRequiredClaim(claim) => {
+            Code::BAD_TOKEN.because(format!("the token has no {claim} claim of the right type"))
+        }
+        ErrorKind::InvalidClaimFormat(claim) => {
+            Code::BAD_TOKEN.because(format!("the token's {claim} claim is of the wrong type"))
+        }
+        _ => malformed(),
     };
     Ok(Claims(jsonwebtoken::decode(token, key, &validation).map_err(refuse)?.claims))
+}
+
+fn malformed() -> Refusal {
+    Code::BAD_TOKEN
+        .because("this is not a whole token: a JWT has three parts with dots between them")
 }
 
 #[cfg(test)]
@@ -206,6 +221,23 @@ mod tests {
         assert_eq!(code(&verifier, &ada.sign_until(&secret, 1000)), Code::TOKEN_EXPIRED);
         assert_eq!(code(&verifier, &ada.guest_token()), Code::BAD_TOKEN);
         assert_eq!(code(&verifier, ""), Code::BAD_TOKEN);
+    }
+
+    #[test]
+    fn a_bad_token_is_refused_with_its_cause_in_plain_words() {
+        let secret = Secret::random();
+        let verifier = Verifier::new(Some(&secret), false);
+        let ada = Identity { account: "ada".into(), game_master: true };
+        let whole = ada.sign(&secret, Duration::from_secs(60));
+        for (token, cause) in [
+            ("hunter2", "not a whole token"),
+            ("a.b.c", "not a whole token"),
+            (&whole[..whole.len() / 2], "not a whole token"),
+            (&ada.sign(&Secret::random(), Duration::from_secs(60)), "signed with another key"),
+        ] {
+            let detail = verify(&verifier, token).unwrap_err().detail;
+            assert!(detail.contains(cause), "{token}: {detail}");
+        }
     }
 
     #[test]

@@ -1,5 +1,8 @@
 //! The `throng` command as the tests run it: the sample game or, if `THRONG_TEST_GAME` is set, the
-//! post office or one whose rules misbehave on request.
+//! post office or one whose rules misbehave on request. It is the Rust client's puppet too, which saves
+//! linking another program.
+
+mod puppet;
 
 use std::process::ExitCode;
 
@@ -69,6 +72,10 @@ impl Game for Fragile {
 fn main() -> ExitCode {
     match std::env::var("THRONG_TEST_GAME").as_deref() {
         Ok("post office") => return throng::run(<PostOffice>::default()),
+        Ok("puppet") => {
+            puppet::play().expect("the puppet stays connected");
+            return ExitCode::SUCCESS;
+        }
         Ok(_) => return throng::run(Fragile),
         Err(_) => {}
     }

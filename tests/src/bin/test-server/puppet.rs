@@ -13,7 +13,7 @@ const LIFETIME: Duration = Duration::from_secs(300);
 const RADIUS: f32 = 3.0;
 
 #[tokio::main]
-async fn main() -> Result<(), Error> {
+pub(crate) async fn play() -> Result<(), Error> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [url, token, name] = &arguments[..] else { panic!("usage: puppet URL TOKEN NAME") };
     let mut lobby = Lobby::connect(Login::new(url, token)).await?;
