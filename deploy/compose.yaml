@@ -3,7 +3,10 @@
 name: throng
 
 x-throng: &throng
-  build: {context: .., dockerfile: deploy/Dockerfile}
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+    args: {BINARY: "${BINARY:-throng}", FILES: "${FILES:-}"}
   pull_policy: build
   restart: unless-stopped
   read_only: true
@@ -15,6 +18,7 @@ x-throng: &throng
 x-settings: &settings
   THRONG_CLUSTER_SECRET: ${CLUSTER_SECRET:?set it in deploy/.env}
   THRONG_METRICS_SECRET: ${METRICS_SECRET:?set it in deploy/.env}
+  THRONG_WORLD: ${WORLD:-}
   THRONG_LOG_FORMAT: json
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4317
   OTEL_TRACES_SAMPLER: parentbased_traceidratio
@@ -24,6 +28,8 @@ services:
   gateway:
     <<: *throng
     command: [gateway]
+    # Further settings, such as THRONG_PARCEL_SECRET for a web shop, or an identity provider's.
+    env_file: [{path: gateway.env, required: false}]
     environment:
       <<: *settings
       THRONG_PERSISTENCE: persistence:7720

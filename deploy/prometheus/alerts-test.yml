@@ -101,6 +101,33 @@ tests:
           - exp_labels: {severity: critical, zone: marsh}
             exp_annotations: {summary: "marsh runs nowhere."}
 
+  # The second replica takes a minute to hand its shards over, which is no fault. Later the first loses three, and then all.
+  - name: ThrongShardsStopped
+    interval: 15s
+    input_series:
+      - {series: 'throng_shards{instance="z1"}', values: 8x11 16x27 13x19 0x400}
+      - {series: 'throng_shards{instance="z2"}', values: 8x7 stale}
+    alert_rule_test:
+      - {alertname: ThrongShardsStopped, eval_time: 2m45s}
+      - {alertname: ThrongShardsStopped, eval_time: 9m}
+      - alertname: ThrongShardsStopped
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "3 of the 16 shards of keyed records run nowhere."}
+      - alertname: ThrongShardsStopped
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "16 of the 16 shards of keyed records run nowhere."}
+
+  - name: A game without keyed records misses no shard
+    interval: 15s
+    input_series:
+      - {series: 'throng_shards{instance="z1"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: ThrongShardsStopped, eval_time: 9m}
+
   - name: ThrongZonePanicked
     interval: 15s
     input_series:
@@ -145,6 +172,20 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, zone: marsh}
             exp_annotations: {summary: "Ticks of marsh take over half their budget."}
+
+  # The lair's queue drains after ten minutes.
+  - name: ThrongLoginsQueued
+    interval: 15s
+    input_series:
+      - {series: 'throng_zone_queued_logins{zone="harbour"}', values: 30x80}
+      - {series: 'throng_zone_queued_logins{zone="lair"}', values: 30x40 0x39}
+    alert_rule_test:
+      - {alertname: ThrongLoginsQueued, eval_time: 14m}
+      - alertname: ThrongLoginsQueued
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, zone: harbour}
+            exp_annotations: {summary: "harbour is full, and logins keep waiting for it."}
 
   - name: ThrongGatewayOverloaded
     interval: 15s

@@ -51,6 +51,13 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.zone }} runs nowhere."}
 
+      # A game has 16 shards or, without keyed records, none.
+      - alert: ThrongShardsStopped
+        expr: 16 - sum(throng_shards) > 0 and sum(max_over_time(throng_shards[1d])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $value }} of the 16 shards of keyed records run nowhere."}
+
       - alert: ThrongZonePanicked
         expr: sum(increase(throng_zone_panics_total[10m])) > 0
         labels: {severity: critical}
@@ -69,6 +76,12 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "Ticks of {{ $labels.zone }} take over half their budget."}
+
+      - alert: ThrongLoginsQueued
+        expr: sum by (zone) (throng_zone_queued_logins) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.zone }} is full, and logins keep waiting for it."}
 
       - alert: ThrongGatewayOverloaded
         expr: max by (instance) (throng_ticks_per_write) > 1

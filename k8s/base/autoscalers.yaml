@@ -19,7 +19,7 @@ spec:
       policies:
         - {type: Pods, value: 1, periodSeconds: 120}
 ---
-# Replicas beyond the world's number of zones stay empty. The sample world has four.
+# The sample world has four zones. Replicas beyond that number get only copies of instanced zones, and shards.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:

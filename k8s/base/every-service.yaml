@@ -36,7 +36,7 @@ spec:
             - name: THRONG_METRICS_SECRET
               valueFrom:
                 secretKeyRef: {name: throng, key: metrics-secret}
-          # Two minutes to load the world's navmeshes.
+          # Two minutes to load the world's levels and bake their navmeshes.
           startupProbe:
             httpGet: {path: /livez, port: admin}
             periodSeconds: 1

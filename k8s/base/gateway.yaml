@@ -21,9 +21,14 @@ spec:
             - {name: THRONG_TLS_CERT, value: /etc/throng/tls/tls.crt}
             - {name: THRONG_TLS_KEY, value: /etc/throng/tls/tls.key}
             - {name: THRONG_PUBLIC_EXPORT, value: "false"}
+            # A gateway needs this secret, an identity provider, or both. See docs/accounts.md.
             - name: THRONG_TOKEN_SECRET
               valueFrom:
-                secretKeyRef: {name: throng, key: token-secret}
+                secretKeyRef: {name: throng, key: token-secret, optional: true}
+            - {name: THRONG_TOKEN_JWKS, value: ""}
+            - {name: THRONG_TOKEN_ISSUER, value: ""}
+            - {name: THRONG_TOKEN_AUDIENCE, value: ""}
+            - {name: THRONG_TOKEN_GM_CLAIM, value: ""}
             - name: THRONG_PARCEL_SECRET
               valueFrom:
                 secretKeyRef: {name: throng, key: parcel-secret, optional: true}
@@ -49,3 +54,13 @@ spec:
   selector: {app.kubernetes.io/name: throng, app.kubernetes.io/component: gateway}
   ports:
     - {name: players, port: 443, targetPort: players}
+---
+# For a web shop. It has no TLS, and so stays inside the cluster.
+apiVersion: v1
+kind: Service
+metadata:
+  name: gateway-admin
+spec:
+  selector: {app.kubernetes.io/name: throng, app.kubernetes.io/component: gateway}
+  ports:
+    - {name: admin, port: 7701, targetPort: admin}

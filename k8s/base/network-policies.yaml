@@ -25,6 +25,11 @@ spec:
   ingress:
     - ports:
         - port: players
+    - from:
+        - namespaceSelector:
+            matchLabels: {throng-web-shop: "true"}
+      ports:
+        - port: admin
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
