@@ -39,6 +39,8 @@ export async function newPage(browser: Browser, viewport?: ViewportSize): Promis
 async function servePagesFromDisk(page: Page): Promise<void> {
   await page.route(/\/([\w-]+\.(js|css))?(\?.*)?$/, async (route) => {
     const url = new URL(route.request().url());
+    // Chromium does not count a document from here as local, so it would ask before the page reaches its own server.
+    await page.context().grantPermissions(["local-network-access"], { origin: url.origin });
     const isPlayerPort = (await fetch(new URL("world.json", url))).ok;
     const file = new URL(`../dist/${isPlayerPort ? "play" : "console"}/${url.pathname.split("/").at(-1) || "index.html"}`, import.meta.url);
     await route.fulfill({ response: await route.fetch(), status: 200, path: fileURLToPath(file) });
