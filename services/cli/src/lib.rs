@@ -27,6 +27,27 @@
 //!     throng::run(Meadow)
 //! }
 //! ```
+//!
+//! This is the API's reference. The guides are in the repository's `docs` folder.
+//!
+//! | For | Begin at |
+//! |---|---|
+//! | What the engine calls | [`Game`] |
+//! | What a rule can do | [`Zone`] |
+//! | Trades, and mail to anyone | [`Zone::transfer`], [`Zone::send`] |
+//! | Banks, guilds and markets | [`KeyedRules`] |
+//! | NPCs | [`Routine`] |
+//! | Game masters' commands | [`GameCommand`] |
+//! | Tests without a cluster | [`testing::Harness`] |
+//! | Bots | `loadtest::Scenario` |
+//! | A client in Rust | [`client`] |
+//!
+//! # Features
+//!
+//! Both are on by default.
+//!
+//! - `loadtest`: the `loadtest` command and module, `App::scenario`, `App::company`, and the bots of `dev`.
+//! - `sample`: the game of the `throng` binary. It implies `loadtest`.
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is the command line")]
 

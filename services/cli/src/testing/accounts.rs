@@ -17,6 +17,7 @@ impl<G: Game> Harness<G> {
         listed.characters.into_iter().map(Character::from_wire).collect()
     }
 
+    /// As the lobby does, if [`Game::may_create`] allows it.
     pub fn create_character(
         &mut self,
         account: &Account,
@@ -31,6 +32,7 @@ impl<G: Game> Harness<G> {
         created.expect(IN_MEMORY).map(|()| RecordId(id)).map_err(Refusal::from_wire)
     }
 
+    /// As the lobby does, if [`Game::may_delete`] allows it.
     pub fn delete_character(&mut self, account: &Account, character: RecordId) -> Outcome {
         self.game.check_deletion(account, character.0, &self.list(account))?;
         let deleted = self

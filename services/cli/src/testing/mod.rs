@@ -59,6 +59,47 @@ const START_UNIX_MS: u64 = 1_800_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlayerId(usize);
 
+/// A whole cluster with its players, in memory and in simulated time.
+///
+/// | To | Use |
+/// |---|---|
+/// | Log in and out | [`join`](Self::join), [`log_out`](Self::log_out); with an account, [`create_character`](Self::create_character) and [`join_as`](Self::join_as) |
+/// | Play | [`act`](Self::act), [`steer`](Self::steer), [`command`](Self::command), [`grant`](Self::grant) |
+/// | Let time pass | [`tick`](Self::tick), [`run`](Self::run), [`run_until`](Self::run_until), [`skip_wall_time`](Self::skip_wall_time) |
+/// | Look at a client | [`events`](Self::events), [`scene`](Self::scene) |
+/// | Look at the server | [`with_zone`](Self::with_zone), [`saved`](Self::saved), [`warnings`](Self::warnings) |
+/// | Break things | [`crash`](Self::crash), [`drop_connection`](Self::drop_connection), [`set_lag`](Self::set_lag), [`set_database_delay`](Self::set_database_delay) |
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use throng::{DataError, EntityId, Game, Outcome, Save, Zone, testing::Harness};
+///
+/// #[derive(Clone)]
+/// struct Clicker;
+///
+/// impl Game for Clicker {
+///     type Data = u8;
+///
+///     fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, _: &[u8]) -> Outcome {
+///         *zone.edit(player, Save::Now)? += 1;
+///         Ok(())
+///     }
+///     // And the required methods.
+/// #   fn world(&self) -> &str {
+/// #       "[[zone]]\nname = 'yard'\nmin = [-50, 0, -50]\nmax = [50, 20, 50]\nentrance = [0, 0, 0]"
+/// #   }
+/// #   fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<u8> { Ok(0) }
+/// #   fn encode(&self, clicks: &u8) -> Vec<u8> { vec![*clicks] }
+/// #   fn decode(&self, bytes: &[u8]) -> Result<u8, DataError> { Ok(u8::from_le_bytes(bytes.try_into()?)) }
+/// }
+///
+/// let mut harness = Harness::new(Clicker);
+/// let ada = harness.join("Ada");
+/// harness.act(ada, Vec::new());
+/// harness.run(Duration::from_secs(2));
+/// assert_eq!(harness.saved()[&harness.record(ada)], 1);
+/// ```
 pub struct Harness<G: Game> {
     game: G,
     world: Arc<WorldPlan>,
@@ -196,6 +237,7 @@ impl<G: Game> Harness<G> {
         self.players[player.0].session.log_out();
     }
 
+    /// Sends an action, as the player's client would.
     pub fn act(&mut self, player: PlayerId, action: Vec<u8>) {
         self.players[player.0].session.act(action).expect("the action fits in a message");
     }
@@ -217,6 +259,7 @@ impl<G: Game> Harness<G> {
         (0..FRAMES_PER_TICK).for_each(|_| self.frame());
     }
 
+    /// Runs for this long, in whole ticks.
     pub fn run(&mut self, time: Duration) {
         self.run_until(time, |_| false);
     }
@@ -249,6 +292,7 @@ impl<G: Game> Harness<G> {
         EntityId(self.players[player.0].session.me().expect("the player has arrived"))
     }
 
+    /// The record of the player's character.
     pub fn record(&self, player: PlayerId) -> RecordId {
         RecordId(self.players[player.0].character)
     }
@@ -265,7 +309,8 @@ impl<G: Game> Harness<G> {
         simulation.with_zone(rule)
     }
 
-    /// The data of every character and persistent entity, as the database has it now.
+    /// The data of every character and persistent entity, as the database has it now. With
+    /// [`Harness::saved_parcels`] and [`Harness::saved_keyed_records`], that is everything to count items in.
     pub fn saved(&self) -> BTreeMap<RecordId, G::Data> {
         let read = |record: &Record| match read_record(&self.game, record) {
             Ok((_, data)) => Some((RecordId(record.id), data?)),

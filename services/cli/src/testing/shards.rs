@@ -118,7 +118,8 @@ impl<G: Game> Harness<G> {
         }
     }
 
-    /// The live copies of instanced zones: each one's key, by its name.
+    /// The live copies of instanced zones: each one's key, by its name. [`Harness::with_zone`] and
+    /// [`Harness::crash`] take that name.
     pub fn instances(&self) -> BTreeMap<String, String> {
         let request = v1::OperatorRequest {
             kind: Some(v1::operator_request::Kind::ListInstances(true)),

@@ -85,6 +85,7 @@ impl Client {
         &self.session
     }
 
+    /// The entities in view, as they are drawn at the last [`Client::poll`].
     pub fn scene(&self) -> &Scene {
         self.session.scene()
     }

@@ -82,6 +82,7 @@ impl Login {
     }
 }
 
+/// One of an account's characters, as the lobby lists it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Character {
@@ -99,6 +100,7 @@ impl Character {
     }
 }
 
+/// What [`Lobby::create`] asks for.
 #[derive(Clone, Debug)]
 pub struct NewCharacter(CreateCharacter);
 
@@ -125,6 +127,7 @@ impl NewCharacter {
     }
 }
 
+/// A connection that is in no zone: it lists, creates and deletes the account's characters, and enters with one.
 pub struct Lobby {
     login: Login,
     pipe: Pipe,

@@ -11,7 +11,52 @@ use throng_proto::v1::{Record, RecordBody, RecordKind};
 
 use crate::{human::Course, samples::Samples};
 
-/// A kind of load. Its bots enter with the game master role, so that they can set their own stage.
+/// A kind of load, which `App::scenario` adds to the `loadtest` command. Its bots enter with the game master
+/// role, so that they can set their own stage. Those of `App::company` do not.
+///
+/// ```
+/// # use throng_client::Event;
+/// # use throng_loadtest::*;
+/// # use glam::Vec3;
+/// struct Waver;
+///
+/// impl Bot for Waver {
+///     fn frame(&mut self, player: &mut Player) {
+///         Walk::within(Area::Disc { centre: Vec3::ZERO, radius: 20.0 }).steer(player);
+///         if player.random() < 0.01 {
+///             player.act(b"wave".to_vec());
+///         }
+///     }
+///
+///     fn event(&mut self, player: &mut Player, event: &Event) {
+///         match event {
+///             Event::Message(_) => player.count("answers"),
+///             Event::Refused(refusal) => player.fail(&format!("{} was not expected", refusal.name)),
+///             _ => {}
+///         }
+///     }
+/// }
+///
+/// struct Waving;
+///
+/// impl Scenario for Waving {
+///     fn name(&self) -> &str {
+///         "wave"
+///     }
+///
+///     fn about(&self) -> &str {
+///         "Everyone walks about and waves"
+///     }
+///
+///     fn bots(&self, players: usize) -> Vec<Box<dyn Bot>> {
+///         (0..players).map(|_| Box::new(Waver) as Box<dyn Bot>).collect()
+///     }
+///
+///     fn must_happen(&self) -> Vec<&str> {
+///         vec!["answers"]
+///     }
+/// }
+/// ```
 pub trait Scenario: Send + Sync + 'static {
     /// What `throng loadtest` calls it.
     fn name(&self) -> &str;
@@ -33,7 +78,8 @@ pub trait Scenario: Send + Sync + 'static {
         vec![]
     }
 
-    /// The account of the bot with this index, as a number. Bots that share one get a character each.
+    /// The account of the bot with this index, as a number. Bots that share one get a character each. By default
+    /// none do.
     fn account(&self, bot: usize) -> usize {
         bot
     }
@@ -55,6 +101,7 @@ pub struct SavedData {
     pub kind: SavedKind,
 }
 
+/// What holds a [`SavedData`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum SavedKind {
@@ -83,12 +130,13 @@ impl SavedData {
     }
 }
 
+/// Drives one real connection, through a [`Player`]. [`Scenario`] has an example.
 pub trait Bot: Send + 'static {
     /// Called once a tick, or less often with `--pace`, while the player is in a zone, after its motion has been
     /// carried on.
     fn frame(&mut self, player: &mut Player);
 
-    /// Most bots are blind, and get no events about other entities.
+    /// Takes messages, refusals and other events. Only the first 20 bots of a run get those about other entities.
     fn event(&mut self, _player: &mut Player, _event: &Event) {}
 
     /// Measuring begins once every bot has been ready.
@@ -148,7 +196,7 @@ impl Player {
         self.client.session().me().unwrap_or_default()
     }
 
-    /// Empty for a blind bot. The first bots of a run see.
+    /// What the bot sees. It is empty except for the first 20 bots of a run.
     pub fn scene(&self) -> &Scene {
         self.client.scene()
     }
@@ -179,7 +227,8 @@ impl Player {
         *self.counts.entry(name.to_owned()).or_default() += u64::from(self.measuring);
     }
 
-    /// Notes how long something took, if the run is being measured. The report gives each name's percentiles.
+    /// Notes how long something took, if the run is being measured. The report's `timings_ms` gives each name's
+    /// percentiles.
     pub fn time(&mut self, name: &str, took: Duration) {
         if self.measuring {
             self.timings.entry(name.to_owned()).or_default().add(took);

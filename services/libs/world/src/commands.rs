@@ -2,8 +2,31 @@
 
 use crate::EntityId;
 
-/// One of the game's own commands, for [`Game::commands`](crate::Game::commands). Its name is one word.
-/// It hides an engine command of the same name.
+/// One of the game's own commands, for [`Game::commands`](crate::Game::commands). Only game masters can give
+/// it: by chat, `throng gm`, the console or HTTP. Its name is one word, and hides an engine command of that name.
+///
+/// ```
+/// # use throng_world::*;
+/// # #[derive(Clone)] struct MyGame;
+/// # impl Game for MyGame {
+/// # type Data = Vec<String>;
+/// # fn world(&self) -> &str { "" }
+/// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+/// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+/// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+/// fn commands(&self) -> Vec<GameCommand> {
+///     vec![GameCommand::for_player("give", "Give a player an item").arguments("ITEM")]
+/// }
+///
+/// fn command(&mut self, zone: &mut Zone<Self>, call: &CommandCall) -> Outcome<String> {
+///     let (Some(player), [item]) = (call.player, &call.arguments[..]) else {
+///         return Err(Refusal::with_code(Code::BAD_COMMAND, "write give NAME ITEM"));
+///     };
+///     zone.edit(player, Save::Now)?.push(item.clone());
+///     Ok(format!("{item} is given."))
+/// }
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct GameCommand {
     #[doc(hidden)]

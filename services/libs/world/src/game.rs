@@ -11,12 +11,34 @@ use crate::{
 /// Why saved or embedded data could not be read.
 pub type DataError = Box<dyn std::error::Error + Send + Sync>;
 
-/// A game's rules. Each zone starts with its own clone, and calls it on one thread.
+/// A game's rules. Each zone starts with its own clone, whose fields are not saved, and calls it on one thread.
 ///
-/// Rules must not block. A panic in one restarts that zone from its saved state, except while a record
-/// is being loaded: a panic in `upgrade`, `decode`, `may_enter`, `create` or `arrived` leaves that record out, and the
-/// zone runs on with whatever the rule had changed so far. It runs on too after a panic in `received`, `took`,
-/// `hears`, `published` or `retiring`.
+/// [`Data`](Self::Data), [`world`](Self::world), [`create`](Self::create), [`encode`](Self::encode) and
+/// [`decode`](Self::decode) are required. Callbacks act through [`Zone`], and say no with a
+/// [`Refusal`](crate::Refusal).
+///
+/// # A zone's life
+///
+/// 1. [`arrived`](Self::arrived) for each persistent entity, [`populate`](Self::populate) for each spawn, and
+///    then [`started`](Self::started).
+/// 2. In each tick: clients' moves and [`action`](Self::action)s, [`timer`](Self::timer)s, NPCs, and then
+///    [`tick`](Self::tick).
+/// 3. For each player: [`may_enter`](Self::may_enter) at a login, [`create`](Self::create) the first time, and
+///    [`arrived`](Self::arrived). Then [`reconnected`](Self::reconnected) for each new connection to its body,
+///    and in the end [`departing`](Self::departing).
+///
+/// # Blocking and panics
+///
+/// Rules run within the tick, on a thread that the zone shares with others, and must not block. Give I/O to
+/// [`Zone::request`].
+///
+/// A panic restarts that zone from its saves. Its players stay connected, but lose what was not yet saved.
+/// Other zones go on. These restart nothing:
+///
+/// - A panic in `upgrade`, `decode`, `may_enter`, `create` or `arrived` leaves that one record out, as it is
+///   stored. The zone runs on with whatever the rule had changed so far.
+/// - The zone runs on too after a panic in `received`, `took`, `hears`, `published` or `retiring`.
+/// - A panic in `may_create` or `may_delete` is a refusal, and one in `summary` leaves that empty.
 #[allow(unused_variables)]
 pub trait Game: Clone + Send + Sync + 'static {
     /// What the game keeps for each entity. For characters and persistent entities it is saved.
@@ -45,8 +67,29 @@ pub trait Game: Clone + Send + Sync + 'static {
         ""
     }
 
-    /// Accepts or refuses a new character, before its name is taken. `others` are the account's
-    /// characters a moment ago. This and the next two run on a gateway, on any thread.
+    /// Accepts or refuses a new character, before its name is taken. `options` are the client's choices.
+    ///
+    /// `others` are the account's characters a moment ago: two connections that create at once do not see each
+    /// other's. This, [`may_delete`](Self::may_delete) and [`summary`](Self::summary) run on a gateway, on any
+    /// thread and without a zone.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # #[derive(Clone)] struct MyGame;
+    /// # impl Game for MyGame {
+    /// # type Data = u32;
+    /// # fn world(&self) -> &str { "" }
+    /// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+    /// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+    /// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+    /// fn may_create(&self, account: &Account, _: &str, class: &[u8], _: &[LobbyCharacter<u32>]) -> Outcome {
+    ///     if class == b"bard" && !account.has_claim("plans", "gold") {
+    ///         return Err(Refusal::new(1, "NO_PLAN", "bards need the gold plan"));
+    ///     }
+    ///     Ok(())
+    /// }
+    /// # }
+    /// ```
     fn may_create(
         &self,
         account: &Account,
@@ -57,18 +100,18 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// Accepts or refuses a deletion that the player has asked for.
+    /// Accepts or refuses a deletion that the player has asked for. It sees the character's last save.
     fn may_delete(&self, account: &Account, character: &LobbyCharacter<Self::Data>) -> Outcome {
         Ok(())
     }
 
-    /// What a character screen shows of a character, in the game's own encoding and 1 KiB at most.
+    /// What a character screen shows of a character, in the game's own encoding. One over 1 KiB is left empty.
     fn summary(&self, character: &LobbyCharacter<Self::Data>) -> Vec<u8> {
         Vec::new()
     }
 
-    /// Accepts or refuses a login, before the character has a body. A refusal ends the connection. It
-    /// is not called for a player who is in the world already, as on a port or after a failover.
+    /// Accepts or refuses a login, before the character has a body. A refusal ends the connection. It is not
+    /// called for a player who is in the world already: on a port, a reconnection to a body, or a failover.
     fn may_enter(
         &mut self,
         zone: &mut Zone<Self>,
@@ -82,11 +125,36 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// A refusal ends the connection. The character stays as it is, until its player deletes it.
     fn create(&mut self, zone: &mut Zone<Self>, name: &str, options: &[u8]) -> Outcome<Self::Data>;
 
+    /// The bytes that are saved. The database refuses a record of over 256 KiB.
     fn encode(&self, data: &Self::Data) -> Vec<u8>;
 
+    /// Reads what [`encode`](Self::encode) wrote. After an error the record is left as it is stored: its player
+    /// gets `RECORD_UNREADABLE`, and an entity is [left out](Zone::unreadable_entities).
     fn decode(&self, bytes: &[u8]) -> Result<Self::Data, DataError>;
 
-    /// Turns data of version `schema` into data of version `schema + 1`.
+    /// Turns data of version `schema` into data of version `schema + 1`. It is called once for each step, before
+    /// [`decode`](Self::decode). Records are upgraded only when they are loaded, so keep every step.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # #[derive(Clone)] struct MyGame;
+    /// # impl Game for MyGame {
+    /// # type Data = u64;
+    /// # fn world(&self) -> &str { "" }
+    /// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+    /// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+    /// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+    /// const SCHEMA: u32 = 3;
+    ///
+    /// fn upgrade(&self, schema: u32, mut bytes: Vec<u8>) -> Result<Vec<u8>, DataError> {
+    ///     // Schema 2 widened the score to 64 bits. Schema 3 only added a field that may be missing.
+    ///     if schema == 1 {
+    ///         bytes.resize(8, 0);
+    ///     }
+    ///     Ok(bytes)
+    /// }
+    /// # }
+    /// ```
     fn upgrade(&self, schema: u32, bytes: Vec<u8>) -> Result<Vec<u8>, DataError> {
         Ok(bytes)
     }
@@ -107,17 +175,20 @@ pub trait Game: Clone + Send + Sync + 'static {
         None
     }
 
-    /// Called at the zone's start for each spawn in the world file, `count` times.
+    /// Called at the zone's start for each spawn in the world file, `count` times, and after [`Zone::respawn`].
+    /// Spawn nothing persistent here, since every start would add more. [`Routine`](crate::Routine) has an example.
     fn populate(&mut self, zone: &mut Zone<Self>, spawn: &Spawn) -> Outcome {
         Ok(())
     }
 
-    /// Called once the zone's spawns and persistent entities are in, before any player.
+    /// Called once the zone's spawns and persistent entities are in, before any player. Look at
+    /// [`Zone::unreadable_entities`] before replacing one that seems to be missing.
     fn started(&mut self, zone: &mut Zone<Self>) -> Outcome {
         Ok(())
     }
 
-    /// A character or persistent entity has been loaded. Set its public state here.
+    /// A character or persistent entity has been loaded. Only its data, kind, place and heading were saved, so
+    /// set its slots, mobility, timers and subscriptions here.
     fn arrived(&mut self, zone: &mut Zone<Self>, entity: EntityId) -> Outcome {
         Ok(())
     }
@@ -134,8 +205,9 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// How long a player's body stays in the world from now, 10 minutes at most. After a dropped
-    /// connection it stays for the grace period at least. [`Zone::cancel_leaving`] interrupts it.
+    /// How long a player's body stays in the world from now, after a logout or a dropped connection: 10 minutes
+    /// at most, and after a drop the grace period at least. The player can play on meanwhile, and
+    /// [`Zone::cancel_leaving`] interrupts it. A kick takes no time.
     fn leaving(&mut self, zone: &mut Zone<Self>, player: EntityId, cause: LeaveCause) -> Duration {
         Duration::ZERO
     }
@@ -158,23 +230,50 @@ pub trait Game: Clone + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// Carries out one of those. The game master gets the text or the refusal.
+    /// Carries out one of [`commands`](Self::commands). The game master gets the refusal, or 16 KiB of the text.
     fn command(&mut self, zone: &mut Zone<Self>, call: &CommandCall) -> Outcome<String> {
         Ok(String::new())
     }
 
-    /// A player is about to log out or leave the zone. Changes made here are saved. It is not
-    /// called for a character that is reloaded after a refused commit.
+    /// A player is about to leave: by a logout, a port or a kick, after a lost connection, or as the zone stops
+    /// or moves. Changes made here are saved. A crash skips it, as does a reload after a refused commit.
     fn departing(&mut self, zone: &mut Zone<Self>, player: EntityId) -> Outcome {
         Ok(())
     }
 
-    /// A player has sent an action. The bytes are the client's, so trust nothing in them.
+    /// A player has sent an action. The bytes are the client's, so trust nothing in them, and check
+    /// [`Zone::sees`] on every entity that they name. A refusal goes to the player, and undoes nothing.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # #[derive(Clone)] struct MyGame;
+    /// # impl Game for MyGame {
+    /// # type Data = u32;
+    /// # fn world(&self) -> &str { "" }
+    /// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+    /// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+    /// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+    /// // Hits an entity. An entity's data is its health.
+    /// fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, action: &[u8]) -> Outcome {
+    ///     let no_target = || Refusal::new(1, "NO_TARGET", "there is nobody to hit");
+    ///     let target = EntityId(u32::from_le_bytes(action.try_into().map_err(|_| no_target())?));
+    ///     if !zone.sees(player, target) {
+    ///         return Err(no_target());
+    ///     }
+    ///     if zone.position(player)?.distance(zone.position(target)?) > 3.0 {
+    ///         return Err(Refusal::new(2, "TOO_FAR", "go nearer"));
+    ///     }
+    ///     let health = zone.data(target)?.saturating_sub(10);
+    ///     *zone.edit(target, Save::Later)? = health;
+    ///     zone.set_state(target, 0, health.to_le_bytes().to_vec())
+    /// }
+    /// # }
+    /// ```
     fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, action: &[u8]) -> Outcome {
         Ok(())
     }
 
-    /// Called every tick, after input and timers.
+    /// Called every tick, after input, timers and NPCs. An empty zone's ticks may come in bursts.
     fn tick(&mut self, zone: &mut Zone<Self>) -> Outcome {
         Ok(())
     }
@@ -194,7 +293,7 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// An NPC has come within reach of what it chases.
+    /// Called each time that an NPC comes within reach of what it chases.
     fn caught(&mut self, zone: &mut Zone<Self>, npc: EntityId, target: EntityId) -> Outcome {
         Ok(())
     }
@@ -205,9 +304,11 @@ pub trait Game: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// A character or persistent entity is offered a parcel. Unless it takes that, all that was done through
-    /// `receiver` is undone. An error or a panic restarts nothing: the parcel is offered again, and after the
-    /// third it is set aside for an operator.
+    /// A character or persistent entity is offered a parcel, to take it, return it or leave it waiting, as it does
+    /// by default. Change the zone in [`took`](Self::took). [`Zone::send`] has an example.
+    ///
+    /// Unless it takes the parcel, all that was done through `receiver` is undone. An error or a panic restarts
+    /// nothing: the parcel is offered again, and after the third it is set aside for an operator.
     fn received(
         &self,
         zone: &Zone<Self>,
@@ -272,6 +373,8 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// The database has answered for a transfer, a commit or a parcel. If it is `durable`, tell the players now.
     /// If not, none of it was saved: the saved entities involved are gone, and will arrive again.
     /// Their players can still be told.
+    ///
+    /// [`Zone::transfer`] has an example.
     fn settled(&mut self, zone: &mut Zone<Self>, receipt: Receipt, durable: bool) -> Outcome {
         Ok(())
     }

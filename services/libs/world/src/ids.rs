@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// An entity in one zone. Clients see the same number. It is never reused while the zone runs.
+/// An entity in one run of one zone. Clients see the same number. It is never reused while the zone runs.
+/// To name a character or a persistent entity for longer, keep its [`RecordId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityId(pub u32);
 

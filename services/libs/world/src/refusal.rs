@@ -13,8 +13,21 @@ const MAX_DETAIL_BYTES: usize = 512;
 /// The result of a rule, or of a request to the engine.
 pub type Outcome<T = ()> = Result<T, Refusal>;
 
-/// A refusal with a stable code. Returned from an action, it goes to the player, with 512 bytes of
-/// its detail at most. Returned from any other rule, it goes to the log.
+/// A refusal with a stable code. It undoes nothing, except inside [`Zone::transfer`](crate::Zone::transfer) and
+/// [`Zone::send`](crate::Zone::send), so check before you change.
+///
+/// | Returned from | It goes to |
+/// |---|---|
+/// | `action`, `moving`, `may_create`, `may_delete` | The player, with 512 bytes of its detail at most |
+/// | `may_enter`, `create` | The player, and ends the connection |
+/// | `command` | The game master |
+/// | Any other rule | The log |
+///
+/// ```
+/// # use throng_world::*;
+/// let refusal = Refusal::new(7, "BAG_FULL", "drop something first");
+/// assert_eq!(refusal.code(), Code(0x8000_0007));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal(Box<v1::Refusal>);
 

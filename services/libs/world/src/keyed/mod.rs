@@ -28,6 +28,47 @@ const MAX_PUBLICATIONS: usize = 16;
 /// A record has one owner in the cluster, which runs these rules one message at a time. They must not
 /// block, and must act only through the record that they are given: a rule may be run again for the same
 /// message, and then only its last run counts. An error or a panic undoes that message alone.
+///
+/// What a message changes and sends is in one commit, which many messages may share. A record is saved with
+/// [`Game::SCHEMA`](crate::Game::SCHEMA). One that cannot be read is left as stored, and its parcels wait.
+///
+/// ```
+/// # use throng_world::*;
+/// struct Jackpot;
+///
+/// impl KeyedRules for Jackpot {
+///     type Data = u64; // Coins.
+///
+///     fn create(&self, _key: &str, _first: &Parcel) -> Option<u64> {
+///         Some(0)
+///     }
+///
+///     fn encode(&self, coins: &u64) -> Vec<u8> {
+///         coins.to_le_bytes().to_vec()
+///     }
+///
+///     fn decode(&self, bytes: &[u8]) -> Result<u64, DataError> {
+///         Ok(u64::from_le_bytes(bytes.try_into()?))
+///     }
+///
+///     fn received(&self, pot: &mut KeyedRecord<u64>, parcel: &Parcel) -> Result<Delivery, DataError> {
+///         *pot.edit() += self.decode(&parcel.data)?;
+///         // Winnings that come back are no new stake.
+///         if !parcel.returned && pot.random_bits() % 1000 == 0 {
+///             let coins = std::mem::take(pot.edit());
+///             pot.send(&parcel.from, self.encode(&coins))?;
+///         }
+///         Ok(Delivery::Take)
+///     }
+///
+///     fn answer(&self, _key: &str, coins: Option<&u64>, _question: &[u8]) -> Result<Vec<u8>, DataError> {
+///         Ok(self.encode(coins.unwrap_or(&0)))
+///     }
+/// }
+///
+/// // What `Game::keyed_records` returns.
+/// let kinds = vec![KeyedKind::new("jackpot", Jackpot)];
+/// ```
 #[allow(unused_variables)]
 pub trait KeyedRules: Send + Sync + 'static {
     /// All of it is saved, in 1 MiB at most.
@@ -96,8 +137,9 @@ impl<Data> KeyedRecord<'_, Data> {
         &self.changes.key
     }
 
-    /// Calls [`KeyedRules::timer`] at that wall time, or as soon after it as the cluster runs. It replaces
-    /// the record's timer with the same tag.
+    /// Calls [`KeyedRules::timer`] at that wall time, or as soon after it as the cluster runs. It replaces the
+    /// record's timer with the same tag. A record's timers, 1,024 at most, are saved with it, and outlast restarts
+    /// and unloading.
     pub fn set_timer(&mut self, tag: u64, unix_ms: u64) -> Outcome {
         let timers = &mut self.changes.timers;
         within_limit(
@@ -114,7 +156,8 @@ impl<Data> KeyedRecord<'_, Data> {
         self.changes.timers.remove(&tag);
     }
 
-    /// Publishes on a topic once the commit is durable. Like any such message, it may be lost.
+    /// Publishes on a topic once the commit is durable, 16 times at most for one message. Like anything on a
+    /// topic, it may be lost.
     pub fn publish(&mut self, topic: &str, data: Vec<u8>) -> Outcome {
         within_limit(
             "publications for one message",

@@ -26,6 +26,7 @@ pub struct Deck {
 }
 
 impl Deck {
+    /// It fails for a shape that reaches over 100 m from its origin, or whose navmesh has over 5,000 polygons.
     pub fn new(geometry: &Geometry) -> Result<Self, DataError> {
         let mut deck = Self { collision: Arc::new(Collision::new(geometry)?), mesh: None };
         let (min, max) = deck.collision.bounds();

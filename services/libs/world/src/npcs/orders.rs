@@ -5,6 +5,39 @@ use std::sync::Arc;
 use glam::Vec3;
 
 /// What an NPC does while it chases nothing.
+///
+/// A wolf that roams, and goes for whoever comes near:
+///
+/// ```
+/// # use throng_world::*;
+/// # const WOLF: u32 = 1;
+/// # #[derive(Clone)] struct MyGame;
+/// # impl Game for MyGame {
+/// # type Data = u32;
+/// # fn world(&self) -> &str { "" }
+/// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+/// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+/// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+/// fn populate(&mut self, zone: &mut Zone<Self>, spawn: &Spawn) -> Outcome {
+///     let wolf = zone.spawn(NewEntity::creature(WOLF, spawn.position), 60)?;
+///     zone.set_routine(wolf, Routine::wander(20.0, 2.0))?;
+///     zone.watch(wolf, 15.0)
+/// }
+///
+/// fn entered(&mut self, zone: &mut Zone<Self>, wolf: EntityId, player: EntityId) -> Outcome {
+///     if zone.target(wolf).is_some() {
+///         return Ok(());
+///     }
+///     zone.chase(wolf, player, Chase::at_speed(6.0).leash(60.0))
+/// }
+///
+/// fn caught(&mut self, zone: &mut Zone<Self>, _wolf: EntityId, player: EntityId) -> Outcome {
+///     let health = zone.edit(player, Save::Later)?;
+///     *health = health.saturating_sub(8);
+///     Ok(())
+/// }
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Routine {
     pub(crate) kind: Kind,

@@ -51,8 +51,9 @@ pub struct Parcel {
     /// For a parcel that is `returned`: where it was sent to.
     pub from: Address,
     pub data: Vec<u8>,
-    /// The [`Game::SCHEMA`](crate::Game::SCHEMA) of its sender. One with a higher schema than this
-    /// build's waits for a newer build, and the rules do not see it.
+    /// The [`Game::SCHEMA`](crate::Game::SCHEMA) of its sender. One with a higher schema than this build's waits
+    /// for a newer build, and the rules do not see it. No `upgrade` is run on a parcel, and one can wait for
+    /// months: go by this, or keep the encoding compatible.
     pub schema: u32,
     /// It is the receiver's own parcel, coming back.
     pub returned: bool,

@@ -115,6 +115,8 @@ impl Changes {
 
 /// A record that is offered a parcel. What is done through this is saved together with the parcel's
 /// deletion, or not at all.
+///
+/// One message can cause 1,024 parcels and audit rows, of 1 MiB in all.
 pub struct Receiver<'a, Data> {
     pub(crate) data: &'a mut Data,
     pub(crate) changes: &'a mut Changes,
@@ -153,6 +155,7 @@ impl<Data> Receiver<'_, Data> {
         self.changes.offers_again = true;
     }
 
+    /// Wall time.
     pub fn unix_ms(&self) -> u64 {
         self.changes.unix_ms
     }

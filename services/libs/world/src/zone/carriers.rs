@@ -12,10 +12,37 @@ use crate::{
 
 const MAX_CARRIERS: usize = 256;
 
+/// # Carriers
+///
+/// [`Zone::position`], [`Zone::within`], watches and chases go by world coordinates, also for riders. A rider is
+/// seen by whoever sees its carrier's origin, and sees from there. An NPC aboard walks, patrols and chases on the
+/// deck, and only a rule takes it on or off.
 impl<G: Game> Zone<G> {
-    /// Makes an entity a carrier, which [`Zone::set_motion`] moves with all its riders. Players get on and off
-    /// by themselves. A rider is saved at `landing`, and goes there if the carrier is despawned. Call it again to
-    /// change that, as a ferry would at each pier.
+    /// Makes an entity a carrier, which [`Zone::set_motion`] moves with all its riders. Give that its heading and
+    /// its true velocity. It turns about Y only, and cannot be a player, hidden or a rider. A zone holds 256.
+    ///
+    /// Players get on and off by themselves. A rider is saved at `landing`, so that is where it is after a logout,
+    /// a crash or a zone's move. It goes there too if the carrier is despawned. A dropped connection that resumes
+    /// finds it still aboard. Call this again to change the landing, as a ferry would at each pier.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # use glam::Vec3;
+    /// const RAFT: u32 = 5;
+    ///
+    /// // Call it once, before the game runs.
+    /// fn raft_deck() -> Result<Deck, DataError> {
+    ///     let planks = Cuboid::new(Vec3::new(-2.0, -0.3, -3.0), Vec3::new(2.0, 0.0, 3.0));
+    ///     Deck::new(&Geometry::of_cuboids([planks]))
+    /// }
+    ///
+    /// fn launch<G: Game<Data = ()>>(zone: &mut Zone<G>, deck: &Deck, quay: Vec3) -> Outcome {
+    ///     let mooring = quay + Vec3::X * 3.0;
+    ///     let raft = zone.spawn(NewEntity::inert(RAFT, mooring), ())?;
+    ///     zone.set_carrier(raft, deck, quay)?;
+    ///     zone.set_motion(raft, Motion::moving(mooring, Vec3::Z * 2.0))
+    /// }
+    /// ```
     pub fn set_carrier(&mut self, id: EntityId, deck: &Deck, landing: Vec3) -> Outcome {
         let motion = self.motion(id).ok_or_else(|| no_such(id))?;
         if self.class(id) == Some(Class::Player)

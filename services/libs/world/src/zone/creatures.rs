@@ -37,9 +37,12 @@ impl Respawns {
     }
 }
 
+/// # NPCs
+///
+/// The engine moves NPCs, at 0.1 to 100 m/s. Aggression and damage are the game's: [`Routine`] has an example.
 impl<G: Game> Zone<G> {
-    /// The place on the navmesh that a point means: the nearest within 2 m, or else the floor below
-    /// or above it. Without a navmesh it is the point itself.
+    /// The place on the navmesh that a point means: the nearest within 2 m, or else the floor below or above it,
+    /// or else the refusal `OFF_THE_MESH`. Without a navmesh it is the point, kept within the zone's bounds.
     pub fn ground(&self, point: Vec3) -> Outcome<Vec3> {
         place_on(&self.npcs.ground, point)
     }
@@ -67,7 +70,8 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Sends a creature after a target. [`Game::caught`] and [`Game::gave_up`] say how it goes.
+    /// Sends a creature after a target, until it is stopped or gives up. [`Game::caught`] and [`Game::gave_up`] say
+    /// how it goes.
     pub fn chase(&mut self, id: EntityId, target: EntityId, terms: Chase) -> Outcome {
         self.require_creature(id)?;
         self.require(target)?;
@@ -87,7 +91,8 @@ impl<G: Game> Zone<G> {
         self.npcs.target(id)
     }
 
-    /// Despawns an entity. If it was the first that a call of [`Game::populate`] made, that is called for its spawn again after `delay`.
+    /// Despawns an entity. If it was the first that a call of [`Game::populate`] made, that is called for its spawn
+    /// again after `delay`.
     pub fn respawn(&mut self, id: EntityId, delay: Duration) -> Outcome {
         let origin = self.respawns.origins.get(&id).cloned();
         self.despawn(id)?;

@@ -9,6 +9,7 @@ use crate::{EntityId, Game, Outcome, Refusal, refusal::within_limit, saves::Next
 /// A copy retires in one group.
 const MAX_PERSISTENT_ENTITIES: usize = 512;
 
+/// # Instances
 impl<G: Game> Zone<G> {
     /// The zone's name in the world file. For a copy, [`Zone::name`] is this with a `#` and a number.
     pub fn template(&self) -> &str {
@@ -20,8 +21,22 @@ impl<G: Game> Zone<G> {
         self.plan.instancing.as_ref().map(|_| self.instance_key.as_str())
     }
 
-    /// Like [`Zone::port`], to the copy of an instanced zone that is the key's, such as a party's id. A key
-    /// has one live copy of each template, which is made if need be.
+    /// Like [`Zone::port`], to the copy of an instanced zone that is the key's. A key has one live copy of each
+    /// template, which is made if need be, so players who port from several zones at once meet.
+    ///
+    /// A key is 1 to 200 bytes without control characters, or else `BAD_KEY`. It refuses with `ZONE_FULL` also at the
+    /// template's `max_copies`, and with `UPGRADING` while a replica of release 0.1 may be running.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// fn enter_crypt<G: Game>(zone: &mut Zone<G>, player: EntityId) -> Outcome {
+    ///     if !zone.knows_party_of(player) {
+    ///         return Err(Refusal::new(1, "NOT_YET", "try again in a moment"));
+    ///     }
+    ///     let party = zone.party_of(player).ok_or_else(|| Refusal::new(2, "ALONE", "bring a party"))?;
+    ///     zone.port_to_instance(player, "crypt", &format!("party:{}", party.id), None)
+    /// }
+    /// ```
     pub fn port_to_instance(
         &mut self,
         id: EntityId,

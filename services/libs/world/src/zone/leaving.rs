@@ -28,6 +28,7 @@ pub(crate) struct Leaving {
     pub is_outdated: bool,
 }
 
+/// # Logouts
 impl<G: Game> Zone<G> {
     /// Whether the player's body waits to leave, after a logout or a dropped connection.
     pub fn is_leaving(&self, id: EntityId) -> bool {

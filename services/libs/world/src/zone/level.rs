@@ -32,6 +32,20 @@ impl From<Hit> for RayHit {
     }
 }
 
+/// # The level
+///
+/// ```
+/// # use throng_world::*;
+/// fn pull_lever<G: Game>(zone: &mut Zone<G>, player: EntityId, lever: EntityId) -> Outcome {
+///     if !zone.sees(player, lever) || !zone.has_line_of_sight(player, lever) {
+///         return Err(Refusal::new(1, "NO_LEVER", "there is no lever in sight"));
+///     }
+///     let is_shut = zone.is_obstacle_on("gate");
+///     zone.set_obstacle("gate", !is_shut)?;
+///     // Clients learn of the gate only from the game.
+///     zone.set_state(lever, 0, vec![u8::from(!is_shut)])
+/// }
+/// ```
 impl<G: Game> Zone<G> {
     /// The first solid thing between two points: the level, an obstacle that is on, or a deck. Entities
     /// stop no ray.
@@ -65,8 +79,12 @@ impl<G: Game> Zone<G> {
         Some(hit.position)
     }
 
-    /// Switches one of the world file's obstacles on or off. NPCs whose paths cross it plan again. Players' moves
-    /// are refused from half a second later, since their clients hear of it late.
+    /// Switches one of the world file's obstacles on or off. While it is on, it stops rays, players and NPCs. Each
+    /// copy of a zone has its own switches, and none is saved.
+    ///
+    /// Players' moves are refused from half a second after it shuts, since their clients hear of that late. A body
+    /// that is inside it can walk out. NPCs whose paths cross it stop and plan again, and a chaser that finds no
+    /// other way gives up after about 4 s.
     pub fn set_obstacle(&mut self, name: &str, on: bool) -> Outcome {
         let (index, now_ms) = (self.obstacle_index(name)?, self.space.now_ms());
         if on == self.is_obstacle_on(name) {
@@ -99,6 +117,17 @@ impl<G: Game> Zone<G> {
 
     /// Marks a place, such as a pool or a ladder, in which players may rise, sink and stay at any height, at their
     /// running speed. It replaces the one with the same name, and `None` takes that away.
+    ///
+    /// A zone holds 1,024, with names of 128 bytes at most.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # use glam::Vec3;
+    /// fn add_ladder<G: Game>(zone: &mut Zone<G>) -> Outcome {
+    ///     let ladder = Cuboid::new(Vec3::new(4.8, 0.0, 7.5), Vec3::new(5.0, 8.0, 8.5));
+    ///     zone.set_support("ladder", Some(ladder))
+    /// }
+    /// ```
     pub fn set_support(&mut self, name: &str, volume: Option<Cuboid>) -> Outcome {
         let supports = &mut self.scenery.supports;
         match volume {

@@ -61,7 +61,20 @@ const MAX_LABEL_BYTES: usize = 128;
 /// One zone, as its rules see it.
 ///
 /// Entities come and go between one rule and the next, so anything that names one returns `None`,
-/// or a `NO_SUCH_ENTITY` refusal, once it is gone.
+/// or a `NO_SUCH_ENTITY` refusal, once it is gone. Past a size or a count, a method refuses with `OVER_LIMIT`.
+///
+/// | For | Begin at |
+/// |---|---|
+/// | Entities and queries | [`spawn`](Self::spawn), [`within`](Self::within), [`watch`](Self::watch) |
+/// | Time | [`after`](Self::after), [`unix_ms`](Self::unix_ms) |
+/// | Data and saving | [`edit`](Self::edit), [`transfer`](Self::transfer) |
+/// | Motion | [`set_motion`](Self::set_motion), [`set_mobility`](Self::set_mobility) |
+/// | What clients see | [`set_state`](Self::set_state), [`effect`](Self::effect), [`set_hidden`](Self::set_hidden) |
+/// | Players | [`tell`](Self::tell), [`set_own_state`](Self::set_own_state), [`port`](Self::port) |
+/// | NPCs | [`set_routine`](Self::set_routine), [`chase`](Self::chase) |
+/// | The level | [`ray`](Self::ray), [`set_obstacle`](Self::set_obstacle), [`set_carrier`](Self::set_carrier) |
+/// | Chat and parties | [`chat`](Self::chat), [`party`](Self::party), [`subscribe`](Self::subscribe) |
+/// | Beyond the zone | [`send`](Self::send), [`ask`](Self::ask), [`port_to_instance`](Self::port_to_instance), [`request`](Self::request) |
 pub struct Zone<G: Game> {
     pub(crate) world: Arc<WorldPlan>,
     pub(crate) name: String,
@@ -138,6 +151,7 @@ impl NewEntity {
     }
 }
 
+/// # Entities, queries and time
 impl<G: Game> Zone<G> {
     pub(crate) fn new(settings: Settings, postage: Postage) -> Self {
         let Settings { world, zone: name, level, saves: policy, epoch, seed, .. } = settings;
@@ -192,17 +206,18 @@ impl<G: Game> Zone<G> {
         Duration::from_millis(self.space.now_ms() as u64)
     }
 
-    /// Wall time at this tick, for deadlines that must outlast a restart.
+    /// Wall time at this tick. For a deadline that must outlast a restart, keep this in the entity's data.
     pub fn unix_ms(&self) -> u64 {
         self.unix_ms
     }
 
-    /// A number from 0 up to, but not including, 1, from the zone's seeded generator.
+    /// A number from 0 up to, but not including, 1. The zone's generator has a fixed seed in tests, so that they
+    /// repeat, and a random one otherwise. It is not for secrets.
     pub fn random(&mut self) -> f32 {
         self.rng.f32()
     }
 
-    /// 64 bits from the zone's seeded generator, such as for an item's serial number.
+    /// 64 bits from the generator of [`Zone::random`], such as for an item's serial number.
     pub fn random_bits(&mut self) -> u64 {
         self.rng.u64(..)
     }
@@ -213,6 +228,17 @@ impl<G: Game> Zone<G> {
         self.npcs.ground.random_point(centre, radius, &mut self.rng)
     }
 
+    /// Adds an entity. A zone holds 200,000 at most, and a copy of an instanced zone 512 persistent ones.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// const CORPSE: u32 = 9;
+    ///
+    /// fn leave_corpse<G: Game>(zone: &mut Zone<G>, dead: EntityId, loot: G::Data) -> Outcome<EntityId> {
+    ///     let place = zone.position(dead)?;
+    ///     zone.spawn(NewEntity::inert(CORPSE, place).persistent(), loot)
+    /// }
+    /// ```
     pub fn spawn(&mut self, new: NewEntity, data: G::Data) -> Outcome<EntityId> {
         within_limit("entities in the zone", self.entities.len() + 1, MAX_ENTITIES)?;
         self.check_motion(&new.motion)?;
@@ -226,7 +252,7 @@ impl<G: Game> Zone<G> {
         Ok(id)
     }
 
-    /// Removes an entity, and deletes its record if it has one. Players cannot be despawned.
+    /// Removes an entity, and deletes its record if it has one. For a player it refuses: see [`Zone::kick`].
     pub fn despawn(&mut self, id: EntityId) -> Outcome {
         if self.players.contains_key(&id) {
             return Err(Refusal::with_code(Code::NOT_ALLOWED, "a player is kicked, not despawned"));
@@ -237,7 +263,7 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// The number that the entity was spawned with.
+    /// The number that the entity was spawned with. Players have 0.
     pub fn kind(&self, id: EntityId) -> Option<u32> {
         self.space.kind(id).map(|(kind, _)| kind)
     }
@@ -246,7 +272,8 @@ impl<G: Game> Zone<G> {
         self.space.kind(id).map(|(_, class)| class)
     }
 
-    /// Names an entity for game masters, in the console and in `inspect`. Players' clients never get it.
+    /// Names an entity for game masters, in the console and in `inspect`, in 128 bytes at most. Players' clients
+    /// never get it.
     pub fn set_label(&mut self, id: EntityId, label: &str) -> Outcome {
         self.require(id)?;
         within_limit("bytes in a label", label.len(), MAX_LABEL_BYTES)?;
@@ -260,7 +287,34 @@ impl<G: Game> Zone<G> {
         self.space.within(centre, radius, class).collect()
     }
 
-    /// Calls [`Game::timer`] after `delay`. It replaces the entity's timer with the same tag.
+    /// Calls [`Game::timer`] once, after `delay`. It replaces the entity's timer with the same tag. Timers are not
+    /// saved, and end when their entity leaves the zone. A zone holds 1,000,000 at most.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # use std::time::Duration;
+    /// # const HEAL: u64 = 1;
+    /// # #[derive(Clone)] struct MyGame;
+    /// # impl Game for MyGame {
+    /// # type Data = u32;
+    /// # fn world(&self) -> &str { "" }
+    /// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+    /// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+    /// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+    /// fn arrived(&mut self, zone: &mut Zone<Self>, entity: EntityId) -> Outcome {
+    ///     zone.after(Duration::from_secs(3), entity, HEAL)
+    /// }
+    ///
+    /// fn timer(&mut self, zone: &mut Zone<Self>, entity: EntityId, tag: u64) -> Outcome {
+    ///     if tag == HEAL {
+    ///         let health = zone.edit(entity, Save::Later)?;
+    ///         *health = (*health + 5).min(100);
+    ///         zone.after(Duration::from_secs(3), entity, HEAL)?;
+    ///     }
+    ///     Ok(())
+    /// }
+    /// # }
+    /// ```
     pub fn after(&mut self, delay: Duration, id: EntityId, tag: u64) -> Outcome {
         self.require(id)?;
         within_limit("timers in the zone", self.timers.len() + 1, MAX_TIMERS)?;

@@ -17,8 +17,11 @@ use crate::{
 /// Placements and changes of mobility for one player in one tick, since each is sent.
 const MAX_STEERINGS: usize = 1024;
 
+/// # Motion
+///
+/// A player can be placed, or have its mobility changed, 1,024 times in one tick.
 impl<G: Game> Zone<G> {
-    /// In world coordinates, also for a rider.
+    /// Its position, velocity, heading and pose now, in world coordinates also for a rider.
     pub fn motion(&self, id: EntityId) -> Option<Motion> {
         self.space.motion(id)
     }
@@ -73,8 +76,8 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Sets how fast a player may move. A lower speed is enforced only after a grace period, since
-    /// the client hears of it late.
+    /// Sets how fast a player may move, from 0 to 100 m/s. By default it walks at 7 m/s. A lower speed is
+    /// enforced only after 1.5 s, since the client hears of it late.
     pub fn set_mobility(&mut self, id: EntityId, mobility: Mobility) -> Outcome {
         if ![mobility.speed, mobility.jump_speed].iter().all(|speed| (0.0..=100.0).contains(speed))
         {

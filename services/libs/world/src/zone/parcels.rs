@@ -10,6 +10,7 @@ use crate::{
     Address, EntityId, Game, Outcome, Receipt, Refusal, Save, parcels::Changes, saves::parcel_entry,
 };
 
+/// # Parcels
 impl<G: Game> Zone<G> {
     /// Sends a parcel. `pack` takes something out of the entity's data, and returns it in the game's own
     /// encoding, in 16 KiB at most. The database takes that change and the parcel together, or neither. After
@@ -17,6 +18,46 @@ impl<G: Game> Zone<G> {
     ///
     /// The parcel is taken once, comes back, or is set aside for an operator. An entity that is not saved
     /// sends as the [world](Address::World).
+    ///
+    /// It refuses with `BAD_KEY` for a key of no [kind](Game::keyed_records), with `SAVES_STALLED` if too much waits
+    /// for the database, and with `UPGRADING` while a replica of release 0.1 may be running.
+    ///
+    /// Below, a character's data is its bag. Its `received` also takes the character's own parcels back.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # #[derive(Clone)] struct MyGame;
+    /// # impl Game for MyGame {
+    /// # type Data = Vec<String>;
+    /// # fn world(&self) -> &str { "" }
+    /// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+    /// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+    /// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+    /// fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, action: &[u8]) -> Outcome {
+    ///     let friend = action.try_into().map_err(|_| Refusal::new(1, "NO_FRIEND", "name a record"))?;
+    ///     zone.require_saves()?;
+    ///     zone.send(player, &Address::Record(RecordId(u64::from_le_bytes(friend))), |bag| {
+    ///         let item = bag.pop().ok_or_else(|| Refusal::new(2, "BAG_EMPTY", "there is nothing to send"))?;
+    ///         Ok(item.into_bytes())
+    ///     })?;
+    ///     Ok(())
+    /// }
+    ///
+    /// fn received(
+    ///     &self,
+    ///     _: &Zone<Self>,
+    ///     _: EntityId,
+    ///     bag: &mut Receiver<Vec<String>>,
+    ///     parcel: &Parcel,
+    /// ) -> Result<Delivery, DataError> {
+    ///     if bag.data().len() >= 16 {
+    ///         return Ok(Delivery::Wait); // Call `offer_again` once there is room.
+    ///     }
+    ///     bag.edit().push(String::from_utf8(parcel.data.clone())?);
+    ///     Ok(Delivery::Take)
+    /// }
+    /// # }
+    /// ```
     pub fn send(
         &mut self,
         from: EntityId,

@@ -57,6 +57,9 @@ pub(crate) enum Departure {
     ZoneClosing,
 }
 
+/// # Players
+///
+/// One player takes 512 KiB of messages, refusals and own slots in one tick, counting 16 more bytes for each.
 impl<G: Game> Zone<G> {
     /// Every player in the zone, in no particular order.
     pub fn players(&self) -> impl Iterator<Item = EntityId> {
@@ -86,8 +89,8 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Sends a message to one player. It arrives in order, even if the player's ticks are being
-    /// skipped, but not if the connection is down.
+    /// Sends a message of 16 KiB at most to one player. It arrives in order, even if the player's ticks are being
+    /// skipped, but is lost if the connection is down.
     pub fn tell(&mut self, id: EntityId, message: Vec<u8>) -> Outcome {
         let (tick, player) = (self.space.tick(), self.player_mut(id)?);
         within_limit("bytes in a message", message.len(), MAX_MESSAGE_BYTES)?;
@@ -96,8 +99,8 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Replaces one slot of the state that only this player sees, such as a bag. Unlike a message,
-    /// it is sent again after a reconnection.
+    /// Replaces one slot of the state that only this player sees, such as a bag: it has 16, numbered from 0, of
+    /// 16 KiB each. Unlike a message, it is sent again after a reconnection.
     pub fn set_own_state(&mut self, id: EntityId, slot: u32, data: Vec<u8>) -> Outcome {
         within_limit("slot number", slot as usize, MAX_OWN_SLOTS - 1)?;
         within_limit("bytes in an owner's slot", data.len(), MAX_MESSAGE_BYTES)?;
@@ -110,9 +113,12 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Sends a player to `position` in another zone, or to its entrance, on the same connection.
-    /// The player leaves this zone when the present rule returns. If the other is full, it refuses with
-    /// `ZONE_FULL`. It reaches no copy of an instanced zone: see [`Zone::port_to_instance`].
+    /// Sends a player to `position` in another zone, or to its entrance, on the same connection. The player leaves
+    /// this zone when the present rule returns. Within this zone, it is a teleport.
+    ///
+    /// It refuses as [`Zone::check_destination`] and [`Zone::require_saves`] do, and with `ZONE_FULL`. It reaches no
+    /// copy of an instanced zone, so a name from a client cannot open another party's: see
+    /// [`Zone::port_to_instance`].
     pub fn port(&mut self, id: EntityId, zone: &str, position: Option<Vec3>) -> Outcome {
         // A game may pass on a name from a client, which must not open another party's copy.
         if zone_name::is_copy(zone) && zone != self.name {

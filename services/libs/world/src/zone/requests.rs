@@ -60,9 +60,21 @@ pub struct FoundCharacter {
     pub zone: Option<String>,
 }
 
+/// # Requests, questions and searches
+///
+/// Each is answered at a later tick, by when the player who asked may be gone. A zone has 1,024 under way at most.
 impl<G: Game> Zone<G> {
-    /// Runs `work` on a tokio runtime, away from the tick, for 30 s at most. [`Game::answered`] gets
-    /// its result at a later tick, unless the zone has ended by then.
+    /// Runs `work` on a tokio runtime, away from the tick. It must not block either. [`Game::answered`] gets its
+    /// result at a later tick, or `None` if it panicked or took over 30 s. If the zone ends first, nothing is called.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// # async fn fetch_rank(name: String) -> Vec<u8> { Vec::new() }
+    /// fn ask_rank<G: Game>(zone: &mut Zone<G>, player: EntityId) -> Outcome<RequestId> {
+    ///     let name = zone.player_name(player).unwrap_or_default().to_owned();
+    ///     zone.request(fetch_rank(name))
+    /// }
+    /// ```
     pub fn request(
         &mut self,
         work: impl Future<Output = Vec<u8>> + Send + 'static,
@@ -74,6 +86,8 @@ impl<G: Game> Zone<G> {
 
     /// Asks a keyed record a question of 4 KiB at most. It creates and saves nothing. [`Game::answered`]
     /// gets the [answer](crate::KeyedRules::answer), or `None` if there is none within 5 s.
+    ///
+    /// It refuses with `BAD_KEY` and `UPGRADING` as [`Zone::send`] does.
     pub fn ask(&mut self, key: &str, question: Vec<u8>) -> Outcome<RequestId> {
         self.require_upgraded()?;
         self.postage.check_key(key)?;

@@ -16,7 +16,9 @@ use crate::{
 const MAX_GROUP_RECORDS: usize = 512;
 pub(super) const MAX_GROUP_NOTES: usize = 50_000;
 
+/// # Data and saving
 impl<G: Game> Zone<G> {
+    /// An entity's data, to read.
     pub fn data(&self, id: EntityId) -> Outcome<&G::Data> {
         Ok(&self.require(id)?.data)
     }
@@ -33,6 +35,47 @@ impl<G: Game> Zone<G> {
     ///
     /// An entity that is not saved stands for the world, like a vendor, and is never rolled back. So
     /// make anything that holds items on their way between players [persistent](crate::NewEntity::persistent).
+    ///
+    /// The rule below takes an entity's data to be its coins, and tells the giver only once the gift is safe.
+    ///
+    /// ```
+    /// # use std::collections::HashMap;
+    /// # use throng_world::*;
+    /// #[derive(Clone)]
+    /// struct Alms {
+    ///     givers: HashMap<Receipt, RecordId>,
+    /// }
+    ///
+    /// impl Alms {
+    ///     fn give(&mut self, zone: &mut Zone<Self>, from: EntityId, to: EntityId) -> Outcome {
+    ///         zone.require_saves()?;
+    ///         let receipt = zone.transfer(from, to, |giver, taker| {
+    ///             *giver = giver.checked_sub(1).ok_or_else(|| Refusal::new(1, "NO_COIN", "you have none"))?;
+    ///             *taker += 1;
+    ///             Ok(())
+    ///         })?;
+    ///         if let Some(giver) = zone.record(from) {
+    ///             self.givers.insert(receipt, giver);
+    ///         }
+    ///         zone.audit(Some(from), Some(to), "alms: 1 coin")
+    ///     }
+    /// }
+    ///
+    /// impl Game for Alms {
+    /// # type Data = u32;
+    /// # fn world(&self) -> &str { "" }
+    /// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+    /// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+    /// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+    ///     fn settled(&mut self, zone: &mut Zone<Self>, receipt: Receipt, durable: bool) -> Outcome {
+    ///         let giver = self.givers.remove(&receipt).and_then(|record| zone.entity_of(record));
+    ///         match giver {
+    ///             Some(giver) if durable => zone.tell(giver, b"You gave a coin".to_vec()),
+    ///             _ => Ok(()),
+    ///         }
+    ///     }
+    /// }
+    /// ```
     pub fn transfer(
         &mut self,
         from: EntityId,
@@ -65,8 +108,9 @@ impl<G: Game> Zone<G> {
         Ok(self.ledger.issue_receipt(&self.group([id], MAX_GROUP_NOTES)?))
     }
 
-    /// Records who gave what to whom, in the same transaction as the two entities' present data.
-    /// `None`, like an entity that is not saved, stands for the world.
+    /// Records who gave what to whom, in 1,024 bytes at most, in the same transaction as the two entities' present
+    /// data. `None`, like an entity that is not saved, stands for the world. If neither side is saved, no row is
+    /// written.
     pub fn audit(
         &mut self,
         giver: Option<EntityId>,
@@ -93,8 +137,8 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Refuses while the database is not confirming commits. Call it before a trade, or anything
-    /// else that players would rather have refused than left hanging.
+    /// Refuses with `SAVES_STALLED` while the database is away, or a commit has waited 2 s. Call it before a trade,
+    /// or anything else that players would rather have refused than left hanging.
     pub fn require_saves(&self) -> Outcome {
         if self.ledger.is_stalled(self.space.tick()) {
             return Err(Refusal::with_code(

@@ -11,9 +11,10 @@ const MAX_EFFECT_BYTES: usize = 256;
 const MAX_EFFECTS_PER_TICK: usize = 50_000;
 const MAX_TARGETS_PER_TICK: usize = 200_000;
 
+/// # What clients see
 impl<G: Game> Zone<G> {
-    /// Replaces one slot of an entity's public state. Everyone who sees the entity gets that slot
-    /// and no other. Empty data clears it, and data equal to what is there costs nothing.
+    /// Replaces one slot of an entity's public state: it has 16, numbered from 0, of 1,024 bytes each. Everyone who
+    /// sees the entity gets that slot and no other. Empty data clears it, and data equal to what is there costs nothing.
     pub fn set_state(&mut self, id: EntityId, slot: u32, data: Vec<u8>) -> Outcome {
         self.require(id)?;
         within_limit("slot number", slot as usize, MAX_SLOTS - 1)?;
@@ -22,7 +23,18 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Shows an effect, this tick, to those who see its source or any of its targets.
+    /// Shows an effect, this tick, to those who see its source or any of its targets. Its data is 256 bytes at
+    /// most. One tick takes 50,000 effects, with 200,000 targets in all.
+    ///
+    /// ```
+    /// # use throng_world::*;
+    /// const FIREBALL: u32 = 4;
+    ///
+    /// fn show_fireball<G: Game>(zone: &mut Zone<G>, caster: EntityId) -> Outcome {
+    ///     let hit = zone.within(zone.position(caster)?, 10.0, Class::Creature);
+    ///     zone.effect(Effect::new(FIREBALL).source(caster).targets(hit.into_iter().map(|id| (id, 25))))
+    /// }
+    /// ```
     pub fn effect(&mut self, effect: Effect) -> Outcome {
         within_limit("bytes in an effect", effect.data.len(), MAX_EFFECT_BYTES)?;
         let (tick, (effects, targets)) = (self.space.tick(), self.effects);
@@ -74,8 +86,8 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Whether an entity is in `viewer`'s view. Check it before acting on an id from a client, or
-    /// a refusal may give a hidden entity away.
+    /// Whether an entity is in `viewer`'s view. Check it first on every id from a client, and refuse as if the
+    /// entity did not exist. Otherwise a client can find or hit what is hidden.
     pub fn sees(&self, viewer: EntityId, id: EntityId) -> bool {
         self.space.sees(viewer, id)
     }

@@ -17,11 +17,13 @@ const MAX_NAME_BYTES: usize = 128;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum PartyAction {
-    /// Invites a character in any zone by name, which founds a party if the player has none.
+    /// The leader invites a character who is playing, in any zone, by name. It founds a party if the player has
+    /// none. One who is hidden from the leader counts as offline. An invitation lasts 60 s.
     Invite(String),
     /// Accepts the invitation to the party with this id.
     Accept(u64),
     Leave,
+    /// The leader removes a member.
     Kick(RecordId),
     /// Hands the lead to another member.
     Promote(RecordId),
@@ -46,8 +48,15 @@ pub struct PartyMember {
     pub zone: Option<String>,
 }
 
+/// # Chat and parties
+///
+/// Clients ask for both through the game's actions, so the rules decide who may. Mutes and filters are the game's.
 impl<G: Game> Zone<G> {
     /// Says a line for a player. The speaker hears it too.
+    ///
+    /// It refuses with `BAD_CHAT` a line that is blank, is over 256 characters, has a line break, or could change
+    /// the direction of the text around it. It refuses with `TOO_TALKATIVE` past a player's 2 lines a second, in
+    /// bursts of 10, or the zone's 40 local and zone lines a second, in bursts of 80.
     pub fn chat(&mut self, speaker: EntityId, channel: Channel, text: &str) -> Outcome {
         let (player, text) = (self.player_mut(speaker)?, text.trim());
         let (character, from) = (player.record, player.name.clone());
@@ -67,8 +76,12 @@ impl<G: Game> Zone<G> {
         Ok(())
     }
 
-    /// Passes a request to the party service. The player hears the outcome from the engine, as a
-    /// new roster or a refusal.
+    /// Passes a request to the party service. `Ok` means only that it is on its way: the player hears the outcome
+    /// from the engine, as a new roster or a refusal. It counts against the player's rate of [chat](Zone::chat).
+    ///
+    /// A party has 40 members at most, with its open invitations. Logging out keeps a member's place. When the
+    /// leader leaves the party, or has been in no zone for 2 minutes, the longest-standing member who is in the
+    /// world leads. When a departure leaves one member and no open invitation, the party ends.
     pub fn party(&mut self, player: EntityId, action: PartyAction) -> Outcome {
         let character = self.player_mut(player)?.record;
         let sees_guest = matches!(&action, PartyAction::Invite(name)
@@ -107,7 +120,8 @@ impl<G: Game> Zone<G> {
         self.record(player).is_some_and(|character| self.social.knows_party_of(character))
     }
 
-    /// The other members of a player's party who are in this zone. They see one another at any distance.
+    /// The other members of a player's party who are in this zone. They see one another at any distance, unless
+    /// hidden. A roster shows every member's zone, so take one who must not be found out of the party.
     pub fn party_members(&self, player: EntityId) -> Vec<EntityId> {
         self.record(player).map(|character| self.social.companions(character)).unwrap_or_default()
     }

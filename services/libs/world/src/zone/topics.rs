@@ -5,6 +5,35 @@ use throng_proto::v1::{self, Publication};
 use super::{Zone, talk::check_line};
 use crate::{EntityId, Game, Outcome, ids::ViewerId, topics::checked_message};
 
+/// # Topics
+///
+/// A topic is a name of 1 to 200 bytes, which needs no declaring. A message reaches its listeners in every zone,
+/// and touches no table. Whoever is between zones or connections misses it, so never move value by one.
+/// A player has 32 subscriptions at most, and a zone's rules 1,024.
+///
+/// ```
+/// # use throng_world::*;
+/// # #[derive(Clone)] struct MyGame;
+/// # impl Game for MyGame {
+/// # type Data = u32;
+/// # fn world(&self) -> &str { "" }
+/// # fn create(&mut self, _: &mut Zone<Self>, _: &str, _: &[u8]) -> Outcome<Self::Data> { todo!() }
+/// # fn encode(&self, _: &Self::Data) -> Vec<u8> { todo!() }
+/// # fn decode(&self, _: &[u8]) -> Result<Self::Data, DataError> { todo!() }
+/// fn arrived(&mut self, zone: &mut Zone<Self>, entity: EntityId) -> Outcome {
+///     if zone.class(entity) == Some(Class::Player) {
+///         let guild = *zone.data(entity)?;
+///         zone.subscribe(entity, &format!("guild:{guild}"))?;
+///     }
+///     Ok(())
+/// }
+///
+/// fn action(&mut self, zone: &mut Zone<Self>, player: EntityId, line: &[u8]) -> Outcome {
+///     let guild = *zone.data(player)?;
+///     zone.say(player, &format!("guild:{guild}"), &String::from_utf8_lossy(line))
+/// }
+/// # }
+/// ```
 impl<G: Game> Zone<G> {
     /// From now on the player's client gets what is published on the topic, unless [`Game::hears`] says
     /// otherwise. It ends when the player leaves the zone, so subscribe in [`Game::arrived`].
