@@ -1,29 +1,29 @@
 // The orders that change something, each behind a dialog.
 
 import { type Done, type Inspection, type Replica, type Zone, command, quote } from "./api.js";
-import { ask, field, note } from "./dialog.js";
-import { make } from "./dom.js";
+import { ask, field, note, textInput } from "./dialog.js";
+import { make, typed } from "./dom.js";
 import { stateOf } from "./health.js";
 import { PlaceFields } from "./place.js";
 
 export function announce(): void {
-  const text = make("input", { required: true, autocomplete: "off" });
-  ask({ title: "Announce to every player", verb: "Announce", fields: [field("Text", text)], send: () => command<Done>(`announce ${text.value}`) });
+  const text = textInput({ required: true, autocapitalize: "sentences", spellcheck: true });
+  ask({ title: "Announce to every player", verb: "Announce", fields: [field("Text", text)], send: () => command<Done>(`announce ${typed(text)}`) });
 }
 
 export function kick(name: string): void {
-  const reason = make("input", { placeholder: "Optional. The player is told it.", autocomplete: "off" });
-  const send = (): Promise<Done> => command(`kick ${quote(name)} ${reason.value}`);
+  const reason = textInput({ placeholder: "Optional. The player is told it." });
+  const send = (): Promise<Done> => command(`kick ${quote(name)} ${typed(reason)}`);
   ask({ title: "Kick", subject: name, verb: "Kick", danger: true, fields: [field("Reason", reason)], send });
 }
 
 export function teleport(player: Inspection, zones: string[], players: string[]): void {
   const place = new PlaceFields(zones, player.zone, player);
   const others = make("datalist", { id: "others" }, ...players.filter((name) => name !== player.name).map((name) => new Option(name)));
-  const other = make("input", { placeholder: "Name", autocomplete: "off" });
+  const other = textInput({ placeholder: "Name" });
   other.setAttribute("list", others.id);
-  other.oninput = () => place.disable(other.value !== "");
-  const destination = (): string => (other.value ? `--to ${quote(other.value)}` : `${place.position} --zone ${quote(place.zone)}`);
+  other.oninput = () => place.disable(typed(other) !== "");
+  const destination = (): string => (typed(other) ? `--to ${quote(typed(other))}` : `${place.position} --zone ${quote(place.zone)}`);
   ask({
     title: "Teleport",
     subject: player.name,

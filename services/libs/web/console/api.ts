@@ -13,7 +13,7 @@ export const SERVICES = ["gateway", "zone", "persistence"] as const;
 /** A silent replica does not answer, and a dead one's connection has closed. */
 export type ReplicaState = "ready" | "unready" | "silent" | "dead";
 
-/** A gateway of release 0.1 leaves out the optional keys, here and in `Status`. */
+/** A gateway of release 0.1 leaves out the optional keys, here and in `Zone` and `Status`. */
 export interface Replica {
   id: string;
   service: (typeof SERVICES)[number];
@@ -36,6 +36,10 @@ export interface Zone {
   awake_npcs: number;
   tick_ms_mean: number;
   tick_ms_max: number;
+  /** Players without a connection. A zone of release 0.1 gives 0, here and for the hash. */
+  dropped?: number;
+  /** It changes whenever a player comes, goes, drops, resumes or changes its role. */
+  players_hash?: number;
 }
 
 export interface ZoneNowhere {
@@ -78,8 +82,7 @@ export interface Seen {
   why: string;
 }
 
-export interface Inspection extends Placed {
-  zone: string;
+export interface Inspection extends Player {
   cell_x: number;
   cell_y: number;
   cell_z: number;
@@ -120,9 +123,13 @@ const POST_TIMEOUT_MS = 30_000;
 export class Refused extends Error {
   constructor(
     readonly status: number,
-    message: string,
+    /** The server's own words. */
+    readonly reason: string,
+    /** Such as NO_SUCH_ZONE, and its number. A proxy gives neither. */
+    readonly codeName?: string,
+    code?: string,
   ) {
-    super(message);
+    super(codeName && code ? `${reason} (${codeName} ${code})` : reason);
   }
 }
 
@@ -148,8 +155,7 @@ export async function call<T>(path: string, json?: object): Promise<T> {
   if (response.ok) return (json ? parseExactly(await response.text()) : await response.json()) as T;
   // A proxy's error page is not JSON.
   const body = (await response.json().catch(() => null)) as { error?: string; name?: string; code?: string } | null;
-  const code = body?.name && body.code ? ` (${body.name} ${body.code})` : "";
-  throw new Refused(response.status, (body?.error ?? `the server answered with status ${response.status}`) + code);
+  throw new Refused(response.status, body?.error ?? `the server answered with status ${response.status}`, body?.name, body?.code);
 }
 
 /** A whole number that would be rounded, such as an item's 64-bit serial, becomes a string. */

@@ -2,7 +2,7 @@
 
 import { type Done, command, describe, quote } from "./api.js";
 import { ask, field, note, textInput } from "./dialog.js";
-import { find, make, setText } from "./dom.js";
+import { find, make, setText, typed } from "./dom.js";
 import { moment, number } from "./format.js";
 import { Table } from "./table.js";
 
@@ -64,7 +64,7 @@ function banAnyone(onDone: () => void): void {
     verb: "Ban",
     danger: true,
     fields: [field("Find it by", kind), field("Whom", target), ...fields],
-    send: () => send(kind.value === "character", target.value.trim()),
+    send: () => send(kind.value === "character", typed(target)),
     onDone,
   });
 }
@@ -73,11 +73,11 @@ function terms(): { fields: HTMLElement[]; send: (byCharacter: boolean, target: 
   const length = textInput({ placeholder: "Such as 12h or 7d. Empty means for good." });
   const reason = textInput({ placeholder: "Optional. The player is told it." });
   const send = (byCharacter: boolean, target: string): Promise<Done> => {
-    if (reason.value.trim().startsWith("--")) throw new Error("A reason cannot begin with --, which the server would read as a flag.");
+    if (typed(reason).startsWith("--")) throw new Error("A reason cannot begin with --, which the server would read as a flag.");
     const words = ["ban"];
     if (byCharacter) words.push("--character");
-    if (length.value.trim()) words.push("--for", quote(length.value.trim()));
-    return command([...words, quote(target), reason.value].join(" "));
+    if (typed(length)) words.push("--for", quote(typed(length)));
+    return command([...words, quote(target), typed(reason)].join(" "));
   };
   const effect = note("All of the account's characters are locked out, and its connections end.");
   return { fields: [field("Length", length), field("Reason", reason), effect], send };

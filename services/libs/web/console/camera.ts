@@ -19,6 +19,8 @@ export class Camera {
   centre: Point = { x: 0, z: 0 };
   /** Where the pointer is over the map, in pixels. */
   pointer?: [number, number];
+  /** Whether `track` moves it. Panning by hand ends that. */
+  isTracking = false;
 
   constructor(
     canvas: HTMLCanvasElement,
@@ -43,6 +45,7 @@ export class Camera {
       if (draggedPixels !== undefined && from) {
         const [right, down] = [event.offsetX - from[0], event.offsetY - from[1]];
         draggedPixels += Math.hypot(right, down);
+        if (draggedPixels >= CLICK_PIXELS) this.isTracking = false;
         this.pan(right, down);
       }
       changed();
@@ -58,12 +61,13 @@ export class Camera {
     canvas.onwheel = (event) => {
       event.preventDefault();
       const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? event.deltaY : 30 * event.deltaY;
-      this.zoom(Math.exp(-pixels / 500), [event.offsetX, event.offsetY]);
+      this.zoom(Math.exp(-pixels / 500), this.isTracking ? undefined : [event.offsetX, event.offsetY]);
     };
     canvas.onkeydown = (event) => {
       const arrow = ARROWS[event.key];
       if (!arrow) return;
       event.preventDefault();
+      this.isTracking = false;
       this.pan(KEY_PIXELS * arrow[0], KEY_PIXELS * arrow[1]);
     };
   }
@@ -74,6 +78,10 @@ export class Camera {
 
   toWorld([left, top]: [number, number]): Point {
     return { x: (left - this.width / 2) / this.scale + this.centre.x, z: (top - this.height / 2) / this.scale + this.centre.z };
+  }
+
+  track({ x, z }: Point): void {
+    if (this.isTracking) this.centre = { x, z };
   }
 
   /** Shows all of `points`, with `margin` metres round them. */

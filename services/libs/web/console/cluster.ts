@@ -7,7 +7,7 @@ import { find, setText } from "./dom.js";
 import { byteRate, count, duration, number } from "./format.js";
 import { hasAnswered, judgeReplica } from "./health.js";
 import type { Rates } from "./rates.js";
-import { type Column, Table } from "./table.js";
+import { type Column, Table, idColumn } from "./table.js";
 
 export class Cluster {
   private readonly nowhere = new Table<ZoneNowhere>([
@@ -41,7 +41,7 @@ export class Cluster {
         press: (zone) => ("copies" in zone ? this.listCopies(zone.name) : showZone(zone.name)),
       },
       { title: "Replica", value: (zone) => ("copies" in zone ? replicasOf(zone) : zone.replica) },
-      { title: "Epoch", value: (zone) => ("copies" in zone ? null : zone.epoch) },
+      idColumn("Epoch", (zone) => ("copies" in zone ? null : zone.epoch)),
       { title: "Players", value: (zone) => zone.players },
       { title: "Entities", value: (zone) => zone.entities },
       { title: "Awake NPCs", value: (zone) => zone.awake_npcs },

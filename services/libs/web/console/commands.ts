@@ -1,7 +1,7 @@
 // The command line, with its history, and the error-code lookup.
 
 import { command, describe } from "./api.js";
-import { find, make, onSubmit } from "./dom.js";
+import { find, make, onSubmit, typed } from "./dom.js";
 import { Result } from "./result.js";
 
 const KEPT_ENTRIES = 50;
@@ -29,12 +29,13 @@ export function setUpCommandLine(): void {
   const help = make("button", { onclick: () => enter("help") }, "List the commands");
   const welcome = transcript.appendChild(make("p", { className: "empty" }, help));
   help.addEventListener("click", () => welcome.remove());
-  onSubmit(find("#command-form"), () => {
+  onSubmit(find("#command-form"), async () => {
     // In chat, commands begin with a slash.
-    const line = input.value.trim().replace(/^\//, "");
+    const line = typed(input).replace(/^\/\s*/, "");
     input.value = "";
+    if (line === "") return;
     welcome.remove();
-    return enter(line);
+    await enter(line);
   });
   input.onkeydown = (event) => {
     if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
@@ -47,6 +48,6 @@ export function setUpCommandLine(): void {
 export function setUpCodeLookup(): void {
   const input = find("#code-form input", HTMLInputElement);
   onSubmit(find("#code-form"), async () => {
-    find("#code-answer").replaceChildren(await run(`code ${input.value.trim().replace(/\s+/g, "_")}`));
+    find("#code-answer").replaceChildren(await run(`code ${typed(input).replace(/\s+/g, "_")}`));
   });
 }

@@ -4,7 +4,7 @@ import { zoneTemplate } from "../client/zone-name.js";
 import type { Zone } from "./api.js";
 
 /** All copies of one template: their sums, and the worst of their tick times. */
-export interface Copies extends Omit<Zone, "replica" | "epoch"> {
+export interface Copies extends Omit<Zone, "replica" | "epoch" | "dropped" | "players_hash"> {
   copies: Zone[];
 }
 

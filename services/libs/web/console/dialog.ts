@@ -20,8 +20,10 @@ export function field(label: string, control: HTMLElement): HTMLElement {
   return make("label", {}, label, control);
 }
 
+/** Spaces alone do not fill one that is required. */
 export function textInput(properties: Partial<HTMLInputElement> = {}): HTMLInputElement {
-  return make("input", { autocomplete: "off", spellcheck: false, ...properties });
+  const filled = properties.required ? { pattern: ".*\\S.*", title: "More than spaces" } : {};
+  return make("input", { autocomplete: "off", autocapitalize: "none", spellcheck: false, ...filled, ...properties });
 }
 
 export function note(...text: (Node | string)[]): HTMLElement {

@@ -32,6 +32,17 @@ export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Dims a card's contents and says why, or with an empty reason undoes that. */
+export function markStale(card: string, reason: string): void {
+  find(card).classList.toggle("stale", reason !== "");
+  setText(find(`${card} .stale-note`), reason && `Out of date: ${reason}`);
+}
+
+/** What is in a field, without the spaces that pasting or a phone's keyboard leaves round it. */
+export function typed(input: HTMLInputElement): string {
+  return input.value.trim();
+}
+
 export function onSubmit(form: HTMLElement, handle: () => Promise<void>): void {
   form.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -2,7 +2,7 @@
 
 import type { Inspection, Seen } from "./api.js";
 import { find, setText, swatch } from "./dom.js";
-import { count, number } from "./format.js";
+import { count, metres, number } from "./format.js";
 import { reasonColour } from "./scene.js";
 import { Table } from "./table.js";
 
@@ -11,7 +11,7 @@ export class Inspector {
   player?: Inspection;
   private readonly table = new Table<Seen>([
     { title: "Sees", value: (seen) => seen.name || `${seen.class} ${seen.entity}` },
-    { title: "Metres", value: (seen) => seen.metres, text: (seen) => seen.metres.toFixed(1) },
+    { title: "Metres", value: (seen) => seen.metres, text: (seen) => metres(seen.metres) },
     { title: "Lane", value: (seen) => seen.lane },
     { title: "Why", value: (seen) => seen.why, tone: ({ why }) => (why === "near" ? "" : why === "self" ? "warn" : "good") },
   ]);
@@ -40,7 +40,8 @@ export class Inspector {
   }
 }
 
-function summary({ zone, x, y, z, count: seen, sees }: Inspection): string {
+function summary({ zone, x, y, z, connected, count: seen, sees }: Inspection): string {
   const cut = seen > sees.length ? ` (${number(sees.length)} listed)` : "";
-  return `In ${zone} at ${[x, y, z].map((axis) => axis.toFixed(1)).join(", ")}. Sees ${count(seen, "entity", "entities")}${cut}.`;
+  const dropped = connected ? "" : " Its connection has dropped.";
+  return `In ${zone} at ${[x, y, z].map(metres).join(", ")}. Sees ${count(seen, "entity", "entities")}${cut}.${dropped}`;
 }

@@ -3,6 +3,7 @@
 import { find, setText } from "./dom.js";
 import { moment, number } from "./format.js";
 import { Latest } from "./latest.js";
+import { searchFor } from "./search.js";
 import { Table } from "./table.js";
 
 interface Instance {
@@ -57,8 +58,8 @@ export class Instances {
   }
 
   private render(): void {
-    const wanted = this.search.value.trim().toLowerCase();
-    const matches = this.all.filter(({ name, key, replica }) => [name, key, replica].some((text) => text?.toLowerCase().includes(wanted)));
+    const isWanted = searchFor(this.search.value);
+    const matches = this.all.filter(({ name, key, replica }) => [name, key, replica ?? ""].some(isWanted));
     this.table.show(matches, this.all.length > 0 ? "No copy matches." : this.whenEmpty);
   }
 }

@@ -35,7 +35,7 @@ const instances = new Instances(showZone);
 const parcels = new Parcels();
 const records = new Records({ showSupport, showParcels });
 const signIn = new SignIn(() => poll.now());
-const poll: Poll = new Poll(1000, () => !signIn.waiting, () => readStatus().then(showStatus, showFailure));
+const poll: Poll = new Poll(1000, () => !signIn.waiting, () => readStatus().then(showStatus, showFailure), showDelay);
 
 function showZone(zone: string): void {
   live.showZone(zone);
@@ -78,7 +78,8 @@ function showStatus(status: Status): void {
   rates.update(status.replicas, now);
   graphs.add(status, rates, now);
   cluster.update(status);
-  live.update(status.zones);
+  live.update(status);
+  profilers.notice(status.replicas);
   support.zones = [...status.zones, ...(status.zones_nowhere ?? [])].map((zone) => zone.name);
   const { tone, text } = judgeCluster(status);
   showLink(tone, text);
@@ -87,12 +88,17 @@ function showStatus(status: Status): void {
   showView();
 }
 
+function showDelay(reason: string): void {
+  if (connected) showLink("warn", "Waiting", `Out of date: ${reason}`);
+}
+
 function showFailure(error: unknown): void {
   connected = false;
   if (error instanceof Refused && (error.status === 401 || error.status === 403)) {
     signIn.refused(error);
   } else {
-    signIn.failed(describe(error));
+    signIn.failed(error);
+    live.doubt(describe(error));
     showLink("bad", "Disconnected", `Out of date, and trying again: ${describe(error)}`);
   }
 }

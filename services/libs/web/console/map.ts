@@ -1,10 +1,10 @@
 // The live map: which zone and player it follows, its controls, and what the pointer is over.
 
-import { type Entity, type Inspection, type Zone, describe, readMap } from "./api.js";
+import { type Entity, type Inspection, type Zone, type ZoneMap, describe, readMap } from "./api.js";
 import { Camera } from "./camera.js";
 import { zoneChoices } from "./copies.js";
-import { find, isolate, make, setText, swatch } from "./dom.js";
-import { count, number } from "./format.js";
+import { find, isolate, make, markStale, setText, swatch } from "./dom.js";
+import { count, metres, number } from "./format.js";
 import { paint } from "./paint.js";
 import { Poll } from "./poll.js";
 import { CHOSEN_COLOUR, CLASS_COLOURS, LINK_COLOUR, Scene, loadColour, population } from "./scene.js";
@@ -16,12 +16,15 @@ interface MapListener {
   picked(name: string): void;
   /** Null if the followed player is not in the zone. */
   inspected(player: Inspection | null): void;
+  /** The map could not be read again. */
+  doubted(reason: string): void;
 }
 
 export class LiveMap {
   readonly poll: Poll;
   private readonly canvas = find("#map-canvas", HTMLCanvasElement);
   private readonly choice = find("#map-zone", HTMLSelectElement);
+  private readonly followButton = find("#follow", HTMLButtonElement);
   private readonly busiest = make("span");
   private readonly camera: Camera;
   private scene?: Scene;
@@ -35,7 +38,7 @@ export class LiveMap {
     visible: () => boolean,
     private readonly listener: MapListener,
   ) {
-    this.poll = new Poll(1000, visible, () => this.read());
+    this.poll = new Poll(1000, visible, () => this.read(), (reason) => this.doubt(reason));
     const pick = (): void => {
       const entity = this.pointedEntity();
       if (entity?.class === "player") listener.picked(entity.name);
@@ -46,6 +49,10 @@ export class LiveMap {
     find("#zoom-out").onclick = () => this.camera.zoom(1 / ZOOM_STEP);
     find("#fit-players").onclick = () => this.fitPlayers();
     find("#fit-zone").onclick = () => this.fitZone();
+    this.followButton.onclick = () => {
+      this.camera.isTracking = !this.camera.isTracking;
+      this.track();
+    };
     const ramp = make("i", { className: "ramp" });
     ramp.style.background = `linear-gradient(90deg, ${[0, 0.5, 1].map(loadColour).join()})`;
     find("#map-legend").append(
@@ -62,7 +69,7 @@ export class LiveMap {
     if (this.zone !== undefined) return;
     const fullest = zones.toSorted((a, b) => b.players - a.players)[0];
     if (fullest) this.show(fullest.name);
-    else setText(find("#map-note"), "No zone is running.");
+    else this.doubt("no zone is running");
   }
 
   show(zone: string): void {
@@ -75,11 +82,19 @@ export class LiveMap {
     this.poll.now();
   }
 
-  /** With `fit`, the camera goes to the player's view. */
+  /** The camera keeps the player in the middle. With `fit`, it also zooms to the player's view. */
   follow(player: string | undefined, fit: boolean): void {
     this.player = player;
     this.needsFit ||= fit;
+    this.camera.isTracking = player !== undefined;
+    this.repaint();
     this.poll.now();
+  }
+
+  /** What is on show is marked until the next reading. */
+  doubt(reason: string): void {
+    markStale("#map", reason);
+    this.listener.doubted(reason);
   }
 
   /** The zone on show stays on offer while it runs nowhere, as it does during a move. */
@@ -95,28 +110,48 @@ export class LiveMap {
     if (zone === undefined) return;
     const map = await readMap(zone, player).catch(describe);
     if (zone !== this.zone || player !== this.player) return;
-    setText(find("#map-note"), typeof map === "string" ? map : "");
-    if (typeof map === "string") return;
+    if (typeof map === "string") this.doubt(map);
+    else this.take(map);
+  }
+
+  private take(map: ZoneMap): void {
+    markStale("#map", "");
     const scene = (this.scene = new Scene(map));
     const entities = map.cells.reduce((sum, cell) => sum + population(cell), 0);
     const cut = entities > map.entities.length ? ` (${number(map.entities.length)} drawn)` : "";
     const summary = `${count(entities, "entity", "entities")}${cut} in ${count(map.cells.length, "cell")} of ${number(map.cell_size)} m`;
     setText(find("#map-summary"), entities > 0 ? summary : "This zone is empty.");
     setText(this.busiest, number(scene.busiest));
-    if (this.needsFit && map.player) this.camera.fit(scene.viewCorners(map.player), 0);
-    else if (this.needsFit) this.fitPlayers();
+    if (this.needsFit) this.fitScene(scene);
+    this.track();
+    this.listener.inspected(map.player);
+  }
+
+  /** A chosen player who is not in this zone is still followed when it comes. */
+  private fitScene(scene: Scene): void {
+    const { player, cell_size } = scene.map;
+    // The player may be half a cell from the middle of its view.
+    if (player) this.camera.fit(scene.viewCorners(player), cell_size / 2);
+    else this.fitPlayers();
+    this.camera.isTracking = this.player !== undefined;
     this.needsFit = false;
-    if (player !== undefined) this.listener.inspected(map.player);
+  }
+
+  private track(): void {
+    const player = this.scene?.map.player;
+    if (player) this.camera.track(player);
     this.repaint();
   }
 
   private fitPlayers(): void {
+    this.camera.isTracking = false;
     const players = this.scene?.map.entities.filter((entity) => entity.class === "player") ?? [];
     if (this.scene && players.length > 0) this.camera.fit(players, 1.5 * this.scene.map.cell_size);
     else this.fitZone();
   }
 
   private fitZone(): void {
+    this.camera.isTracking = false;
     if (this.scene) this.camera.fit(this.scene.zoneCorners(), 0);
   }
 
@@ -135,6 +170,8 @@ export class LiveMap {
     requestAnimationFrame(() => {
       this.paintDue = false;
       paint(this.canvas, this.camera, this.scene);
+      this.followButton.disabled = this.player === undefined;
+      this.followButton.ariaPressed = String(this.camera.isTracking);
       const entity = this.pointedEntity();
       this.canvas.classList.toggle("pointing", entity?.class === "player");
       find("#map-hover").replaceChildren(...this.describePointed(entity));
@@ -145,7 +182,7 @@ export class LiveMap {
     const { scene, camera } = this;
     if (!scene || !camera.pointer) return [];
     const place = camera.toWorld(camera.pointer);
-    const lines: (Node | string)[] = [`x ${place.x.toFixed(1)}, z ${place.z.toFixed(1)}`];
+    const lines: (Node | string)[] = [`x ${metres(place.x)}, z ${metres(place.z)}`];
     const column = scene.columnAt(place);
     if (column) {
       const loads = `${count(column.players, "player")}, ${count(column.creatures, "creature")}, ${number(column.inert)} inert`;

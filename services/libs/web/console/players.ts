@@ -1,47 +1,57 @@
-// The searchable list of everyone in the cluster.
+// The searchable list of everyone in the cluster. It sends `who` when the roster wants it.
 
-import { type Player, type Zone, command, describe } from "./api.js";
-import { find, setText } from "./dom.js";
+import { type Player, type Status, command, describe } from "./api.js";
+import { find, markStale, setText } from "./dom.js";
 import { number } from "./format.js";
-import { Poll } from "./poll.js";
+import { type Listed, Roster, type Who } from "./roster.js";
+import { searchFor } from "./search.js";
 import { Table } from "./table.js";
 
-/** `who` is logged, so it is sent only when a zone's head count changes, a search begins, or the list is this old. */
-const OLDEST_MS = 60_000;
-const CHECK_EVERY_MS = 5000;
+interface PlayersListener {
+  picked(player: Player): void;
+  refreshed(): void;
+}
+
+const STATE_TONES = { online: "good", dropped: "warn", unknown: "bad" } as const;
+const collator = new Intl.Collator("en", { numeric: true });
 
 export class Players {
-  readonly poll: Poll;
-  all: Player[] = [];
+  readonly roster = new Roster();
   private readonly search = find("#player-search", HTMLInputElement);
-  private readonly table: Table<Player>;
+  private readonly table: Table<Listed>;
   private chosen?: string;
-  private headCounts = "";
-  private listed?: { headCounts: string; atMs: number };
-  private whenEmpty = "Looking…";
 
-  constructor(visible: () => boolean, choose: (player: Player) => void) {
-    const stale = (): boolean => this.listed?.headCounts !== this.headCounts || performance.now() - this.listed.atMs > OLDEST_MS;
-    this.poll = new Poll(CHECK_EVERY_MS, () => visible() && stale(), () => this.read());
-    this.table = new Table<Player>(
+  constructor(
+    private readonly visible: () => boolean,
+    private readonly listener: PlayersListener,
+  ) {
+    this.table = new Table<Listed>(
       [
-        { title: "Name", value: (player) => player.name, press: choose },
+        { title: "Name", value: (player) => player.name, press: (player) => listener.picked(player) },
         { title: "Zone", value: (player) => player.zone },
         { title: "Role", value: (player) => (player.game_master ? "GM" : "player") },
-        { title: "State", value: (player) => (player.connected ? "online" : "dropped"), tone: (player) => (player.connected ? "good" : "warn") },
+        { title: "State", value: stateOf, tone: (player) => STATE_TONES[stateOf(player)] },
       ],
       (player) => player.name === this.chosen,
     );
     find("#players").append(this.table.element);
     this.search.oninput = () => this.render();
-    this.search.onfocus = () => {
-      this.listed = undefined;
-      this.poll.now();
-    };
   }
 
-  notice(zones: Zone[]): void {
-    this.headCounts = zones.map((zone) => `${zone.name} ${zone.players}`).sort().join();
+  notice(status: Status): void {
+    this.roster.notice(status, performance.now());
+    this.wake();
+  }
+
+  wake(): void {
+    if (!this.visible()) return;
+    if (this.roster.shouldAsk(performance.now())) void this.read();
+    this.render();
+  }
+
+  doubt(reason: string): void {
+    this.roster.doubt(reason);
+    this.render();
   }
 
   highlight(name: string | undefined): void {
@@ -50,21 +60,30 @@ export class Players {
   }
 
   private async read(): Promise<void> {
-    const asked = { headCounts: this.headCounts, atMs: performance.now() };
-    try {
-      const { count, players } = await command<{ count: number; players: Player[] }>("who");
-      this.all = players.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-      [this.listed, this.whenEmpty] = [asked, "Nobody is playing."];
-      setText(find("#player-count"), count > players.length ? `${number(players.length)} of ${number(count)}` : number(count));
-    } catch (error) {
-      this.whenEmpty = describe(error);
+    const answer = await command<Who>("who").catch(describe);
+    if (typeof answer === "string") {
+      this.roster.fail(answer);
+    } else {
+      this.roster.receive(answer);
+      this.listener.refreshed();
     }
     this.render();
   }
 
   private render(): void {
-    const wanted = this.search.value.trim().toLowerCase();
-    const matches = this.all.filter(({ name, zone }) => [name, zone].some((text) => text.toLowerCase().includes(wanted)));
-    this.table.show(matches, this.all.length > 0 ? "No player matches." : this.whenEmpty);
+    const { players, count, isCutShort } = this.roster;
+    const whyStale = this.roster.whyStale(performance.now());
+    const isWanted = searchFor(this.search.value);
+    const matches = players.filter(({ name, zone }) => isWanted(name) || isWanted(zone));
+    const whenNone = whyStale ? "" : count === undefined ? "Looking…" : "Nobody is playing.";
+    this.table.show(matches.sort((a, b) => collator.compare(a.name, b.name)), players.length > 0 ? "No player matches." : whenNone);
+    const tally = count === undefined ? "" : number(count);
+    setText(find("#player-count"), isCutShort ? `${number(players.length)} of ${tally}` : tally);
+    markStale("#players", whyStale);
   }
+}
+
+function stateOf({ isUnheard, connected }: Listed): keyof typeof STATE_TONES {
+  if (isUnheard) return "unknown";
+  return connected ? "online" : "dropped";
 }

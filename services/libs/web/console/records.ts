@@ -1,10 +1,10 @@
 // The keyed records, a page at a time in the order of their keys.
 
 import { quote } from "./api.js";
-import { find, onSubmit, setText } from "./dom.js";
+import { find, onSubmit, setText, typed } from "./dom.js";
 import { moment } from "./format.js";
 import { Latest } from "./latest.js";
-import { Table } from "./table.js";
+import { Table, idColumn } from "./table.js";
 
 interface KeyedRecord {
   key: string;
@@ -39,16 +39,16 @@ export class Records {
     this.table = new Table<KeyedRecord>([
       { title: "Key", value: (record) => record.key, press: ({ key }) => links.showSupport(`key:${key}`) },
       { title: "Bytes", value: (record) => record.bytes },
-      { title: "Schema", value: (record) => record.schema },
-      { title: "Version", value: (record) => record.version },
+      idColumn("Schema", (record) => record.schema),
+      idColumn("Version", (record) => record.version),
       { title: "Next timer", value: (record) => moment(record.next_timer ?? "") },
-      { title: "Shard", value: (record) => record.shard },
+      idColumn("Shard", (record) => record.shard),
       { title: "Action", value: () => "Parcels", press: ({ key }) => links.showParcels(`key:${key}`) },
     ]);
     find("#key-list").append(this.table.element);
     this.table.show([], "Looking…");
     onSubmit(find("#keys-form"), () => {
-      this.prefix = find("#keys-form input", HTMLInputElement).value.trim();
+      this.prefix = typed(find("#keys-form input", HTMLInputElement));
       return this.turnTo([]);
     });
     this.previous.onclick = () => this.turnTo(this.ends.slice(0, -1));

@@ -2,14 +2,11 @@
 
 import type { Answer, GameData, Row, Scalar } from "./api.js";
 import { make } from "./dom.js";
-import { heading, scalar } from "./format.js";
-import { Table } from "./table.js";
+import { heading, keyed } from "./format.js";
+import { type Column, Table } from "./table.js";
 
 /** A table with more columns than this takes the whole width. */
 const NARROW_COLUMNS = 6;
-
-/** A record's id is typed into commands, so it is not shown as a figure. */
-const ID_KEYS = ["id", "other"];
 
 /** A game's data may be a list too, but it is no table. */
 const DATA_KEYS = ["data", "then", "now"];
@@ -18,9 +15,13 @@ function isTable(key: string, value: Answer[string] | undefined): value is Row[]
   return Array.isArray(value) && !DATA_KEYS.includes(key);
 }
 
-function plain(key: string, value: GameData): Scalar {
-  if (typeof value === "object" && value !== null) return JSON.stringify(value);
-  return ID_KEYS.includes(key) && typeof value === "number" ? String(value) : value;
+function plain(value: GameData): Scalar {
+  return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+}
+
+function column(key: string): Column<Row> {
+  const value = (row: Row): Scalar => plain(row[key] ?? null);
+  return { title: heading(key), value, text: (row) => keyed(key, value(row)) };
 }
 
 interface Section {
@@ -39,7 +40,7 @@ export class Result {
     this.scalars.replaceChildren();
     for (const [name, value] of Object.entries(answer)) {
       if (isTable(name, value)) this.section(name, Object.keys(value[0] ?? {})).table.show(value, "Nothing so far.");
-      else this.scalars.append(make("div", {}, make("dt", {}, heading(name)), make("dd", {}, scalar(plain(name, value)))));
+      else this.scalars.append(make("div", {}, make("dt", {}, heading(name)), make("dd", {}, keyed(name, plain(value)))));
     }
     for (const [name, { card }] of this.sections) card.hidden = !isTable(name, answer[name]);
     return this;
@@ -48,7 +49,7 @@ export class Result {
   private section(name: string, keys: string[]): Section {
     const old = this.sections.get(name);
     if (old && (keys.length === 0 || old.keys === keys.join())) return old;
-    const table = new Table<Row>(keys.map((key) => ({ title: heading(key), value: (row) => plain(key, row[key] ?? null) })));
+    const table = new Table<Row>(keys.map(column));
     const title = make("div", { className: "bar" }, make("h3", {}, heading(name)));
     const card = make("section", { className: "card", ariaLabel: heading(name) }, title, table.element);
     card.classList.toggle("wide", keys.length > NARROW_COLUMNS);

@@ -1,7 +1,19 @@
 // Asks for a game master's token when the API wants one.
 
-import { type Refused, hasToken, setToken } from "./api.js";
-import { find, setText } from "./dom.js";
+import { Refused, describe, hasToken, setToken } from "./api.js";
+import { find, setText, typed } from "./dom.js";
+import { sentence } from "./format.js";
+
+const ADVICE: Partial<Record<string, string>> = {
+  TOKEN_EXPIRED: "This token has expired. Sign in with a new one.",
+  NOT_ALLOWED: "This token is a player's. The console needs a game master's.",
+};
+
+/** Without the refusal's name and code, which mean nothing to someone who is signing in. */
+export function explainRefusal({ status, reason, codeName = "" }: Refused, sentToken: boolean): string {
+  if (sentToken) return ADVICE[codeName] ?? sentence(reason);
+  return status === 401 ? "" : sentence(reason);
+}
 
 export class SignIn {
   private readonly form = find("#sign-in");
@@ -13,7 +25,8 @@ export class SignIn {
   constructor(retry: () => void) {
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      const token = this.input.value.trim();
+      // It is often copied with the rest of its header.
+      const token = typed(this.input).replace(/^bearer\s+/i, "");
       // Anything else could not be sent in a header.
       const fits = /^[!-~]+$/.test(token);
       setText(this.error, fits ? "" : "That is not a token. A token is one word of letters, digits and punctuation.");
@@ -34,8 +47,8 @@ export class SignIn {
     this.show(false);
   }
 
-  refused({ status, message }: Refused): void {
-    setText(this.error, hasToken() || status === 403 ? message : "");
+  refused(refusal: Refused): void {
+    setText(this.error, explainRefusal(refusal, hasToken()));
     setToken(null);
     this.waiting = true;
     this.show(true);
@@ -45,8 +58,8 @@ export class SignIn {
   }
 
   /** For a failure that is not the token's fault. */
-  failed(message: string): void {
-    setText(this.error, message);
+  failed(error: unknown): void {
+    setText(this.error, sentence(error instanceof Refused ? error.reason : describe(error)));
   }
 
   private show(shown: boolean): void {

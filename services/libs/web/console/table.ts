@@ -14,6 +14,11 @@ export interface Column<T> {
   press?(row: T): void;
 }
 
+/** For a number that names something, such as an epoch or a version, and so is not written as an amount. */
+export function idColumn<T>(title: string, value: (row: T) => number | string | null): Column<T> {
+  return { title, value, text: (row) => String(value(row) ?? "") };
+}
+
 const PAGE_ROWS = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 

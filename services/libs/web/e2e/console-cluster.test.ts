@@ -6,6 +6,8 @@ import type { Locator, Page } from "playwright-core";
 import type { Status } from "../console/api.js";
 import { launchBrowser, newPage, until } from "./browser.js";
 import { Cluster, type Service } from "./cluster.js";
+import { inspect } from "./console-page.js";
+import { type Player, join } from "./console-player.js";
 import { Relay } from "./relay.js";
 
 const cluster = await Cluster.create();
@@ -32,20 +34,25 @@ async function signIn(page: Page, token: string): Promise<void> {
 }
 
 /** A cluster for one test to damage, and its console once that shows all four zones on the two zone replicas. */
-async function openOwnCluster(t: TestContext): Promise<{ page: Page; zones: [Service, Service] }> {
+async function openOwnCluster(t: TestContext): Promise<{ page: Page; zones: [Service, Service]; joinAda: () => Promise<Player> }> {
   const own = await Cluster.create();
   t.after(() => own.stop());
   await own.start("persistence");
   const zones: [Service, Service] = [await own.start("zone"), await own.start("zone")];
-  const page = await open(t, (await own.start("gateway")).admin);
+  const ownGateway = await own.start("gateway");
+  const page = await open(t, ownGateway.admin);
   await signIn(page, await own.token("root", "--gm"));
   await page.locator("#replicas td", { hasText: "2 zones" }).nth(1).waitFor();
   await header(page, "good", "4 replicas, 4 zones");
-  return { page, zones };
+  return { page, zones, joinAda: async () => join(browser, ownGateway, await own.token("ada"), "Ada") };
 }
 
 function header(page: Page, tone: string, hasText: string | RegExp): Promise<void> {
   return page.locator(`#link.${tone}`, { hasText }).waitFor();
+}
+
+function staleNote(page: Page, card: string): Locator {
+  return page.locator(`${card} .stale-note`);
 }
 
 function rowOf(page: Page, replica: Service): Locator {
@@ -75,14 +82,21 @@ test("no token, a forged one and a player's are refused, and a game master's las
   assert.deepEqual(await statuses(""), [401, 401, 401]);
   assert.deepEqual(await statuses(playerToken), [403, 403, 403]);
 
-  for (const [token, why] of [["gm:root", "BAD_TOKEN"], ["“quoted” token", "not a token"], [playerToken, "NOT_ALLOWED"]] as const) {
+  const refusals = [
+    ["gm:root", /^This is no JWT[^(]*\.$/],
+    [gmToken.slice(0, 30), /^This is not a whole token[^(]*\.$/],
+    [`${gmToken.slice(0, -43)}${playerToken.slice(-43)}`, /^The token's signature is wrong[^(]*\.$/],
+    ["“quoted” token", /^That is not a token/],
+    [playerToken, /^This token is a player's[^(]*\.$/],
+  ] as const;
+  for (const [token, why] of refusals) {
     await signIn(page, token);
     await page.locator("#sign-in .error", { hasText: why }).waitFor();
     assert.equal(await replicas.count(), 0);
     assert.equal(await page.evaluate(() => sessionStorage.length), 0);
   }
 
-  await signIn(page, ` ${gmToken} `);
+  await signIn(page, ` Bearer ${gmToken} `);
   await replicas.nth(2).waitFor();
   await page.reload();
   // One that answers late is missing from that refresh.
@@ -124,17 +138,24 @@ test("it moves a zone to another replica, and outlasts its gateway's restart", a
 
   const gatewayId = page.locator("#replicas tr", { hasText: /^gateway/ }).locator("td").nth(1);
   const oldId = (await gatewayId.textContent()) ?? "";
+  const ada = await join(browser, gateway, await cluster.token("ada"), "Ada");
+  await page.getByRole("link", { name: "Live" }).click();
+  await inspect(page, "Ada");
+  await ada.close();
   await gateway.stop();
   relay.cut();
   await page.locator("#trouble", { hasText: "the server does not answer" }).waitFor();
+  for (const card of ["#players", "#inspector", "#map"]) await staleNote(page, card).getByText("Out of date: the server does not answer").waitFor();
   gateway = await cluster.start("gateway");
   relay.leadTo(gateway.admin);
-  await gatewayId.filter({ hasNotText: oldId }).waitFor();
   await page.locator("#trouble").waitFor({ state: "hidden" });
+  for (const card of ["#players", "#inspector", "#map"]) await staleNote(page, card).waitFor({ state: "hidden" });
+  await page.getByRole("link", { name: "Cluster" }).click();
+  await gatewayId.filter({ hasNotText: oldId }).waitFor();
 });
 
 test("a killed zone replica stays listed as dead, and with the last one its zones run nowhere", async (t) => {
-  const { page, zones } = await openOwnCluster(t);
+  const { page, zones, joinAda } = await openOwnCluster(t);
   const [first, second] = zones;
   assert.equal((await moveTargets(page)).length, 1);
 
@@ -148,12 +169,18 @@ test("a killed zone replica stays listed as dead, and with the last one its zone
   assert.equal(await page.locator("#nowhere").isVisible(), false);
   assert.deepEqual(await moveTargets(page), []);
 
+  const ada = await joinAda();
+  await page.getByRole("link", { name: "Live" }).click();
+  await inspect(page, "Ada");
   second.signal("SIGKILL");
   await header(page, "bad", /^4 zones run nowhere, no zone replica is ready, 2 replicas dead/);
+  await page.locator("#graphs").getByText("no zone runs").waitFor();
+  for (const card of ["#players", "#inspector", "#map"]) await staleNote(page, card).waitFor();
+  await page.locator("#players tr", { hasText: /^Ada.*unknown$/ }).waitFor();
+  await ada.close();
+  await page.getByRole("link", { name: "Cluster" }).click();
   await page.locator("#nowhere tr", { hasText: /^harbour.*replica/ }).waitFor();
   assert.equal(await page.locator("#nowhere tbody tr").count(), 4);
-  await page.getByRole("link", { name: "Live" }).click();
-  await page.locator("#graphs").getByText("no zone runs").waitFor();
 });
 
 test("a frozen zone replica is listed as silent until it wakes", async (t) => {

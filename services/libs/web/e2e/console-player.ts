@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import type { Browser } from "playwright-core";
 import type { Lobby } from "../client/index.js";
 import { newPage } from "./browser.js";
+import type { Service } from "./cluster.js";
 
 declare const throng: { Lobby: typeof Lobby };
 
@@ -15,12 +16,12 @@ export interface Player {
 }
 
 /** Returns once the player is in a zone. */
-export async function join(browser: Browser, listen: string, token: string, name: string): Promise<Player> {
+export async function join(browser: Browser, { listen, admin }: Service, token: string, name: string): Promise<Player> {
   const entryPoints = [fileURLToPath(new URL("../client/index.ts", import.meta.url))];
   const { outputFiles } = await build({ entryPoints, bundle: true, write: false, globalName: "throng" });
   const page = await newPage(browser);
-  // Any document of the player port will do, as long as it does not play by itself.
-  await page.goto(`${listen}/world.json`);
+  // Any document on loopback will do, as long as it does not play by itself.
+  await page.goto(`${admin}/livez`);
   await page.evaluate(`${outputFiles[0]?.text ?? ""}; globalThis.throng = throng; 0`);
   const login = { url: `${listen.replace("http", "ws")}/play`, token };
   await page.evaluate(

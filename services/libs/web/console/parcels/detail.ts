@@ -2,7 +2,7 @@
 
 import { type Done, command, quote } from "../api.js";
 import { ask, field, note, textInput } from "../dialog.js";
-import { find, isolate, make } from "../dom.js";
+import { find, isolate, make, typed } from "../dom.js";
 import { moment } from "../format.js";
 import { Latest } from "../latest.js";
 import { Result } from "../result.js";
@@ -56,7 +56,7 @@ export class ParcelDetail {
 
 function retry({ id, to }: Parcel, onDone: () => void): void {
   const receiver = textInput({ placeholder: "Optional. A name, id:NUMBER or key:KEY" });
-  const flag = (): string => (receiver.value.trim() ? ` --to ${quote(receiver.value.trim())}` : "");
+  const flag = (): string => (typed(receiver) ? ` --to ${quote(typed(receiver))}` : "");
   ask({
     title: `Retry parcel ${id}`,
     verb: "Retry",

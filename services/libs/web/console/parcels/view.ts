@@ -1,7 +1,7 @@
 // The parcels that their receivers have not taken yet.
 
 import { quote } from "../api.js";
-import { find, onSubmit, setText } from "../dom.js";
+import { find, onSubmit, setText, typed } from "../dom.js";
 import { moment, number } from "../format.js";
 import { Latest } from "../latest.js";
 import { Table } from "../table.js";
@@ -38,7 +38,7 @@ export class Parcels {
     find("#parcel-list").prepend(this.table.element);
     this.table.show([], "Looking…");
     onSubmit(find("#parcels-form"), () => {
-      this.setReceiver(this.input.value.trim());
+      this.setReceiver(typed(this.input));
       return this.read();
     });
   }

@@ -2,7 +2,7 @@
 
 import { command, quote } from "../api.js";
 import { ask, field, note, textInput } from "../dialog.js";
-import { make } from "../dom.js";
+import { make, typed } from "../dom.js";
 import { type Changed, type Character, asWord } from "./character.js";
 
 export function move(character: Character, zones: string[], onDone: (changed: Changed) => void): void {
@@ -24,15 +24,15 @@ export function rename(character: Character, onDone: (changed: Changed) => void)
     subject: character.name,
     verb: "Rename",
     fields: [field("New name", name)],
-    send: () => command<Changed>(`character rename ${asWord(character)} ${quote(name.value.trim())}`),
+    send: () => command<Changed>(`character rename ${asWord(character)} ${quote(typed(name))}`),
     onDone,
   });
 }
 
-export function undelete(typed: string, onDone: (changed: Changed) => void): void {
-  const character = textInput({ required: true, value: typed, placeholder: "A name, or id:NUMBER" });
+export function undelete(suggestion: string, onDone: (changed: Changed) => void): void {
+  const character = textInput({ required: true, value: suggestion, placeholder: "A name, or id:NUMBER" });
   const name = textInput({ placeholder: "Only if its name has been taken since" });
-  const words = (): string[] => [character.value.trim(), name.value.trim()].filter((word) => word !== "").map(quote);
+  const words = (): string[] => [typed(character), typed(name)].filter((word) => word !== "").map(quote);
   ask({
     title: "Undelete a character",
     verb: "Undelete",

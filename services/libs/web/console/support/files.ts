@@ -2,7 +2,7 @@
 
 import { call, command, describe } from "../api.js";
 import { ask, field, note, textInput } from "../dialog.js";
-import { download, isolate, make } from "../dom.js";
+import { download, isolate, make, typed } from "../dom.js";
 import { timestamp } from "../format.js";
 import { type Changed, type Character, asWord, isKeyed, lastingName } from "./character.js";
 import { type ExportFile, parseExportFile } from "./export-file.js";
@@ -28,7 +28,7 @@ export function importOver(character: Character, onDone: (changed: Changed) => v
 export function importAsNew(onDone: (changed: Changed) => void): void {
   const name = textInput({ required: true });
   // An empty account would overwrite the character of that name.
-  const account = textInput({ required: true, pattern: ".*\\S.*" });
+  const account = textInput({ required: true });
   const { fields, read } = filePicker((file) => {
     name.value ||= file.name;
     account.value ||= file.account;
@@ -37,7 +37,7 @@ export function importAsNew(onDone: (changed: Changed) => void): void {
     title: "Import as a new character",
     verb: "Import",
     fields: [...fields, field("Name", name), field("Account", account), warning("The new character gets a copy of all that the file holds.")],
-    send: async () => sendImport(name.value.trim(), await read(), account.value.trim()),
+    send: async () => sendImport(typed(name), await read(), typed(account)),
     onDone,
   });
 }

@@ -3,7 +3,7 @@
 import { command, describe, quote } from "../api.js";
 import { banOwner } from "../bans.js";
 import { zoneChoices } from "../copies.js";
-import { find, onSubmit, setText } from "../dom.js";
+import { find, onSubmit, setText, typed } from "../dom.js";
 import { move, rename, undelete } from "./changes.js";
 import { type Character, type History, asWord, isKeyed, lastingName } from "./character.js";
 import { exportCharacter, importAsNew, importOver } from "./files.js";
@@ -19,8 +19,8 @@ export class Support {
     const input = find("#character-form input", HTMLInputElement);
     const reload = (character: Character): void => void this.lookUp(lastingName(character));
     this.restore = new Restore(reload);
-    onSubmit(find("#character-form"), () => this.lookUp(input.value.trim()));
-    find("#undelete").onclick = () => undelete(input.value.trim(), reload);
+    onSubmit(find("#character-form"), () => this.lookUp(typed(input)));
+    find("#undelete").onclick = () => undelete(typed(input), reload);
     find("#import-new").onclick = () => importAsNew(reload);
     this.bind("#export", (found) => void exportCharacter(found).catch((error: unknown) => showError(describe(error))));
     this.bind("#import-over", (found) => importOver(found, reload));
