@@ -19,7 +19,7 @@ spec:
   containers:
     - name: bots
       image: $image
-      args: [loadtest, saves, --players, "$players", --seconds, "$2", --logins-at-once, "8",
+      args: [loadtest, economy, --players, "$players", --seconds, "$2", --logins-at-once, "8",
         --gateway, "https://gateway:443", --json]
       env:
         - {name: SSL_CERT_FILE, value: /trust/tls.crt}
@@ -77,7 +77,8 @@ play_during() {
     local from=$((ended - length + 1)) to=$((created + $(jq '.login_seconds | floor' <<<"$report") + length - 1))
     expect "the changes ($first to $last s) fell inside the measured time (at least $from to $to s)" "$from <= $first and $last <= $to"
     expect "no item or coin was lost or duplicated ($(jq -r '.checks[] | select(.name == "totals unchanged").detail' <<<"$report"))" \
-        'any(.checks[]; .name == "totals unchanged" and .passed) and .counts.trades > 0'
+        'any(.checks[]; .name == "totals unchanged" and .passed)'
+    expect "the bots traded, banked, mailed and bought" '.counts | all(.trades, .deposits, .withdrawals, .letters, .purchases; . > 0)'
     expect "all $players bots stayed to the end" ".players == $players and .disconnects == 0"
     expect "the bots' own checks passed" 'all(.checks[]; .passed or .speed)'
 }

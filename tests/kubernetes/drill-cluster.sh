@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # The drill's cluster: deploying it, changing it and removing it.
 
-deployed=false force_deleted='' gm_token=''
+deployed=false force_deleted='' gm_token='' gm_pod=deployment/gateway parcel_secret=''
 
 deploy() {
     local random=(openssl rand -hex 24) service
@@ -11,9 +11,11 @@ deploy() {
     k label namespace "$namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
     openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=gateway -addext subjectAltName=DNS:gateway \
         -addext basicConstraints=critical,CA:FALSE -keyout "$work/tls.key" -out "$work/tls.crt" 2>/dev/null
+    parcel_secret=$("${random[@]}")
     {
         k create secret tls throng-tls --cert "$work/tls.crt" --key "$work/tls.key"
-        k create secret generic throng --from-literal={cluster,token,metrics}-secret="$("${random[@]}")"
+        k create secret generic throng --from-literal={cluster,token,metrics}-secret="$("${random[@]}")" \
+            --from-literal=parcel-secret="$parcel_secret"
         k create secret generic throng-databases --from-literal={postgres,redis}-password="$("${random[@]}")"
     } >/dev/null
     rm "$work/tls.key"
@@ -59,16 +61,17 @@ settled() {
 }
 
 follow_logs() {
-    local pod
-    for pod in $(k get pods --selector app.kubernetes.io/name=throng --output name); do
-        [[ ! -e $work/logs/${pod#pod/}.log ]] || continue
-        kubectl --context "$context" --namespace "$namespace" logs "$pod" --container throng --follow &>"$work/logs/${pod#pod/}.log" &
+    local run
+    for run in $(k get pods --selector app.kubernetes.io/name=throng --output json |
+        jq -r '.items[] | "\(.metadata.name).\(.status.containerStatuses[]? | select(.state.running).restartCount)"'); do
+        [[ ! -e $work/logs/$run.log ]] || continue
+        kubectl --context "$context" --namespace "$namespace" logs "${run%.*}" --container throng --follow &>"$work/logs/$run.log" &
     done
 }
 
 # Asks the cluster as a game master.
 gm() {
-    k exec deployment/gateway --container throng -- throng gm --token "$gm_token" --json "$@"
+    k exec "$gm_pod" --container throng -- throng gm --token "$gm_token" --json "$@"
 }
 
 # step WHAT SERVICE REPLICAS: waits until a change is over and every bot is playing again.
@@ -89,14 +92,23 @@ scale() {
     step "Scaled $1 to $2" "$1" "$2"
 }
 
-restart() {
-    local before
-    before=$(pods_of "$1" | jq -c '[.items[].metadata.name]')
-    k rollout restart "deployment/$1" >/dev/null
+# A rolling update, whose change lets `send_sigkill` reach the service. Until then that is process 1, as in the manifests.
+start_restart() {
+    k patch "deployment/$1" --patch '{"spec": {"template": {"spec": {"shareProcessNamespace": true}}}}' >/dev/null
+}
+
+# finish_restart SERVICE REPLICAS
+finish_restart() {
     k rollout status "deployment/$1" --timeout 180s >/dev/null
-    step "Restarted $1" "$1" "$(jq length <<<"$before")"
-    pods_of "$1" | jq -e --argjson before "$before" '$before - [.items[].metadata.name] == $before' >/dev/null ||
-        fail "a $1 pod outlived the restart"
+    step "Restarted $1" "$1" "$2"
+    pods_of "$1" | jq -e 'all(.items[]; .spec.shareProcessNamespace)' >/dev/null || fail "a $1 pod outlived the restart"
+}
+
+restart() {
+    local count
+    count=$(pods_of "$1" | jq '.items | length')
+    start_restart "$1"
+    finish_restart "$1" "$count"
 }
 
 # For a service with one replica, so that nothing can take over until its replacement is up.
@@ -108,10 +120,13 @@ force_delete() {
 
 # By every state that the watch saw. It must have seen at least the twelve pods that the steps stop.
 expect_clean_exits() {
-    report=$(jq -sc --arg spared "$force_deleted" '[.[] | select(.metadata.labels["app.kubernetes.io/name"] == "throng")
+    report=$(jq -sc --arg spared "$force_deleted" --argjson killed "$killed" '[.[] | select(.metadata.labels["app.kubernetes.io/name"] == "throng")
         | .metadata.name as $pod | select($pod != $spared) | .status.containerStatuses[]?
-        | (.state, .lastState).terminated | select(.startedAt != null) | {$pod, exitCode}] | unique' "$work/logs/pods.json")
-    expect "each of the $(jq length <<<"$report") services that stopped exited with status 0" 'length >= 12 and all(.exitCode == 0)'
+        | (.state, .lastState).terminated | select(.startedAt != null)
+        | {$pod, exitCode, killed: (.containerID | IN($killed[]))}] | unique' "$work/logs/pods.json")
+    expect "each of the $(jq 'map(select(.killed | not)) | length' <<<"$report") services that stopped exited with status 0" \
+        'map(select(.killed | not)) | length >= 12 and all(.exitCode == 0)'
+    expect "the three that were killed died of SIGKILL" 'map(select(.killed).exitCode) == [137, 137, 137]'
 }
 
 clean_up() {
