@@ -19,6 +19,9 @@ async fn a_server_whose_terminal_closes_saves_and_stops() {
     let folder = tempfile::tempdir().unwrap();
     let data = folder.path().to_str().unwrap();
     let terminal = nix::pty::openpty(None, None).unwrap();
+    // Unlike the original, a copy is not inherited by the server, which would keep it open.
+    let window = terminal.master.try_clone().unwrap();
+    drop(terminal.master);
     let mut server = tokio::process::Command::new(PROGRAM)
         .args([
             "dev",
@@ -42,7 +45,7 @@ async fn a_server_whose_terminal_closes_saves_and_stops() {
     ada.placed().await;
     ada.teleport(3.0, 4.0).await;
 
-    drop(terminal.master);
+    drop(window);
     signal(server.id().unwrap(), Signal::SIGHUP);
     assert!(server.wait().await.unwrap().success());
     let shown = throng(&["record", "show", "Ada", "--data-dir", data]).await.stdout;

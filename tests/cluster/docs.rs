@@ -74,7 +74,7 @@ fn every_limit_names_tests_that_exist() {
         })
         .map(|path| std::fs::read_to_string(path).unwrap())
         .collect();
-    // The tables below that have no column of tests.
+    // What follows that heading has no tables.
     let (tested, _) = include_str!("../../docs/limits.md").split_once("\n## Inner bounds").unwrap();
     let rows = tested.lines().filter(|line| line.starts_with("| "));
     let cells = rows.map(|row| row.trim_end_matches(" |").rsplit_once("| ").unwrap().1);

@@ -1,4 +1,4 @@
-//! The limits of `docs/limits.md` that only real processes and servers have.
+//! The limits, of `docs/limits.md` or inner ones, that only real processes and servers have.
 
 use std::time::Duration;
 use throng::Vec3;

@@ -10,11 +10,15 @@ use throng_persistence::store::Store;
 use throng_proto::v1::{QueuedSave, RecordBody};
 use throng_sample_game::messages::{PartyOrder, Port, Smite, action, notice, party_order};
 use throng_tests::{
+    DUNGEON_WORLD,
     deployment::{Deployment, Layout},
     servers::eventually,
 };
 
-use super::storage::{LAST_PLACE, contents};
+use super::{
+    parcels::{self, SHOP_SECRET},
+    storage::{LAST_PLACE, contents},
+};
 use crate::support::{EMBEDDED, Player, REAL, give, join};
 
 /// Returns Ada, who is still in the world, and what the database holds.
@@ -24,6 +28,7 @@ async fn play(deployment: &Deployment) -> (Player, Value) {
     let mut lobby = Lobby::connect(deployment.login("Di")).await.unwrap();
     lobby.create(NewCharacter::named("Di")).await.unwrap();
     give(&mut ada, &mut zoe, 25).await;
+    parcels::play(deployment).await;
 
     let order = |kind| action::Kind::Party(PartyOrder { kind: Some(kind) });
     ada.send(order(party_order::Kind::Invite("Zoë".into())));
@@ -55,7 +60,8 @@ fn write_json(path: &Path, value: &Value) {
 
 /// After a clean stop.
 pub(super) async fn sqlite(folder: &Path) {
-    let mut deployment = EMBEDDED.deploy().await;
+    let mut deployment =
+        Layout { world: DUNGEON_WORLD, settings: &[SHOP_SECRET], ..EMBEDDED }.deploy().await;
     let (mut ada, contents) = play(&deployment).await;
     ada.teleport(LAST_PLACE.x, LAST_PLACE.z).await;
     for service in [&mut deployment.gateways, &mut deployment.zones, &mut deployment.writers] {
@@ -71,7 +77,13 @@ pub(super) async fn sqlite(folder: &Path) {
 
 /// After a crash, in which Ada's last place has reached the queue and not the database.
 pub(super) async fn postgres(folder: &Path) {
-    let mut deployment = Layout { settings: &[("SAVE_PERIOD_MS", "200")], ..REAL }.deploy().await;
+    let mut deployment = Layout {
+        world: DUNGEON_WORLD,
+        settings: &[("SAVE_PERIOD_MS", "200"), SHOP_SECRET],
+        ..REAL
+    }
+    .deploy()
+    .await;
     let (mut ada, contents) = play(&deployment).await;
     deployment.writers.remove(0).child.kill().await.unwrap();
     ada.teleport(LAST_PLACE.x, LAST_PLACE.z).await;

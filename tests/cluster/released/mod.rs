@@ -3,6 +3,7 @@
 
 mod interface;
 mod making;
+mod parcels;
 mod storage;
 
 use std::path::{Path, PathBuf};

@@ -15,16 +15,18 @@ use throng_sample_game::{
     messages::{Bag, Loot, action},
 };
 use throng_tests::{
+    DUNGEON_WORLD,
     deployment::Layout,
     servers::{Postgres, Redis, eventually},
 };
 use throng_world::engine::read_record;
 
-use super::{folder_to_write, making, releases};
+use super::{folder_to_write, making, parcels, releases};
 use crate::support::{EMBEDDED, Player, give, join};
 
 /// Where Ada went last.
 pub(super) const LAST_PLACE: Vec3 = Vec3::new(7.0, 0.0, -3.0);
+const BEYOND_ZONES: &str = "keyed records and parcels";
 
 fn belongings(bag: &Bag) -> Value {
     let items = bag.items.iter().map(|item| format!("{} {:016x}", item.name, item.serial));
@@ -49,6 +51,10 @@ pub(super) async fn contents(store: &Store) -> Value {
             "bag": data.map(|data| belongings(data.bag())),
             "audit": history.into_iter().map(|row| row.what).collect::<Vec<_>>(),
         });
+    }
+    let beyond_zones = parcels::contents(store).await;
+    if !beyond_zones.is_empty() {
+        all[BEYOND_ZONES] = beyond_zones.into();
     }
     all
 }
@@ -83,8 +89,13 @@ async fn assert_play_goes_on(database: &str, redis: &str, expected: &Value) {
     assert_eq!(&contents(&store).await, expected);
     embalm_corpse(&store).await;
 
-    let deployment =
-        Layout { settings: &[("DATABASE", database), ("REDIS", redis)], ..EMBEDDED }.deploy().await;
+    let deployment = Layout {
+        settings: &[("DATABASE", database), ("REDIS", redis)],
+        world: DUNGEON_WORLD,
+        ..EMBEDDED
+    }
+    .deploy()
+    .await;
     let mut ada = Player::enter(deployment.login("Ada"), "Ada").await;
     assert_eq!(ada.placed().await, LAST_PLACE);
     assert_bag(&mut ada, &expected["Ada"]).await;
@@ -123,6 +134,9 @@ async fn assert_play_goes_on(database: &str, redis: &str, expected: &Value) {
     })
     .await;
     give(&mut unborn, &mut ada, 1).await;
+    if expected.get(BEYOND_ZONES).is_some() {
+        parcels::assert_play_goes_on(&deployment).await;
+    }
     assert_eq!(store.count_set_aside().await.unwrap(), 0);
 }
 
