@@ -5,10 +5,10 @@ use throng::{
     testing::PlayerId,
 };
 use throng_sample_game::messages::{
-    PartyOrder, Port, Say, action, party_order::Kind, say::Channel,
+    PartyOrder, Port, Say, action, notice, party_order::Kind, say::Channel,
 };
 
-use crate::stage::{GROUND, Play, Stage, at, comings, secs, stage};
+use crate::stage::{GROUND, Play, Stage, at, comings, notice_in, secs, stage};
 
 fn order(stage: &mut Stage, player: PlayerId, kind: Kind) {
     stage.send(player, action::Kind::Party(PartyOrder { kind: Some(kind) }));
@@ -286,7 +286,9 @@ fn inviting_someone_who_is_hidden_is_like_inviting_someone_who_is_offline() {
         stage.events(player)
     };
     let offline = answer(false, false);
-    assert!(matches!(&offline[..], [Event::Refused(error)] if error.name == "NO_SUCH_PLAYER"));
+    assert!(
+        matches!(&offline[..], [Event::Refused(error), Event::Message(_)] if error.name == "NO_SUCH_PLAYER")
+    );
     assert_eq!([answer(true, false), answer(true, true)], [offline.clone(), offline]);
 }
 
@@ -317,16 +319,13 @@ fn a_logout_does_not_refill_the_allowance_of_lines() {
 
 #[test]
 fn an_invitation_is_reported_as_answered_only_after_any_refusal() {
-    use throng_sample_game::messages::{PartyOrder, action, notice, party_order};
-
-    let mut stage = crate::stage::stage();
+    let mut stage = stage();
     let [ada, _] = ["Ada", "Bob"].map(|name| stage.join(name));
     stage.set_database_delay(secs(0.3));
     for (name, expected) in [("Nobody", "NO_SUCH_PLAYER, Nobody"), ("Bob", "Bob")] {
-        let invite = Some(party_order::Kind::Invite(name.to_owned()));
-        stage.send(ada, action::Kind::Party(PartyOrder { kind: invite }));
+        order(&mut stage, ada, Kind::Invite(name.to_owned()));
         stage.run(secs(2.0));
-        let heard = |event: &Event| match (event, crate::stage::notice_in(event)) {
+        let heard = |event: &Event| match (event, notice_in(event)) {
             (Event::Refused(error), _) => Some(error.name.clone()),
             (_, Some(notice::Kind::InvitationAnswered(name))) => Some(name),
             _ => None,

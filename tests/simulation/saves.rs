@@ -395,13 +395,17 @@ fn a_bag_is_shown_only_when_every_transfer_in_it_is_durable() {
     }
     stage.run(secs(3.0));
     let sign = |event| match event {
-        Event::Message(_) => Some("settled"),
-        Event::OwnState { .. } => Some("bag"),
+        Event::Message(_) => Some("settled".to_owned()),
+        Event::OwnState { data, .. } => {
+            let bag =
+                <throng_sample_game::messages::Bag as prost::Message>::decode(data.as_slice());
+            Some(format!("{} items", bag.unwrap().items.len()))
+        }
         _ => None,
     };
     assert_eq!(
         stage.events(ada).into_iter().filter_map(sign).collect::<Vec<_>>(),
-        ["settled", "bag", "settled"]
+        ["5 items", "settled", "6 items", "settled"]
     );
 }
 

@@ -48,6 +48,7 @@ use self::{
 };
 
 /// How long a stopping service waits for its last batch.
+/// Past it, another writer takes the batch over.
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
 
 /// Its actors and tasks end when it is dropped.

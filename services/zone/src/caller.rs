@@ -20,6 +20,7 @@ use tracing::{Instrument, Span, info_span};
 use crate::inbox::{Answers, Event};
 
 pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+/// A fetch of parcels, a load or a search for characters counts as failed after this.
 const SERVE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Caller {

@@ -10,6 +10,7 @@ use throng_proto::v1::QueuedSave;
 use crate::{backlog::Backlog, metrics::Share, sink::Sink};
 
 const RETRY_SEND_AFTER: Duration = Duration::from_millis(250);
+/// What an ended zone has not sent by then is lost.
 const LAST_SEND_WITHIN: Duration = Duration::from_secs(1);
 
 pub(crate) struct Saver {

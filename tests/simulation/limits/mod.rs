@@ -1,5 +1,5 @@
-//! Each test goes up to a limit of `docs/limits.md`, and then just past it. The numbers are written
-//! out, so that a changed constant fails here and gets its row changed.
+//! Each test goes up to a limit, of `docs/limits.md` or an inner one, and then just past it. The numbers are
+//! written out, so that a changed constant fails here and gets its row changed, if it has one.
 
 mod bare;
 mod client;

@@ -30,6 +30,7 @@ const BURST: NonZeroU32 = NonZeroU32::new(240).unwrap();
 /// A client cannot tell that its line has stalled, and moves on. So moves and acknowledgements may come
 /// in a larger burst, out of what the connection has saved up: enough for a stall of half a minute.
 const ROUTINE_BURST: NonZeroU32 = NonZeroU32::new(1920).unwrap();
+/// After a goodbye, input is read on for this long or this many messages. Then the stream is closed.
 const DISCARDED_MESSAGES: usize = 16 * BURST.get() as usize;
 const DISCARD_FOR: Duration = Duration::from_secs(1);
 

@@ -33,6 +33,7 @@ use crate::{
     outbox::{ClientProgress, SessionConnection, Waiting},
 };
 
+/// Past it, the character's last known zone is tried.
 const LOCATE_TIMEOUT: Duration = Duration::from_secs(10);
 const ROWS_IN_CHAT: usize = 20;
 

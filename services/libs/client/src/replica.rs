@@ -19,6 +19,7 @@ const PERSONAL: u8 = 2;
 /// More than any zone holds.
 const MAX_ENTITIES: usize = 250_000;
 const MAX_EFFECT_TARGETS: usize = 250_000;
+/// Further slots of an entity are ignored.
 const MAX_SLOTS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq)]

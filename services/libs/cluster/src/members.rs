@@ -15,6 +15,7 @@ pub const REPORT_EVERY_MS: u64 = 1000;
 const LIVE_FOR_MS: u64 = 3500;
 /// One that has gone silent is remembered for this long, so that an operator sees it.
 const REMEMBERED_FOR_MS: u64 = 15 * 60_000;
+/// Past it, the one heard from longest ago is forgotten.
 const MAX_MEMBERS: usize = 1024;
 
 /// Whether gateways can reach a zone replica.

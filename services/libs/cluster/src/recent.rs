@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
+/// An older push counts as new when it comes again.
 const REMEMBERED: usize = 16_384;
 
 #[derive(Default)]

@@ -7,6 +7,7 @@ use throng_proto::v1::{NewsBatch, ZoneCall, ZoneNews, zone_call::Kind};
 use crate::{Outcome, refusal::within_limit};
 
 /// Publications, questions and answers that may wait for the call under way.
+/// Past it, `ask` is refused and the others are dropped.
 const MAX_WAITING: usize = 2048;
 
 #[derive(Default)]

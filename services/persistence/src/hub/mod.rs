@@ -17,7 +17,7 @@ use self::{
 
 /// Past it, senders wait.
 const WAITING_INPUTS: usize = 4096;
-/// For one subscriber.
+/// For one subscriber. Past it, its stream is closed, and it subscribes again and polls.
 const WAITING_PUSHES: usize = 4096;
 
 #[derive(Clone)]

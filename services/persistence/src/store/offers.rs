@@ -10,6 +10,7 @@ use super::{
     parcels::{PARCEL_COLUMNS, ParcelRow, parcel},
 };
 
+/// For one fetch. Another follows for the rest.
 const MAX_OFFERS: usize = 512;
 
 impl Store {

@@ -13,6 +13,7 @@ use super::{Connection, Purpose, Result, Store};
 /// Senders that commit at the same moment do not see one another's, so each can add its own beyond these.
 const MAX_FOR_RECORD: i64 = 1000;
 const MAX_FOR_KEY: i64 = 10_000;
+/// Deleted receivers' parcels that one transaction returns. Another follows for the rest.
 const RETURNS_AT_ONCE: i64 = 500;
 
 pub(super) const PARCEL_COLUMNS: &str =

@@ -22,6 +22,7 @@ const BLOCK: Duration = Duration::from_millis(500);
 /// Entries that another writer has held for this long are taken over. If it is only slow, both
 /// write them, which is harmless.
 const TAKE_OVER_AFTER: Duration = Duration::from_secs(2);
+/// The next writer to connect removes one that has had no entries for this long from the group.
 const FORGET_WRITER_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]

@@ -17,6 +17,7 @@ use super::{Persistence, peer::Standing};
 /// Longer than a persistence replica waits for those that listen to it.
 const BROADCAST_TIMEOUT: Duration = Duration::from_secs(5);
 const REOPEN_AFTER: Duration = Duration::from_millis(200);
+/// Further questions wait.
 const QUESTIONS_AT_ONCE: usize = 16;
 
 impl Persistence {

@@ -53,7 +53,7 @@ impl Trades {
             items: shown.items,
             coins: shown.coins,
             continues,
-            name: zone.data(player)?.saved.name.clone(),
+            name: zone.player_name(player).unwrap_or_default().to_owned(),
         };
         tell(zone, partner, Kind::Offered(offered));
         Ok(())
@@ -106,7 +106,7 @@ impl Trades {
 
     fn open(&mut self, zone: &mut Zone, player: EntityId, partner: EntityId) -> Outcome {
         if self.sides.contains_key(&partner) {
-            return Err(refusals::partner_busy(&zone.data(partner)?.saved.name));
+            return Err(refusals::partner_busy(zone.player_name(partner).unwrap_or_default()));
         }
         self.withdraw(zone, player);
         self.sides.insert(partner, Side { partner: player, offer: None, confirmed: None });

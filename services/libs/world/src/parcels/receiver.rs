@@ -17,6 +17,7 @@ use crate::{DataError, Outcome, Refusal, refusal::within_limit, saves::MAX_AUDIT
 /// For one message: parcels and audit entries, and the bytes in them.
 const MAX_NOTES: usize = 1024;
 const MAX_NOTED_BYTES: usize = 1 << 20;
+/// A longer reason is cut.
 const MAX_REASON_BYTES: usize = 512;
 
 /// What every parcel of a game is checked against and stamped with.
