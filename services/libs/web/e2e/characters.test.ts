@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { type TestContext, after, before, test } from "node:test";
+import { Bots } from "./bots.js";
 import { button, launchBrowser } from "./browser.js";
 import { Cluster, type Service } from "./cluster.js";
 import { command } from "./console-page.js";
@@ -64,6 +65,15 @@ test("a name that comes again, in any case, gets its characters", async (t) => {
   await bo.submit("BO");
   await bo.choose("Bo");
   await bo.arrives();
+
+  // The page of release 0.1 kept the case of a name in its account.
+  const bots = await Bots.open(browser, dev);
+  t.after(() => bots.close());
+  await bots.join(["Old Tom"]);
+  await bo.logOut();
+  await bo.page.click("#sign-out");
+  await bo.submit("old tom");
+  await bo.character("Old Tom").waitFor();
 });
 
 test("a name that runs from right to left does not reorder the line that it is in", async (t) => {

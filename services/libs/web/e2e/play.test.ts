@@ -155,12 +155,9 @@ test("a trade changes both bags", async (t) => {
   await flo.holds(GEAR, 100);
   await flo.press("r");
   await gus.shows("#trade", "Trade with Flo");
-  // Gus's empty offer makes Flo's buttons anew, which would lose a click that is half done.
-  await flo.shows("#trade-state", "A change voids both confirmations");
   await flo.page.click("#my-offer >> text=Sword");
   await gus.shows("#their-offer", "Sword");
   await gus.page.fill("#my-coins", "30");
-  await gus.page.press("#my-coins", "Enter");
   await flo.shows("#their-coins", "30");
   // The refusal of something else leaves the trade open.
   await flo.say("/p Is this fair?");
@@ -213,11 +210,13 @@ test("markup in a name, a chat line, an announcement or a reason stays text", as
 test("only a game master's command is answered", async (t) => {
   const [lu, max] = [await join(t, "Lu"), await join(t, "Max", true)];
   await lu.say("/profile db start");
-  await lu.shows("#log .bad", "NOT_ALLOWED");
+  await lu.shows("#log .bad", "Players have no command /profile. /help lists yours (NOT_ALLOWED)");
   assert.equal(await lu.page.locator(".reply").count(), 0);
   await max.say("/profile db start");
   await max.shows("#log .reply", /running\W+true/);
   assert.match(await max.page.locator(".reply").evaluate((reply) => getComputedStyle(reply).fontFamily), /monospace/);
+  await max.say("/help");
+  await max.shows("#log .reply", "teleport");
 });
 
 test("a second login ends the first page with its reason", async (t) => {

@@ -7,11 +7,11 @@ import { Cluster } from "./cluster.js";
 import { Player } from "./player.js";
 import { Relay } from "./relay.js";
 
-test("the page says that it is reconnecting, tries until it is back, and plays on", async (t) => {
+test("the page says that it is reconnecting, keeps what is typed meanwhile, and plays on, after a restart too", async (t) => {
   // Nothing here depends on where they are, so this is the test in which the page draws NPCs.
   const cluster = await Cluster.create({ npcs: true });
   t.after(() => cluster.stop());
-  const dev = await cluster.start("dev", "--bots", "0");
+  let dev = await cluster.start("dev", "--bots", "0");
   const relay = await Relay.open(dev.listen);
   const browser = await launchBrowser();
   t.after(() => browser.close());
@@ -22,13 +22,23 @@ test("the page says that it is reconnecting, tries until it is back, and plays o
     await pia.shows("#in-view", /^\d\d/);
     relay.cut();
     await pia.shows("#waiting", "Reconnecting");
+    await pia.say("Back again");
+    await pia.shows("#log .bad", "not connected");
     await until("several attempts", () => Promise.resolve(relay.turnedAway >= 3));
     relay.leadTo(dev.listen);
     await pia.page.waitForSelector("#waiting", { state: "hidden" });
-
-    await pia.say("Back again");
+    await pia.page.press("#line", "Enter");
     await pia.shows("#log .local", "Pia Back again");
-    assert.equal(await pia.page.locator("#log .bad").count(), 1, "one break is reported once");
+
+    await dev.stop();
+    await pia.shows("#waiting", "The server is restarting");
+    dev = await cluster.start("dev", "--bots", "0");
+    relay.leadTo(dev.listen);
+    await pia.page.waitForSelector("#waiting", { state: "hidden" });
+    await pia.say("And again");
+    await pia.shows("#log .local", "Pia And again");
+    assert.equal(await pia.page.locator("#log .note", { hasText: /broke|restarting/ }).count(), 2, "each break is reported once");
+    assert.equal(await pia.page.locator("#log .bad").count(), 1, "only the line that was not sent is an error");
     assert.equal(await pia.page.isVisible("#ending"), false);
     // Chromium logs each attempt that failed.
     pia.problems.splice(0, Infinity, ...pia.problems.filter((problem) => !problem.includes("WebSocket connection to")));

@@ -1,32 +1,40 @@
 // What only the sample game has: chat, parties, fighting, death, loot, trade, doors, parcels and travel.
 
-import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { fromBinary } from "@bufbuild/protobuf";
 import type { Client, ClientEvent, ThrongError } from "../client/index.js";
 import { type Actor, type Cast, isDead } from "./cast.js";
 import { Doors } from "./doors.js";
-import { ActionSchema, BagSchema, NoticeSchema, type Settled, Settled_Kind } from "./generated/sample_pb.js";
-import { showBag } from "./hud/bag.js";
+import { BagSchema, type Item, NoticeSchema, type Settled, Settled_Kind } from "./generated/sample_pb.js";
+import { BagPanel, itemList } from "./hud/bag.js";
 import type { Chat } from "./hud/chat.js";
 import { type Phrase, byId, isolate, show } from "./hud/dom.js";
 import { openDrawer } from "./hud/drawers.js";
+import type { KeyedList } from "./hud/keyed-list.js";
 import { toast } from "./hud/notices.js";
 import { PartyPanel } from "./hud/party.js";
-import { Trade } from "./hud/trade.js";
+import { TradeWindow } from "./hud/trade.js";
 import { setUpTravel, showTravelFrom } from "./hud/travel.js";
+import { Mount } from "./mount.js";
 import { type News, parcelNews } from "./parcel-news.js";
-import { Request, mayConcernTrade } from "./requests.js";
+import type { Act } from "./requests.js";
 import { Talk } from "./talk.js";
-import { type Act, type Action, Targeting } from "./targeting.js";
+import { Targeting } from "./targeting.js";
+import type { Trade } from "./trade.js";
 import type { Walker } from "./walker.js";
 import { Windows } from "./windows/windows.js";
 import type { Zone } from "./world.js";
 
 const BAG_SLOT = 0;
-const RUN_SPEED = 7;
 const NOTHING_NEAR = {
   attack: "Click on something to attack",
   loot: "There is nothing to loot near by",
   trade: "There is nobody to trade with near by",
+};
+/** The transfers within a zone. The rest are parcels. */
+const TRANSFERS: Partial<Record<Settled_Kind, string>> = {
+  [Settled_Kind.TRADE]: "trade",
+  [Settled_Kind.LOOT]: "looting",
+  [Settled_Kind.DROP]: "drop",
 };
 
 export class Adventure {
@@ -36,25 +44,28 @@ export class Adventure {
   readonly #trade: Trade;
   readonly #windows: Windows;
   readonly #doors: Doors;
-  #mounted = false;
+  readonly #bag: BagPanel;
+  readonly #loot: KeyedList<Item>;
+  readonly #mount: Mount;
 
   constructor(
     client: Client,
-    private readonly cast: Cast,
+    act: Act,
+    cast: Cast,
     walker: Walker,
     private readonly chat: Chat,
     zones: Zone[],
   ) {
-    const send = (kind: Action, request: number): void => client.act(toBinary(ActionSchema, create(ActionSchema, { kind })), request);
-    const act: Act = (action) => send(action, Request.OTHER);
-    const targetName = (): string => this.targeting.target?.name ?? "";
-    this.#trade = new Trade((action) => send(action, Request.TRADE));
-    this.#windows = new Windows(send);
+    this.#trade = new TradeWindow(act).trade;
+    this.#windows = new Windows(act);
+    this.#bag = new BagPanel(act);
+    this.#loot = itemList("target-items", ({ serial }) => this.targeting.take(serial));
+    this.#mount = new Mount(act);
     this.#doors = new Doors(cast, act);
     this.party = new PartyPanel(act, client.character);
-    this.talk = new Talk(act, chat, this.party, targetName);
+    this.talk = new Talk(act, chat, this.party, () => this.targeting.target?.name ?? "");
     this.targeting = new Targeting(cast, walker, {
-      me: () => client.me,
+      me: () => cast.actors.get(client.me ?? 0),
       act,
       trade: (partner) => this.#trade.open(partner),
     });
@@ -62,8 +73,8 @@ export class Adventure {
       byId(`do-${errand}`).onclick = byId(`target-${errand}`).onclick = () => this.#begin(errand);
     }
     byId("do-target").onclick = () => this.targeting.selectNext();
-    byId("do-mount").onclick = () => act({ case: "mount", value: (this.#mounted = !this.#mounted) });
-    byId("target-invite").onclick = () => this.talk.invite(targetName());
+    byId("do-mount").onclick = () => this.#mount.toggle();
+    byId("target-invite").onclick = () => this.talk.inviteTarget();
     byId("revive-here").onclick = () => act({ case: "revive", value: { atEntrance: false } });
     byId("revive-entrance").onclick = () => act({ case: "revive", value: { atEntrance: true } });
     setUpTravel(act, zones);
@@ -72,23 +83,20 @@ export class Adventure {
   hear(event: ClientEvent): void {
     switch (event.type) {
       case "arrived":
-        this.#mounted = false;
-        this.#trade.close();
+        this.#startAfresh();
         this.targeting.select(undefined);
-        this.#windows.stopWaiting();
         showTravelFrom(event.zone);
         break;
-      case "mobility":
-        // A body that waited in the world for this login may be mounted still.
-        this.#mounted ||= event.speed > RUN_SPEED;
-        break;
       case "left":
-        if (event.id === this.#trade.partner) this.#trade.cancel();
+        if (event.id === this.#trade.deal?.partner.id) this.#trade.cancel();
         break;
       case "reconnecting":
-        // Offers that come meanwhile are lost.
-        this.#trade.cancel();
-        this.#windows.stopWaiting();
+        if (this.#trade.deal) this.chat.note("The trade ends with the connection.");
+        this.#startAfresh();
+        this.talk.connectionBroke();
+        break;
+      case "chat":
+        this.talk.heard(event.channel, event.from, event.text);
         break;
       case "ownState":
         if (event.slot === BAG_SLOT) this.#setBag(event.data);
@@ -97,7 +105,7 @@ export class Adventure {
         this.#notice(event.data);
         break;
       case "topic":
-        if (event.from) this.talk.heard(event.topic, event.from, event.text);
+        if (event.from) this.talk.heardOnTopic(event.topic, event.from, event.text);
         else if (event.topic.startsWith("character:")) this.#notice(event.data);
         break;
       case "party":
@@ -113,21 +121,36 @@ export class Adventure {
     }
   }
 
-  /** Returns whether a window has shown it. */
-  refused(error: ThrongError): boolean {
-    if (mayConcernTrade(error)) this.#trade.refused(error);
-    return this.#windows.refused(error);
+  /** For a refusal without a number. Returns whether a window has shown it. */
+  refusedLate(error: ThrongError): boolean {
+    this.talk.refusedLate(error);
+    return this.#windows.refusedLate(error);
+  }
+
+  /** What Esc does. */
+  dismiss(): void {
+    this.#trade.cancel();
+    this.targeting.select(undefined);
   }
 
   frame(me: Actor | undefined, nowMs: number): void {
     const dead = me !== undefined && isDead(me);
     if (dead) this.targeting.errand = undefined;
     this.targeting.pursue(nowMs);
+    this.#trade.frame(nowMs);
     this.#windows.frame(nowMs);
+    this.#loot.show(this.targeting.target?.items ?? []);
     this.#doors.frame(dead ? undefined : me?.motion.position);
     show("death", dead);
     byId("do-attack").classList.toggle("on", this.targeting.errand === "attack");
-    byId("do-mount").classList.toggle("on", this.#mounted);
+    byId("do-mount").classList.toggle("on", this.#mount.isOn);
+  }
+
+  /** Nothing that was asked of another zone, or on another connection, is answered. */
+  #startAfresh(): void {
+    this.#mount.reset();
+    this.#trade.close();
+    this.#windows.stopWaiting();
   }
 
   #begin(errand: keyof typeof NOTHING_NEAR): void {
@@ -137,7 +160,7 @@ export class Adventure {
 
   #setBag(data: Uint8Array): void {
     const bag = fromBinary(BagSchema, data);
-    showBag(bag);
+    this.#bag.show(bag);
     this.#trade.setBag(bag);
     this.#windows.setBag(bag);
   }
@@ -148,12 +171,11 @@ export class Adventure {
     this.#windows.notice(notice);
     const { kind } = notice;
     if (kind.case === "offered") {
-      const partner = this.cast.actors.get(kind.value.partner);
-      if (partner && !this.#trade.offered(partner, kind.value))
-        this.chat.note([isolate(partner.name), " wants to trade, but you are busy."]);
-    } else if (kind.case === "withdrawn" && kind.value === this.#trade.partner) {
-      this.#trade.cancel();
-      toast("The trade was called off", "bad");
+      if (!this.#trade.offered(kind.value)) this.chat.note([isolate(kind.value.name), " wants to trade, but you are busy."]);
+    } else if (kind.case === "withdrawn") {
+      if (this.#trade.withdrawn(kind.value)) toast("The trade was called off", "bad");
+    } else if (kind.case === "gait") {
+      this.#mount.answered(kind.value.mounted);
     } else if (kind.case === "settled") {
       this.#settled(kind.value);
     } else if (kind.case === "letterFrom") {
@@ -166,16 +188,16 @@ export class Adventure {
 
   #settled(settled: Settled): void {
     const { kind, durable } = settled;
-    if (kind !== Settled_Kind.TRADE && kind !== Settled_Kind.LOOT) {
-      if (kind === Settled_Kind.SENT) this.#trade.parcelSent();
+    const what = TRANSFERS[kind];
+    if (what === undefined) {
       this.#windows.parcelSettled(settled);
       this.#report(parcelNews(settled));
       return;
     }
-    const what = kind === Settled_Kind.TRADE ? "trade" : "looting";
-    if (what === "trade") this.#trade.close();
+    if (kind === Settled_Kind.TRADE) this.#trade.settled();
     toast(durable ? `The ${what} is done and saved` : `The ${what} could not be saved, and did not happen`, durable ? "good" : "bad");
-    if (durable) openDrawer("bag");
+    if (durable && kind !== Settled_Kind.DROP) openDrawer("bag");
+    if (kind === Settled_Kind.LOOT && this.#bag.isFull) this.chat.note("Your bag is full. To make room, pick an item in it and drop it.");
   }
 
   #report({ text, name, tone }: News): void {

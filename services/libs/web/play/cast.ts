@@ -13,13 +13,16 @@ import {
   ShapeSchema,
   VitalsSchema,
 } from "./generated/sample_pb.js";
-import type { Block, Structure } from "./structure.js";
+import { Grounding } from "./grounding.js";
+import { type Block, type Structure, prismOf } from "./structure.js";
+import type { Terrain } from "./terrain.js";
 
 export interface Actor {
   readonly id: number;
   readonly kind: EntityKind;
   /** Where it is drawn in this frame. */
   motion: Motion;
+  readonly grounding: Grounding;
   /** How fast it walks, without its carrier's speed. */
   pace: number;
   name: string;
@@ -31,6 +34,8 @@ export interface Actor {
   buffs: string[];
   /** What a corpse holds. */
   items: Item[];
+  /** Whether it is no corpse, but a bundle of what the one with its name has dropped. */
+  dropped: boolean;
   /** The shape of a door or a carrier. */
   blocks: Block[];
   open: boolean;
@@ -43,6 +48,12 @@ export const paceOf = ({ velocity }: Motion): number => Math.hypot(velocity.x, v
 export const isDead = ({ health, maxHealth }: Actor): boolean => maxHealth > 0 && health === 0;
 
 export const metres = (a: Vector, b: Vector): number => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
+
+/** What follows the name of a corpse or a bundle. */
+export function remainsOf({ kind, dropped }: Actor): string {
+  if (kind !== EntityKind.CORPSE) return "";
+  return dropped ? "'s bundle" : "'s corpse";
+}
 
 /** The member of a generated enum that has a number, if this page knows one. */
 export function member<T extends number>(type: Record<string, T | string>, number: number): T | undefined {
@@ -66,8 +77,8 @@ export class Cast {
     const stranger = entity.inert ? EntityKind.CORPSE : EntityKind.DRIFTER;
     const kind = (this.sample || entity.kind === 0 ? member(EntityKind, entity.kind) : undefined) ?? stranger;
     const name = kind === EntityKind.DOOR ? "Door" : "";
-    const unset = { pace: 0, health: 0, maxHealth: 0, buffs: [], items: [], blocks: [], open: false };
-    this.actors.set(id, { id, kind, motion, name, look: id, ...unset });
+    const unset = { pace: 0, health: 0, maxHealth: 0, buffs: [], items: [], dropped: false, blocks: [], open: false };
+    this.actors.set(id, { id, kind, motion, grounding: new Grounding(), name, look: id, ...unset });
     for (const slot of entity.slots.keys()) this.restate(id, slot);
   }
 
@@ -80,7 +91,7 @@ export class Cast {
     const [actor, slot, data] = [this.actors.get(id), member(PublicSlot, index), this.scene.slot(id, index)];
     if (!actor || !this.sample) return;
     if (slot === PublicSlot.APPEARANCE) {
-      actor.name = fromBinary(AppearanceSchema, data).name;
+      ({ name: actor.name, dropped: actor.dropped } = fromBinary(AppearanceSchema, data));
       if (actor.kind === EntityKind.PLAYER)
         actor.look = Array.from(actor.name).reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) >>> 0, 0);
     } else if (slot === PublicSlot.VITALS) {
@@ -99,11 +110,17 @@ export class Cast {
     }
   }
 
-  /** Takes this frame's positions from the scene. */
-  move(): void {
+  /** Takes this frame's positions from the scene, and lifts those that are under the ground. */
+  move(terrain: Terrain): void {
+    for (const actor of this.built.values()) actor.motion = this.scene.motion(actor.id) ?? actor.motion;
+    const carriers = [...this.built.values()].filter(({ kind }) => CARRIERS.includes(kind));
+    const ground = { terrain, decks: carriers.flatMap(({ blocks, motion }) => blocks.map((block) => prismOf(block, motion))) };
     for (const actor of this.actors.values()) {
-      actor.motion = this.scene.motion(actor.id) ?? actor.motion;
-      actor.pace = paceOf(this.scene.aboard(actor.id)?.motion ?? actor.motion);
+      const motion = this.scene.motion(actor.id);
+      if (!motion || this.built.has(actor.id)) continue;
+      const aboard = this.scene.aboard(actor.id);
+      actor.motion = actor.grounding.lift(motion, ground, aboard !== undefined);
+      actor.pace = paceOf(aboard?.motion ?? motion);
     }
   }
 

@@ -13,6 +13,9 @@ export type ChatLine =
   | { type: "invite" | "ignore" | "unignore"; name: string }
   | { type: "accept" | "leave" };
 
+/** The server's limit, in code points. */
+const MAX_CHARACTERS = 256;
+
 /** There is no "/w": other games whisper with it, and a secret would go to the whole world. */
 const CHANNELS = new Map<string, ChatChannel>([
   ["s", "local"],
@@ -29,7 +32,8 @@ const CHANNELS = new Map<string, ChatChannel>([
 /** Returns `undefined` for a game master's command. A line without a slash goes to the `chosen` channel. */
 export function parseChatLine(line: string, chosen: ChatChannel): ChatLine | undefined {
   if (!line.startsWith("/")) return { type: "say", channel: chosen, text: line };
-  const [, word = "", rest = ""] = /^\/(\S*)\s*(.*)$/s.exec(line) ?? [];
+  const [, typedWord = "", rest = ""] = /^\/(\S*)\s*(.*)$/s.exec(line) ?? [];
+  const word = typedWord.toLowerCase();
   const channel = CHANNELS.get(word);
   if (channel) return { type: "say", channel, text: rest };
   switch (word) {
@@ -51,4 +55,13 @@ export function parseChatLine(line: string, chosen: ChatChannel): ChatLine | und
     default:
       return undefined;
   }
+}
+
+/** Why a line cannot be sent, if the page can tell. */
+export function faultOf(line: ChatLine): string | undefined {
+  if (line.type === "tell" && !(line.to && line.text)) return 'Say whom to tell what: /tell NAME TEXT, or /tell "TWO NAMES" TEXT';
+  if ((line.type === "ignore" || line.type === "unignore") && !line.name) return `Say whom: /${line.type} NAME`;
+  if (!("text" in line)) return undefined;
+  const over = Array.from(line.text).length - MAX_CHARACTERS;
+  return over > 0 ? `A line holds ${MAX_CHARACTERS} characters, and this is ${over} over.` : undefined;
 }

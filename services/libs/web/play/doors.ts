@@ -4,7 +4,8 @@ import type { Vector } from "../client/index.js";
 import { type Actor, type Cast, metres } from "./cast.js";
 import { EntityKind } from "./generated/sample_pb.js";
 import { byId, show, write } from "./hud/dom.js";
-import { type Act, REACH_METRES } from "./targeting.js";
+import type { Act } from "./requests.js";
+import { REACH_METRES } from "./targeting.js";
 
 export class Doors {
   #near: Actor | undefined;

@@ -4,7 +4,7 @@ import type { Client, ClientEvent, Lobby, ThrongError } from "../client/index.js
 import { Adventure } from "./adventure.js";
 import type { Atlas } from "./atlas.js";
 import { type Actor, Cast, paceOf } from "./cast.js";
-import type { ChatChannel } from "./chat-line.js";
+import { Commands } from "./commands.js";
 import { Camping } from "./hud/camping.js";
 import { Chat } from "./hud/chat.js";
 import { type Phrase, byId, find, isolate, show, write } from "./hud/dom.js";
@@ -14,6 +14,7 @@ import { explain, showEnding, toast, waitFor } from "./hud/notices.js";
 import { hideQueue, noteBreakInQueue, showQueue } from "./hud/queue.js";
 import { coordinates, showCondition, showTarget } from "./hud/units.js";
 import { Input } from "./input.js";
+import { Requests } from "./requests.js";
 import type { Pixel } from "./view/camera.js";
 import { Minimap } from "./view/minimap.js";
 import { type Renderer, groundUnder } from "./view/renderer.js";
@@ -35,7 +36,9 @@ export class Game {
   readonly #input: Input;
   readonly #meters: Meters;
   readonly #adventure: Adventure | undefined;
-  readonly #chat = new Chat((line, channel) => this.#say(line, channel));
+  readonly #requests: Requests;
+  readonly #commands: Commands;
+  readonly #chat = new Chat((line, channel) => this.#commands.run(line, channel));
   readonly #camping = new Camping();
   readonly #minimap = new Minimap(find("minimap", HTMLCanvasElement));
   #scenery: Scenery;
@@ -48,6 +51,7 @@ export class Game {
 
   constructor(
     private readonly client: Client,
+    private isGameMaster: boolean,
     private readonly atlas: Atlas,
     private readonly renderer: Renderer,
     private readonly showCharacters: (outcome: Outcome) => void,
@@ -57,7 +61,12 @@ export class Game {
     this.#cast = new Cast(client.scene, sample);
     this.#walker = new Walker(this.#scenery.terrain, client.gravity);
     this.#meters = new Meters(client);
-    this.#adventure = sample ? new Adventure(client, this.#cast, this.#walker, this.#chat, zones) : undefined;
+    this.#requests = new Requests(client);
+    this.#adventure = sample ? new Adventure(client, this.#requests.act, this.#cast, this.#walker, this.#chat, zones) : undefined;
+    this.#commands = new Commands(this.#requests, this.#chat, this.#adventure?.talk, {
+      isGameMaster: () => this.isGameMaster,
+      camp: () => this.#camp(),
+    });
     this.#input = new Input(renderer.canvas, {
       click: (at) => this.#click(at),
       zoom: (steps) => renderer.camera.zoom(steps),
@@ -109,7 +118,8 @@ export class Game {
       this.#hear(event);
       this.#adventure?.hear(event);
     }
-    this.#cast.move();
+    for (const error of this.#requests.pollUnsent()) this.#refused(error);
+    this.#cast.move(this.#scenery.terrain);
     this.#walker.surround(this.#cast.structures(this.#walker.aboard?.carrier));
     if (direction && this.#adventure) this.#adventure.targeting.errand = undefined;
     const [me, { motion, aboard }] = [this.#me, this.#walker];
@@ -171,6 +181,7 @@ export class Game {
         break;
       case "placed":
         this.#state = "placed";
+        this.#requests.isOnline = true;
         this.#walker.place(event.motion);
         hideQueue();
         waitFor(undefined);
@@ -194,7 +205,7 @@ export class Game {
         if (this.#adventure) this.renderer.sparks.show(event.effect, this.#cast.actors, this.client.me);
         break;
       case "chat":
-        this.#chat.heard(event.channel, event.from, event.text);
+        if (!this.#adventure) this.#chat.heard(event.channel, event.from, event.text);
         break;
       case "announcement":
         this.#tell([isolate(event.text)], "loud");
@@ -203,20 +214,17 @@ export class Game {
         this.#chat.reply(event.text);
         break;
       case "role":
+        this.isGameMaster = event.gameMaster;
         show("own-role", event.gameMaster);
         break;
       case "leaving":
         this.#camping.begin(event.ms);
         break;
       case "refused":
-        if (!this.#adventure?.refused(event.error)) this.#refused(event.error);
+        this.#refused(event.error);
         break;
       case "reconnecting":
-        this.#state = "waiting";
-        this.#camping.stop();
-        noteBreakInQueue();
-        waitFor("The connection broke. Reconnecting…");
-        this.#chat.note(explain(event.error), "bad");
+        this.#reconnecting(event.error);
         break;
       case "lobby":
         this.#leave({ lobby: event.lobby });
@@ -229,7 +237,20 @@ export class Game {
     }
   }
 
+  /** It is no error for the player, unless the client gives up. */
+  #reconnecting({ name }: ThrongError): void {
+    const cause = name === "SHUTTING_DOWN" ? "The server is restarting." : "The connection broke.";
+    this.#state = "waiting";
+    this.#requests.isOnline = false;
+    this.#camping.stop();
+    noteBreakInQueue();
+    waitFor(`${cause} Reconnecting…`);
+    this.#chat.note(cause);
+  }
+
   #refused(error: ThrongError): void {
+    const isDealtWith = error.request === 0 ? this.#adventure?.refusedLate(error) : this.#requests.refused(error);
+    if (isDealtWith) return;
     const isInterruption = error.name === "LOGOUT_INTERRUPTED";
     if (isInterruption) this.#camping.stop();
     this.#tell(isInterruption ? ["You stop camping. ", ...explain(error)] : explain(error), "bad");
@@ -264,19 +285,6 @@ export class Game {
     showEnding(error);
   }
 
-  #say(line: string, channel: ChatChannel): void {
-    try {
-      if (line === "/camp") {
-        this.#camp();
-      } else if (!this.#adventure?.talk.say(line, channel)) {
-        this.client.command(line);
-        this.#chat.note(line);
-      }
-    } catch (error) {
-      this.#tell(explain(error), "bad");
-    }
-  }
-
   #click(at: Pixel): void {
     const [targeting, actor] = [this.#adventure?.targeting, this.renderer.pick(at, this.#me)];
     if (targeting && actor) {
@@ -305,7 +313,7 @@ export class Game {
     input.bind("Escape", () => {
       openDrawer(undefined);
       this.#chat.widen(false);
-      this.#adventure?.targeting.select(undefined);
+      this.#adventure?.dismiss();
     });
   }
 }

@@ -14,6 +14,14 @@ export function accountOf(name: string): string {
   return name.normalize("NFKC").toLowerCase().replaceAll("’", "'");
 }
 
+/** The page of release 0.1 named an account exactly as it was typed. These are the likely ways. */
+function olderAccountsOf(name: string): string[] {
+  const account = accountOf(name);
+  const capitalised = (initials: RegExp): string => account.replace(initials, (letter) => letter.toUpperCase());
+  const spellings = new Set([name, capitalised(/^./u), capitalised(/(?<=^|[ '-])./gu), account.toUpperCase()]);
+  return [...spellings].filter((spelling) => spelling !== account);
+}
+
 export async function visit(name: string, gameMaster: boolean, build: string): Promise<Visit> {
   const url = new URL("play", location.href).href.replace(/^http/, "ws");
   const loginAs = (account: string): Login => ({ url, token: `${gameMaster ? "gm" : "guest"}:${account}`, build, queue: true });
@@ -24,10 +32,11 @@ export async function visit(name: string, gameMaster: boolean, build: string): P
     return { login, lobby, created: await lobby.create({ name }) };
   } catch (error) {
     lobby.close();
-    // The page of release 0.1 named an account exactly as it was typed.
-    const mayBeOlder = error instanceof ThrongError && error.name === "NAME_TAKEN" && name !== accountOf(name);
-    const older = mayBeOlder ? await withCharacters(loginAs(name)) : undefined;
-    if (older) return older;
+    const isTaken = error instanceof ThrongError && error.name === "NAME_TAKEN";
+    for (const account of isTaken ? olderAccountsOf(name) : []) {
+      const older = await withCharacters(loginAs(account));
+      if (older) return older;
+    }
     throw error;
   }
 }

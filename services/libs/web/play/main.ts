@@ -37,7 +37,7 @@ async function signIn(name: string, atlas: Atlas, renderer: Renderer): Promise<v
     byId("hud").replaceWith(blankHud.cloneNode(true));
     write("own-name", character.name);
     show("own-role", lobby.gameMaster);
-    new Game(lobby.enter(character.id), atlas, renderer, (outcome) => {
+    new Game(lobby.enter(character.id), lobby.gameMaster, atlas, renderer, (outcome) => {
       show("hud", false);
       showBackdrop(atlas, renderer);
       screen.open(character.name, outcome);

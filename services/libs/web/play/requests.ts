@@ -1,31 +1,57 @@
-// The numbers that the page gives its actions, which tell whose a refusal is. A refusal has no number if it
-// comes from a zone of release 0.1, or at a later tick than its action, as after a search for a name.
+// The page's actions and commands. Each gets a number, so that its refusal reaches whoever sent it.
 
-import type { ThrongError } from "../client/index.js";
+import { type MessageInitShape, create, toBinary } from "@bufbuild/protobuf";
+import { Code, ThrongError } from "../client/error.js";
+import type { Client } from "../client/index.js";
+import { ActionSchema } from "./generated/sample_pb.js";
 
-export const Request = {
-  NONE: 0,
-  OTHER: 1,
-  TRADE: 2,
-  /** A window's look at its record. */
-  bank: 3,
-  mail: 4,
-  market: 5,
-  guild: 6,
-} as const;
+/** One of the sample game's actions. */
+export type Action = MessageInitShape<typeof ActionSchema>["kind"];
+/** Returns whether that was all, so that the refusal is not shown as an error. */
+export type OnRefused = (error: ThrongError) => boolean;
+export type Act = (action: Action, onRefused?: OnRefused) => void;
 
-/** What comes without a number for a logout, a look, a tell, a letter or a port. */
-const NEVER_A_TRADE = new Set([
-  "LOGOUT_INTERRUPTED",
-  "UNAVAILABLE",
-  "UPGRADING",
-  "NO_SUCH_PLAYER",
-  "BAD_CHAT",
-  "TOO_TALKATIVE",
-  "INBOX_FULL",
-  "ZONE_FULL",
-]);
+/** A request that succeeds gets no answer, so only this many of the newest are remembered. */
+const REMEMBERED = 1024;
 
-export function mayConcernTrade({ request, name }: Pick<ThrongError, "request" | "name">): boolean {
-  return request === Request.TRADE || (request === Request.NONE && !NEVER_A_TRADE.has(name));
+export class Requests {
+  /** While this is false, a request would be lost with the next failed attempt to connect, so it is refused here. */
+  isOnline = false;
+  #last = 0;
+  readonly #listeners = new Map<number, OnRefused>();
+  readonly #unsent: ThrongError[] = [];
+
+  constructor(private readonly client: Pick<Client, "act" | "command">) {}
+
+  readonly act: Act = (kind, onRefused) => {
+    this.#send((request) => this.client.act(toBinary(ActionSchema, create(ActionSchema, { kind })), request), onRefused);
+  };
+
+  command(line: string, onRefused?: OnRefused): void {
+    this.#send((request) => this.client.command(line, request), onRefused);
+  }
+
+  /** The refusals of what could not be sent. Treat them like the server's. */
+  pollUnsent(): ThrongError[] {
+    return this.#unsent.splice(0);
+  }
+
+  /** Tells the sender, and returns what that does. A refusal that follows a search for a name has no number, and so no sender. */
+  refused(error: ThrongError): boolean {
+    const onRefused = this.#listeners.get(error.request);
+    this.#listeners.delete(error.request);
+    return onRefused?.(error) ?? false;
+  }
+
+  #send(send: (request: number) => void, onRefused: OnRefused | undefined): void {
+    const request = ++this.#last;
+    this.#listeners.delete(request - REMEMBERED);
+    if (onRefused) this.#listeners.set(request, onRefused);
+    if (this.isOnline) {
+      send(request);
+      return;
+    }
+    const detail = "wait until you are connected";
+    this.#unsent.push(new ThrongError({ code: Code.CONNECTION_LOST, name: "CONNECTION_LOST", detail, traceId: "", request }));
+  }
 }

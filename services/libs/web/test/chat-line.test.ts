@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseChatLine } from "../play/chat-line.js";
+import { faultOf, parseChatLine } from "../play/chat-line.js";
 
 const parse = (line: string): unknown => parseChatLine(line, "guild");
 
@@ -26,5 +26,17 @@ test("a name that ends its line needs no quotes, and may have them", () => {
 test("game masters' commands are left for the server, and /w says nothing to the world", () => {
   for (const line of ["/who", "/teleport Ada 0 0 0", "/gate harbour shut", "/instances", "/replicas", "/parcels", "/keys", "/w Ada a secret", "/"]) {
     assert.equal(parse(line), undefined, line);
+  }
+});
+
+test("a command is known in any case", () => {
+  assert.deepEqual(parse("/Tell Ada Hi"), { type: "tell", to: "Ada", text: "Hi" });
+});
+
+test("a line may have 256 code points, without its command and name", () => {
+  for (const start of ["", "/world ", "/tell Ada ", "/r "]) {
+    const fault = (length: number): string | undefined => faultOf(parseChatLine(start + "😀".repeat(length), "local") ?? assert.fail());
+    assert.equal(fault(256), undefined);
+    assert.equal(fault(259), "A line holds 256 characters, and this is 3 over.");
   }
 });

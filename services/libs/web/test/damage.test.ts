@@ -7,23 +7,13 @@ import { FrameSchema } from "../client/generated/client_pb.js";
 import { hasFiniteNumbers } from "../client/motion.js";
 import { Session, type View } from "../client/session.js";
 import { GOLDEN } from "./golden.js";
+import { type Below, seeded } from "./seeded.js";
 
 const SEED = Number(process.env.SEED ?? 1);
 const ROUNDS = 300;
 const PACKED_ROUNDS = 150;
 /** Varints that make a length, an id or a tick number huge, a float's NaN, and a group that never ends. */
 const WILD = ["ffffffff0f", "ffffffff07", "ffffffffffffffffff01", "0000c07f", "7b"].map((hex) => Buffer.from(hex, "hex"));
-
-type Below = (limit: number) => number;
-
-/** A linear congruential generator, since `Math.random` takes no seed. */
-function seeded(seed: number): Below {
-  let state = seed;
-  return (limit) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor((state / 2 ** 32) * limit);
-  };
-}
 
 /** Most damage keeps the length, or hardly any frame would get past the decoder. */
 function damaged(frame: Buffer, below: Below): Buffer {

@@ -28,9 +28,13 @@ export function block([west, low, north]: Triple, [east, high, south]: Triple): 
   return { min: { x: west, y: low, z: north }, max: { x: east, y: high, z: south } };
 }
 
-export function walkerIn(ground: Partial<Zone>, [x, y, z]: Triple): Walker {
+export function terrainOf(ground: Partial<Zone>): Terrain {
   const zone: Zone = { name: "test", start: true, min: [-200, -50, -200], max: [200, 50, 200], entrance: [0, 0, 0], triangles: [] };
-  const walker = new Walker(new Terrain({ ...zone, agent: AGENT, ...ground }), 20);
+  return new Terrain({ ...zone, agent: AGENT, ...ground });
+}
+
+export function walkerIn(ground: Partial<Zone>, [x, y, z]: Triple): Walker {
+  const walker = new Walker(terrainOf(ground), 20);
   walker.mobility = { speed: 7, jumpSpeed: 8 };
   walker.place(standing({ x, y, z }));
   return walker;

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file sample.proto.
  */
 export const file_sample: GenFile = /*@__PURE__*/
-  fileDesc("CgxzYW1wbGUucHJvdG8SBnNhbXBsZSKABgoGQWN0aW9uEiAKBnJldml2ZRgBIAEoCzIOLnNhbXBsZS5SZXZpdmVIABIcCgRsb290GAIgASgLMgwuc2FtcGxlLkxvb3RIABIeCgVvZmZlchgDIAEoCzINLnNhbXBsZS5PZmZlckgAEiIKB2NvbmZpcm0YBCABKAsyDy5zYW1wbGUuQ29uZmlybUgAEiQKCHdpdGhkcmF3GAUgASgLMhAuc2FtcGxlLldpdGhkcmF3SAASHAoEcG9ydBgGIAEoCzIMLnNhbXBsZS5Qb3J0SAASIAoGYXR0YWNrGAcgASgLMg4uc2FtcGxlLkF0dGFja0gAEhoKA3NheRgIIAEoCzILLnNhbXBsZS5TYXlIABIjCgVwYXJ0eRgJIAEoCzISLnNhbXBsZS5QYXJ0eU9yZGVySAASDwoFc25lYWsYCiABKAhIABINCgNwZXQYCyABKAhIABIPCgVtb3VudBgMIAEoCEgAEhIKCGxldml0YXRlGA0gASgISAASIQoEYmFuaxgOIAEoCzIRLnNhbXBsZS5CYW5rT3JkZXJIABIhCgRtYWlsGA8gASgLMhEuc2FtcGxlLk1haWxPcmRlckgAEiMKBWd1aWxkGBAgASgLMhIuc2FtcGxlLkd1aWxkT3JkZXJIABIlCgZtYXJrZXQYESABKAsyEy5zYW1wbGUuTWFya2V0T3JkZXJIABIcCgR0ZWxsGBIgASgLMgwuc2FtcGxlLlRlbGxIABIgCgZpZ25vcmUYEyABKAsyDi5zYW1wbGUuSWdub3JlSAASJwoHZHVuZ2VvbhgYIAEoCzIULnNhbXBsZS5EdW5nZW9uT3JkZXJIABIOCgRkb29yGBkgASgNSAASIQoIdGVsZXBvcnQYFCABKAsyDS5zYW1wbGUuUG9pbnRIABIeCgVzbWl0ZRgVIAEoCzINLnNhbXBsZS5TbWl0ZUgAEh4KBXN0YWdlGBYgASgLMg0uc2FtcGxlLlN0YWdlSAASEAoGdmFuaXNoGBcgASgISABCBgoEa2luZCIoCgVQb2ludBIJCgF4GAEgASgCEgkKAXkYAiABKAISCQoBehgDIAEoAiIdCgZSZXZpdmUSEwoLYXRfZW50cmFuY2UYASABKAgiJAoETG9vdBIOCgZjb3Jwc2UYASABKA0SDAoEaXRlbRgCIAEoBiI2CgVPZmZlchIPCgdwYXJ0bmVyGAEgASgNEg0KBWl0ZW1zGAIgAygGEg0KBWNvaW5zGAMgASgEIhgKB0NvbmZpcm0SDQoFb2ZmZXIYASABKAQiCgoIV2l0aGRyYXciFAoEUG9ydBIMCgR6b25lGAEgASgJIhgKBkF0dGFjaxIOCgZ0YXJnZXQYASABKA0iogEKA1NheRIkCgdjaGFubmVsGAEgASgOMhMuc2FtcGxlLlNheS5DaGFubmVsEgwKBHRleHQYAiABKAkiZwoHQ2hhbm5lbBIRCg1DSEFOTkVMX0xPQ0FMEAASEQoNQ0hBTk5FTF9QQVJUWRABEhAKDENIQU5ORUxfWk9ORRACEhEKDUNIQU5ORUxfR1VJTEQQAxIRCg1DSEFOTkVMX1dPUkxEEAQibAoKUGFydHlPcmRlchIQCgZpbnZpdGUYASABKAlIABIQCgZhY2NlcHQYAiABKARIABIPCgVsZWF2ZRgDIAEoCEgAEg4KBGtpY2sYBCABKARIABIRCgdwcm9tb3RlGAUgASgESABCBgoEa2luZCIlCgVHb29kcxINCgVpdGVtcxgBIAMoBhINCgVjb2lucxgCIAEoBCJoCglCYW5rT3JkZXISDgoEbG9vaxgBIAEoCEgAEiAKB2RlcG9zaXQYAiABKAsyDS5zYW1wbGUuR29vZHNIABIhCgh3aXRoZHJhdxgDIAEoCzINLnNhbXBsZS5Hb29kc0gAQgYKBGtpbmQiVAoJTWFpbE9yZGVyEg4KBGxvb2sYASABKAhIABIcCgRwb3N0GAIgASgLMgwuc2FtcGxlLlBvc3RIABIRCgdjb2xsZWN0GAMgASgGSABCBgoEa2luZCI+CgRQb3N0EgoKAnRvGAEgASgJEgwKBHRleHQYAiABKAkSHAoFZ29vZHMYAyABKAsyDS5zYW1wbGUuR29vZHMiRQoKR3VpbGRPcmRlchIOCgRsb29rGAEgASgISAASDgoEam9pbhgCIAEoCUgAEg8KBWxlYXZlGAMgASgISABCBgoEa2luZCJxCgtNYXJrZXRPcmRlchIgCgZicm93c2UYASABKAsyDi5zYW1wbGUuQnJvd3NlSAASHAoEc2VsbBgCIAEoCzIMLnNhbXBsZS5TZWxsSAASGgoDYmlkGAMgASgLMgsuc2FtcGxlLkJpZEgAQgYKBGtpbmQiJgoGQnJvd3NlEg4KBm1hcmtldBgBIAEoCRIMCgRwYWdlGAIgASgNIkUKBFNlbGwSDAoEaXRlbRgBIAEoBhINCgVwcmljZRgCIAEoBBIPCgdtaW5fYmlkGAMgASgEEg8KB3NlY29uZHMYBCABKA0iNQoDQmlkEg4KBm1hcmtldBgBIAEoCRIPCgdsaXN0aW5nGAIgASgGEg0KBWNvaW5zGAMgASgEIiAKBFRlbGwSCgoCdG8YASABKAkSDAoEdGV4dBgCIAEoCSIiCgZJZ25vcmUSDAoEbmFtZRgBIAEoCRIKCgJvbhgCIAEoCCI5CgxEdW5nZW9uT3JkZXISDwoFZW50ZXIYASABKAhIABIQCgZmaW5pc2gYAiABKAhIAEIGCgRraW5kIhcKBVNtaXRlEg4KBnRhcmdldBgBIAEoDSJeCgVTdGFnZRIQCghkcmlmdGVycxgBIAEoDRIPCgdjb3Jwc2VzGAIgASgNEhEKCWJyZWF0aF9tcxgDIAEoDRIOCgZob3VuZHMYBCABKA0SDwoHZHJhZ29ucxgFIAEoDSKlAwoGTm90aWNlEiIKB29mZmVyZWQYASABKAsyDy5zYW1wbGUuT2ZmZXJlZEgAEhMKCXdpdGhkcmF3bhgCIAEoDUgAEiIKB3NldHRsZWQYAyABKAsyDy5zYW1wbGUuU2V0dGxlZEgAEhwKBGRpZWQYBCABKAsyDC5zYW1wbGUuRGllZEgAEh8KBnN0YWdlZBgFIAEoCzINLnNhbXBsZS5TdGFnZUgAEhAKBmNhdWdodBgGIAEoDUgAEhsKBGJhbmsYByABKAsyCy5zYW1wbGUuQmFnSAASIgoHbWFpbGJveBgIIAEoCzIPLnNhbXBsZS5NYWlsYm94SAASJQoGcm9zdGVyGAkgASgLMhMuc2FtcGxlLkd1aWxkUm9zdGVySAASJAoIbGlzdGluZ3MYCiABKAsyEC5zYW1wbGUuTGlzdGluZ3NIABIcCgR0b2xkGAsgASgLMgwuc2FtcGxlLlRlbGxIABIiCghpZ25vcmluZxgMIAEoCzIOLnNhbXBsZS5JZ25vcmVIABIVCgtsZXR0ZXJfZnJvbRgNIAEoCUgAQgYKBGtpbmQiVQoHT2ZmZXJlZBIPCgdwYXJ0bmVyGAEgASgNEg0KBW9mZmVyGAIgASgEEhsKBWl0ZW1zGAMgAygLMgwuc2FtcGxlLkl0ZW0SDQoFY29pbnMYBCABKAQiQgoLR3VpbGRSb3N0ZXISDQoFZ3VpbGQYASABKAkSJAoHbWVtYmVycxgCIAMoCzITLnNhbXBsZS5HdWlsZE1lbWJlciIpCgtHdWlsZE1lbWJlchIMCgRuYW1lGAEgASgJEgwKBHpvbmUYAiABKAkiWgoITGlzdGluZ3MSDgoGbWFya2V0GAEgASgJEgwKBHBhZ2UYAiABKA0SDQoFcGFnZXMYAyABKA0SIQoIbGlzdGluZ3MYBCADKAsyDy5zYW1wbGUuTGlzdGluZyLgAQoHU2V0dGxlZBIiCgRraW5kGAEgASgOMhQuc2FtcGxlLlNldHRsZWQuS2luZBIPCgdkdXJhYmxlGAIgASgIEhEKCXJlZmVyZW5jZRgDIAEoBhIRCgl0cmFuc2ZlcnMYBCABKAQSHgoGcGFyY2VsGAUgASgLMg4uc2FtcGxlLlBhcmNlbCJaCgRLaW5kEg4KCktJTkRfVFJBREUQABINCglLSU5EX0xPT1QQARINCglLSU5EX1NFTlQQAhIRCg1LSU5EX1JFQ0VJVkVEEAMSEQoNS0lORF9SRVRVUk5FRBAEIhYKBERpZWQSDgoGY29ycHNlGAEgASgNIjQKBVNoYXBlEh0KBmJsb2NrcxgBIAMoCzINLnNhbXBsZS5CbG9jaxIMCgRvcGVuGAIgASgIIj8KBUJsb2NrEhoKA21pbhgBIAEoCzINLnNhbXBsZS5Qb2ludBIaCgNtYXgYAiABKAsyDS5zYW1wbGUuUG9pbnQiGgoKQXBwZWFyYW5jZRIMCgRuYW1lGAEgASgJIiwKBlZpdGFscxIOCgZoZWFsdGgYASABKA0SEgoKbWF4X2hlYWx0aBgCIAEoDSIkCgVCdWZmcxIbCgVidWZmcxgBIAMoCzIMLnNhbXBsZS5CdWZmItsBCgRCdWZmEh8KBGtpbmQYASABKA4yES5zYW1wbGUuQnVmZi5LaW5kEhUKDXVudGlsX3VuaXhfbXMYAiABKAQimgEKBEtpbmQSEAoMS0lORF9CVVJOSU5HEAASDgoKS0lORF9EQVpFRBABEhAKDEtJTkRfQkxJTkRFRBACEg8KC0tJTkRfU0xPV0VEEAMSDwoLS0lORF9BRlJBSUQQBBIVChFLSU5EX0NPT0xJTkdfRE9XThAQEhIKDktJTkRfSU5fQ09NQkFUEBESEQoNS0lORF9WQU5JU0hFRBASIkQKA0JhZxIbCgVpdGVtcxgBIAMoCzIMLnNhbXBsZS5JdGVtEg0KBWNvaW5zGAIgASgEEhEKCXRyYW5zZmVycxgDIAEoBCIkCgRJdGVtEg4KBnNlcmlhbBgBIAEoBhIMCgRuYW1lGAIgASgJIkcKB1N1bW1hcnkSHgoGdml0YWxzGAEgASgLMg4uc2FtcGxlLlZpdGFscxINCgVjb2lucxgCIAEoBBINCgVpdGVtcxgDIAEoDSKzAQoFU2F2ZWQSDAoEbmFtZRgBIAEoCRIOCgZoZWFsdGgYAiABKA0SGAoDYmFnGAMgASgLMgsuc2FtcGxlLkJhZxIbCgVidWZmcxgEIAMoCzIMLnNhbXBsZS5CdWZmEhYKDmRlY2F5c191bml4X21zGAUgASgEEg4KBnN0YWdlZBgGIAEoCBINCgVndWlsZBgHIAEoCRIPCgdpZ25vcmVkGAggAygEEg0KBW93bmVyGAkgASgEIpICCgZQYXJjZWwSGgoFZ29vZHMYASABKAsyCy5zYW1wbGUuQmFnEhEKB2RlcG9zaXQYAiABKAhIABIhCgh3aXRoZHJhdxgDIAEoCzINLnNhbXBsZS5Hb29kc0gAEiAKBmxldHRlchgEIAEoCzIOLnNhbXBsZS5MZXR0ZXJIABIRCgdjb2xsZWN0GAUgASgGSAASDgoEam9pbhgGIAEoCUgAEg8KBWxlYXZlGAcgASgJSAASHAoEc2VsbBgIIAEoCzIMLnNhbXBsZS5TZWxsSAASGgoDYmlkGAkgASgLMgsuc2FtcGxlLkJpZEgAEh4KBWNhdXNlGAogASgOMg0uc2FtcGxlLkNhdXNlSABCBgoEa2luZCIqCgdNYWlsYm94Eh8KB2xldHRlcnMYASADKAsyDi5zYW1wbGUuTGV0dGVyInUKBkxldHRlchIKCgJpZBgBIAEoBhIMCgRmcm9tGAIgASgJEg4KBnNlbmRlchgDIAEoBBIMCgR0ZXh0GAQgASgJEhoKBWdvb2RzGAUgASgLMgsuc2FtcGxlLkJhZxIXCg9leHBpcmVzX3VuaXhfbXMYBiABKAQiGAoFR3VpbGQSDwoHbWVtYmVycxgBIAMoBCIrCgZNYXJrZXQSIQoIbGlzdGluZ3MYASADKAsyDy5zYW1wbGUuTGlzdGluZyKJAQoHTGlzdGluZxIKCgJpZBgBIAEoBhIMCgRpdGVtGAIgASgGEg0KBXByaWNlGAMgASgEEg8KB21pbl9iaWQYBCABKAQSFwoPZXhwaXJlc191bml4X21zGAUgASgEEg4KBnNlbGxlchgGIAEoBBILCgNiaWQYByABKAQSDgoGYmlkZGVyGAggASgEKsICCgpFbnRpdHlLaW5kEhYKEkVOVElUWV9LSU5EX1BMQVlFUhAAEhYKEkVOVElUWV9LSU5EX0NPUlBTRRABEhYKEkVOVElUWV9LSU5EX0RSQUdPThACEhcKE0VOVElUWV9LSU5EX0RSSUZURVIQAxIZChVFTlRJVFlfS0lORF9aT05FX0xJTkUQBBIZChVFTlRJVFlfS0lORF9UT1dOU0ZPTEsQBRIVChFFTlRJVFlfS0lORF9HVUFSRBAGEhQKEEVOVElUWV9LSU5EX1dPTEYQBxIVChFFTlRJVFlfS0lORF9IT1VORBAIEhQKEEVOVElUWV9LSU5EX0RPT1IQCRIUChBFTlRJVFlfS0lORF9MSUZUEAoSFQoRRU5USVRZX0tJTkRfRkVSUlkQCxIWChJFTlRJVFlfS0lORF9BUkNIRVIQDCqDAQoKRWZmZWN0S2luZBIWChJFRkZFQ1RfS0lORF9TVFJJS0UQABIWChJFRkZFQ1RfS0lORF9CUkVBVEgQARIVChFFRkZFQ1RfS0lORF9ERUFUSBACEhcKE0VGRkVDVF9LSU5EX1JFVklWQUwQAxIVChFFRkZFQ1RfS0lORF9BUlJPVxAEKoMBCgpQdWJsaWNTbG90EhoKFlBVQkxJQ19TTE9UX0FQUEVBUkFOQ0UQABIWChJQVUJMSUNfU0xPVF9WSVRBTFMQARIVChFQVUJMSUNfU0xPVF9CVUZGUxACEhMKD1BVQkxJQ19TTE9UX0JBRxADEhUKEVBVQkxJQ19TTE9UX1NIQVBFEAQqvAEKBUNhdXNlEg4KCkNBVVNFX0dJRlQQABITCg9DQVVTRV9XSVRIRFJBV04QARITCg9DQVVTRV9DT0xMRUNURUQQAhIYChRDQVVTRV9MRVRURVJfRVhQSVJFRBADEhAKDENBVVNFX0JPVUdIVBAEEg4KCkNBVVNFX1NPTEQQBRIQCgxDQVVTRV9PVVRCSUQQBhIQCgxDQVVTRV9VTlNPTEQQBxIZChVDQVVTRV9MRUZUX0lOX0RVTkdFT04QCGIGcHJvdG8z");
+  fileDesc("CgxzYW1wbGUucHJvdG8SBnNhbXBsZSKQBgoGQWN0aW9uEiAKBnJldml2ZRgBIAEoCzIOLnNhbXBsZS5SZXZpdmVIABIcCgRsb290GAIgASgLMgwuc2FtcGxlLkxvb3RIABIeCgVvZmZlchgDIAEoCzINLnNhbXBsZS5PZmZlckgAEiIKB2NvbmZpcm0YBCABKAsyDy5zYW1wbGUuQ29uZmlybUgAEiQKCHdpdGhkcmF3GAUgASgLMhAuc2FtcGxlLldpdGhkcmF3SAASHAoEcG9ydBgGIAEoCzIMLnNhbXBsZS5Qb3J0SAASIAoGYXR0YWNrGAcgASgLMg4uc2FtcGxlLkF0dGFja0gAEhoKA3NheRgIIAEoCzILLnNhbXBsZS5TYXlIABIjCgVwYXJ0eRgJIAEoCzISLnNhbXBsZS5QYXJ0eU9yZGVySAASDwoFc25lYWsYCiABKAhIABINCgNwZXQYCyABKAhIABIPCgVtb3VudBgMIAEoCEgAEhIKCGxldml0YXRlGA0gASgISAASIQoEYmFuaxgOIAEoCzIRLnNhbXBsZS5CYW5rT3JkZXJIABIhCgRtYWlsGA8gASgLMhEuc2FtcGxlLk1haWxPcmRlckgAEiMKBWd1aWxkGBAgASgLMhIuc2FtcGxlLkd1aWxkT3JkZXJIABIlCgZtYXJrZXQYESABKAsyEy5zYW1wbGUuTWFya2V0T3JkZXJIABIcCgR0ZWxsGBIgASgLMgwuc2FtcGxlLlRlbGxIABIgCgZpZ25vcmUYEyABKAsyDi5zYW1wbGUuSWdub3JlSAASJwoHZHVuZ2VvbhgYIAEoCzIULnNhbXBsZS5EdW5nZW9uT3JkZXJIABIOCgRkb29yGBkgASgNSAASDgoEZHJvcBgaIAEoBkgAEiEKCHRlbGVwb3J0GBQgASgLMg0uc2FtcGxlLlBvaW50SAASHgoFc21pdGUYFSABKAsyDS5zYW1wbGUuU21pdGVIABIeCgVzdGFnZRgWIAEoCzINLnNhbXBsZS5TdGFnZUgAEhAKBnZhbmlzaBgXIAEoCEgAQgYKBGtpbmQiKAoFUG9pbnQSCQoBeBgBIAEoAhIJCgF5GAIgASgCEgkKAXoYAyABKAIiHQoGUmV2aXZlEhMKC2F0X2VudHJhbmNlGAEgASgIIiQKBExvb3QSDgoGY29ycHNlGAEgASgNEgwKBGl0ZW0YAiABKAYiSQoFT2ZmZXISDwoHcGFydG5lchgBIAEoDRINCgVpdGVtcxgCIAMoBhINCgVjb2lucxgDIAEoBBIRCgljb250aW51ZXMYBCABKAgiGAoHQ29uZmlybRINCgVvZmZlchgBIAEoBCIKCghXaXRoZHJhdyIUCgRQb3J0EgwKBHpvbmUYASABKAkiGAoGQXR0YWNrEg4KBnRhcmdldBgBIAEoDSKiAQoDU2F5EiQKB2NoYW5uZWwYASABKA4yEy5zYW1wbGUuU2F5LkNoYW5uZWwSDAoEdGV4dBgCIAEoCSJnCgdDaGFubmVsEhEKDUNIQU5ORUxfTE9DQUwQABIRCg1DSEFOTkVMX1BBUlRZEAESEAoMQ0hBTk5FTF9aT05FEAISEQoNQ0hBTk5FTF9HVUlMRBADEhEKDUNIQU5ORUxfV09STEQQBCJsCgpQYXJ0eU9yZGVyEhAKBmludml0ZRgBIAEoCUgAEhAKBmFjY2VwdBgCIAEoBEgAEg8KBWxlYXZlGAMgASgISAASDgoEa2ljaxgEIAEoBEgAEhEKB3Byb21vdGUYBSABKARIAEIGCgRraW5kIiUKBUdvb2RzEg0KBWl0ZW1zGAEgAygGEg0KBWNvaW5zGAIgASgEImgKCUJhbmtPcmRlchIOCgRsb29rGAEgASgISAASIAoHZGVwb3NpdBgCIAEoCzINLnNhbXBsZS5Hb29kc0gAEiEKCHdpdGhkcmF3GAMgASgLMg0uc2FtcGxlLkdvb2RzSABCBgoEa2luZCJUCglNYWlsT3JkZXISDgoEbG9vaxgBIAEoCEgAEhwKBHBvc3QYAiABKAsyDC5zYW1wbGUuUG9zdEgAEhEKB2NvbGxlY3QYAyABKAZIAEIGCgRraW5kIj4KBFBvc3QSCgoCdG8YASABKAkSDAoEdGV4dBgCIAEoCRIcCgVnb29kcxgDIAEoCzINLnNhbXBsZS5Hb29kcyJFCgpHdWlsZE9yZGVyEg4KBGxvb2sYASABKAhIABIOCgRqb2luGAIgASgJSAASDwoFbGVhdmUYAyABKAhIAEIGCgRraW5kInEKC01hcmtldE9yZGVyEiAKBmJyb3dzZRgBIAEoCzIOLnNhbXBsZS5Ccm93c2VIABIcCgRzZWxsGAIgASgLMgwuc2FtcGxlLlNlbGxIABIaCgNiaWQYAyABKAsyCy5zYW1wbGUuQmlkSABCBgoEa2luZCImCgZCcm93c2USDgoGbWFya2V0GAEgASgJEgwKBHBhZ2UYAiABKA0iRQoEU2VsbBIMCgRpdGVtGAEgASgGEg0KBXByaWNlGAIgASgEEg8KB21pbl9iaWQYAyABKAQSDwoHc2Vjb25kcxgEIAEoDSI1CgNCaWQSDgoGbWFya2V0GAEgASgJEg8KB2xpc3RpbmcYAiABKAYSDQoFY29pbnMYAyABKAQiIAoEVGVsbBIKCgJ0bxgBIAEoCRIMCgR0ZXh0GAIgASgJIiIKBklnbm9yZRIMCgRuYW1lGAEgASgJEgoKAm9uGAIgASgIIjkKDER1bmdlb25PcmRlchIPCgVlbnRlchgBIAEoCEgAEhAKBmZpbmlzaBgCIAEoCEgAQgYKBGtpbmQiFwoFU21pdGUSDgoGdGFyZ2V0GAEgASgNIl4KBVN0YWdlEhAKCGRyaWZ0ZXJzGAEgASgNEg8KB2NvcnBzZXMYAiABKA0SEQoJYnJlYXRoX21zGAMgASgNEg4KBmhvdW5kcxgEIAEoDRIPCgdkcmFnb25zGAUgASgNIuIDCgZOb3RpY2USIgoHb2ZmZXJlZBgBIAEoCzIPLnNhbXBsZS5PZmZlcmVkSAASEwoJd2l0aGRyYXduGAIgASgNSAASIgoHc2V0dGxlZBgDIAEoCzIPLnNhbXBsZS5TZXR0bGVkSAASHAoEZGllZBgEIAEoCzIMLnNhbXBsZS5EaWVkSAASHwoGc3RhZ2VkGAUgASgLMg0uc2FtcGxlLlN0YWdlSAASEAoGY2F1Z2h0GAYgASgNSAASGwoEYmFuaxgHIAEoCzILLnNhbXBsZS5CYWdIABIiCgdtYWlsYm94GAggASgLMg8uc2FtcGxlLk1haWxib3hIABIlCgZyb3N0ZXIYCSABKAsyEy5zYW1wbGUuR3VpbGRSb3N0ZXJIABIkCghsaXN0aW5ncxgKIAEoCzIQLnNhbXBsZS5MaXN0aW5nc0gAEhwKBHRvbGQYCyABKAsyDC5zYW1wbGUuVGVsbEgAEiIKCGlnbm9yaW5nGAwgASgLMg4uc2FtcGxlLklnbm9yZUgAEhUKC2xldHRlcl9mcm9tGA0gASgJSAASHAoEZ2FpdBgOIAEoCzIMLnNhbXBsZS5HYWl0SAASHQoTaW52aXRhdGlvbl9hbnN3ZXJlZBgPIAEoCUgAQgYKBGtpbmQidgoHT2ZmZXJlZBIPCgdwYXJ0bmVyGAEgASgNEg0KBW9mZmVyGAIgASgEEhsKBWl0ZW1zGAMgAygLMgwuc2FtcGxlLkl0ZW0SDQoFY29pbnMYBCABKAQSEQoJY29udGludWVzGAUgASgIEgwKBG5hbWUYBiABKAkiKwoER2FpdBIPCgdtb3VudGVkGAEgASgIEhIKCmxldml0YXRpbmcYAiABKAgiQgoLR3VpbGRSb3N0ZXISDQoFZ3VpbGQYASABKAkSJAoHbWVtYmVycxgCIAMoCzITLnNhbXBsZS5HdWlsZE1lbWJlciIpCgtHdWlsZE1lbWJlchIMCgRuYW1lGAEgASgJEgwKBHpvbmUYAiABKAkiWgoITGlzdGluZ3MSDgoGbWFya2V0GAEgASgJEgwKBHBhZ2UYAiABKA0SDQoFcGFnZXMYAyABKA0SIQoIbGlzdGluZ3MYBCADKAsyDy5zYW1wbGUuTGlzdGluZyLvAQoHU2V0dGxlZBIiCgRraW5kGAEgASgOMhQuc2FtcGxlLlNldHRsZWQuS2luZBIPCgdkdXJhYmxlGAIgASgIEhEKCXJlZmVyZW5jZRgDIAEoBhIRCgl0cmFuc2ZlcnMYBCABKAQSHgoGcGFyY2VsGAUgASgLMg4uc2FtcGxlLlBhcmNlbCJpCgRLaW5kEg4KCktJTkRfVFJBREUQABINCglLSU5EX0xPT1QQARINCglLSU5EX1NFTlQQAhIRCg1LSU5EX1JFQ0VJVkVEEAMSEQoNS0lORF9SRVRVUk5FRBAEEg0KCUtJTkRfRFJPUBAFIhYKBERpZWQSDgoGY29ycHNlGAEgASgNIjQKBVNoYXBlEh0KBmJsb2NrcxgBIAMoCzINLnNhbXBsZS5CbG9jaxIMCgRvcGVuGAIgASgIIj8KBUJsb2NrEhoKA21pbhgBIAEoCzINLnNhbXBsZS5Qb2ludBIaCgNtYXgYAiABKAsyDS5zYW1wbGUuUG9pbnQiKwoKQXBwZWFyYW5jZRIMCgRuYW1lGAEgASgJEg8KB2Ryb3BwZWQYAiABKAgiLAoGVml0YWxzEg4KBmhlYWx0aBgBIAEoDRISCgptYXhfaGVhbHRoGAIgASgNIiQKBUJ1ZmZzEhsKBWJ1ZmZzGAEgAygLMgwuc2FtcGxlLkJ1ZmYi2wEKBEJ1ZmYSHwoEa2luZBgBIAEoDjIRLnNhbXBsZS5CdWZmLktpbmQSFQoNdW50aWxfdW5peF9tcxgCIAEoBCKaAQoES2luZBIQCgxLSU5EX0JVUk5JTkcQABIOCgpLSU5EX0RBWkVEEAESEAoMS0lORF9CTElOREVEEAISDwoLS0lORF9TTE9XRUQQAxIPCgtLSU5EX0FGUkFJRBAEEhUKEUtJTkRfQ09PTElOR19ET1dOEBASEgoOS0lORF9JTl9DT01CQVQQERIRCg1LSU5EX1ZBTklTSEVEEBIiRAoDQmFnEhsKBWl0ZW1zGAEgAygLMgwuc2FtcGxlLkl0ZW0SDQoFY29pbnMYAiABKAQSEQoJdHJhbnNmZXJzGAMgASgEIiQKBEl0ZW0SDgoGc2VyaWFsGAEgASgGEgwKBG5hbWUYAiABKAkiRwoHU3VtbWFyeRIeCgZ2aXRhbHMYASABKAsyDi5zYW1wbGUuVml0YWxzEg0KBWNvaW5zGAIgASgEEg0KBWl0ZW1zGAMgASgNIsQBCgVTYXZlZBIMCgRuYW1lGAEgASgJEg4KBmhlYWx0aBgCIAEoDRIYCgNiYWcYAyABKAsyCy5zYW1wbGUuQmFnEhsKBWJ1ZmZzGAQgAygLMgwuc2FtcGxlLkJ1ZmYSFgoOZGVjYXlzX3VuaXhfbXMYBSABKAQSDgoGc3RhZ2VkGAYgASgIEg0KBWd1aWxkGAcgASgJEg8KB2lnbm9yZWQYCCADKAQSDQoFb3duZXIYCSABKAQSDwoHZHJvcHBlZBgKIAEoCCKSAgoGUGFyY2VsEhoKBWdvb2RzGAEgASgLMgsuc2FtcGxlLkJhZxIRCgdkZXBvc2l0GAIgASgISAASIQoId2l0aGRyYXcYAyABKAsyDS5zYW1wbGUuR29vZHNIABIgCgZsZXR0ZXIYBCABKAsyDi5zYW1wbGUuTGV0dGVySAASEQoHY29sbGVjdBgFIAEoBkgAEg4KBGpvaW4YBiABKAlIABIPCgVsZWF2ZRgHIAEoCUgAEhwKBHNlbGwYCCABKAsyDC5zYW1wbGUuU2VsbEgAEhoKA2JpZBgJIAEoCzILLnNhbXBsZS5CaWRIABIeCgVjYXVzZRgKIAEoDjINLnNhbXBsZS5DYXVzZUgAQgYKBGtpbmQiKgoHTWFpbGJveBIfCgdsZXR0ZXJzGAEgAygLMg4uc2FtcGxlLkxldHRlciJ1CgZMZXR0ZXISCgoCaWQYASABKAYSDAoEZnJvbRgCIAEoCRIOCgZzZW5kZXIYAyABKAQSDAoEdGV4dBgEIAEoCRIaCgVnb29kcxgFIAEoCzILLnNhbXBsZS5CYWcSFwoPZXhwaXJlc191bml4X21zGAYgASgEIhgKBUd1aWxkEg8KB21lbWJlcnMYASADKAQiKwoGTWFya2V0EiEKCGxpc3RpbmdzGAEgAygLMg8uc2FtcGxlLkxpc3RpbmciiQEKB0xpc3RpbmcSCgoCaWQYASABKAYSDAoEaXRlbRgCIAEoBhINCgVwcmljZRgDIAEoBBIPCgdtaW5fYmlkGAQgASgEEhcKD2V4cGlyZXNfdW5peF9tcxgFIAEoBBIOCgZzZWxsZXIYBiABKAQSCwoDYmlkGAcgASgEEg4KBmJpZGRlchgIIAEoBCrCAgoKRW50aXR5S2luZBIWChJFTlRJVFlfS0lORF9QTEFZRVIQABIWChJFTlRJVFlfS0lORF9DT1JQU0UQARIWChJFTlRJVFlfS0lORF9EUkFHT04QAhIXChNFTlRJVFlfS0lORF9EUklGVEVSEAMSGQoVRU5USVRZX0tJTkRfWk9ORV9MSU5FEAQSGQoVRU5USVRZX0tJTkRfVE9XTlNGT0xLEAUSFQoRRU5USVRZX0tJTkRfR1VBUkQQBhIUChBFTlRJVFlfS0lORF9XT0xGEAcSFQoRRU5USVRZX0tJTkRfSE9VTkQQCBIUChBFTlRJVFlfS0lORF9ET09SEAkSFAoQRU5USVRZX0tJTkRfTElGVBAKEhUKEUVOVElUWV9LSU5EX0ZFUlJZEAsSFgoSRU5USVRZX0tJTkRfQVJDSEVSEAwqgwEKCkVmZmVjdEtpbmQSFgoSRUZGRUNUX0tJTkRfU1RSSUtFEAASFgoSRUZGRUNUX0tJTkRfQlJFQVRIEAESFQoRRUZGRUNUX0tJTkRfREVBVEgQAhIXChNFRkZFQ1RfS0lORF9SRVZJVkFMEAMSFQoRRUZGRUNUX0tJTkRfQVJST1cQBCqDAQoKUHVibGljU2xvdBIaChZQVUJMSUNfU0xPVF9BUFBFQVJBTkNFEAASFgoSUFVCTElDX1NMT1RfVklUQUxTEAESFQoRUFVCTElDX1NMT1RfQlVGRlMQAhITCg9QVUJMSUNfU0xPVF9CQUcQAxIVChFQVUJMSUNfU0xPVF9TSEFQRRAEKrwBCgVDYXVzZRIOCgpDQVVTRV9HSUZUEAASEwoPQ0FVU0VfV0lUSERSQVdOEAESEwoPQ0FVU0VfQ09MTEVDVEVEEAISGAoUQ0FVU0VfTEVUVEVSX0VYUElSRUQQAxIQCgxDQVVTRV9CT1VHSFQQBBIOCgpDQVVTRV9TT0xEEAUSEAoMQ0FVU0VfT1VUQklEEAYSEAoMQ0FVU0VfVU5TT0xEEAcSGQoVQ0FVU0VfTEVGVF9JTl9EVU5HRU9OEAhiBnByb3RvMw");
 
 /**
  * The data of a client's Action.
@@ -79,7 +79,7 @@ export type Action = Message<"sample.Action"> & {
     case: "party";
   } | {
     /**
-     * Each of these four switches something on or off.
+     * Each of these four switches something on or off. The last two are answered with the notice `gait`.
      *
      * @generated from field: bool sneak = 10;
      */
@@ -153,6 +153,14 @@ export type Action = Message<"sample.Action"> & {
      */
     value: number;
     case: "door";
+  } | {
+    /**
+     * An item's serial. It goes into a bundle on the ground, which is looted like a corpse.
+     *
+     * @generated from field: fixed64 drop = 26;
+     */
+    value: bigint;
+    case: "drop";
   } | {
     /**
      * For game masters.
@@ -247,7 +255,7 @@ export type Loot = Message<"sample.Loot"> & {
   corpse: number;
 
   /**
-   * An item's serial, or 0 for everything.
+   * An item's serial, or 0 for as many as fit in the bag.
    *
    * @generated from field: fixed64 item = 2;
    */
@@ -262,7 +270,7 @@ export const LootSchema: GenMessage<Loot> = /*@__PURE__*/
   messageDesc(file_sample, 3);
 
 /**
- * Opens a trade, or replaces this side of it. Either voids both confirmations.
+ * Opens a trade, or replaces this side of it. Either voids both confirmations. A player is in one trade at most.
  *
  * @generated from message sample.Offer
  */
@@ -281,6 +289,14 @@ export type Offer = Message<"sample.Offer"> & {
    * @generated from field: uint64 coins = 3;
    */
   coins: bigint;
+
+  /**
+   * Refuses with TRADE_OVER unless the two are trading. Set it in every offer but the one that opens a
+   * trade, or an offer that crosses the partner's Withdraw would open another.
+   *
+   * @generated from field: bool continues = 4;
+   */
+  continues: boolean;
 };
 
 /**
@@ -310,6 +326,8 @@ export const ConfirmSchema: GenMessage<Confirm> = /*@__PURE__*/
   messageDesc(file_sample, 5);
 
 /**
+ * Calls the player's trade off, for both sides. So do hiding, leaving the zone, and a lost or new connection.
+ *
  * @generated from message sample.Withdraw
  */
 export type Withdraw = Message<"sample.Withdraw"> & {
@@ -425,7 +443,7 @@ export type PartyOrder = Message<"sample.PartyOrder"> & {
    */
   kind: {
     /**
-     * A character's name.
+     * A character's name. Answered with the notice `invitation_answered`.
      *
      * @generated from field: string invite = 1;
      */
@@ -935,7 +953,7 @@ export type Notice = Message<"sample.Notice"> & {
     case: "offered";
   } | {
     /**
-     * The partner has withdrawn or gone.
+     * This partner has withdrawn or gone, and the trade is over.
      *
      * @generated from field: uint32 withdrawn = 2;
      */
@@ -1013,6 +1031,22 @@ export type Notice = Message<"sample.Notice"> & {
      */
     value: string;
     case: "letterFrom";
+  } | {
+    /**
+     * Also sent to a new connection that takes over a body.
+     *
+     * @generated from field: sample.Gait gait = 14;
+     */
+    value: Gait;
+    case: "gait";
+  } | {
+    /**
+     * The invitation to this name has gone out, unless its refusal has come before this.
+     *
+     * @generated from field: string invitation_answered = 15;
+     */
+    value: string;
+    case: "invitationAnswered";
   } | { case: undefined; value?: undefined };
 };
 
@@ -1046,6 +1080,20 @@ export type Offered = Message<"sample.Offered"> & {
    * @generated from field: uint64 coins = 4;
    */
   coins: bigint;
+
+  /**
+   * The trade was open before this offer. A client that has withdrawn meanwhile must not answer it.
+   *
+   * @generated from field: bool continues = 5;
+   */
+  continues: boolean;
+
+  /**
+   * The partner's, since it may not be drawn yet.
+   *
+   * @generated from field: string name = 6;
+   */
+  name: string;
 };
 
 /**
@@ -1054,6 +1102,30 @@ export type Offered = Message<"sample.Offered"> & {
  */
 export const OfferedSchema: GenMessage<Offered> = /*@__PURE__*/
   messageDesc(file_sample, 26);
+
+/**
+ * A player arrives in a zone with neither.
+ *
+ * @generated from message sample.Gait
+ */
+export type Gait = Message<"sample.Gait"> & {
+  /**
+   * @generated from field: bool mounted = 1;
+   */
+  mounted: boolean;
+
+  /**
+   * @generated from field: bool levitating = 2;
+   */
+  levitating: boolean;
+};
+
+/**
+ * Describes the message sample.Gait.
+ * Use `create(GaitSchema)` to create a new message.
+ */
+export const GaitSchema: GenMessage<Gait> = /*@__PURE__*/
+  messageDesc(file_sample, 27);
 
 /**
  * @generated from message sample.GuildRoster
@@ -1079,7 +1151,7 @@ export type GuildRoster = Message<"sample.GuildRoster"> & {
  * Use `create(GuildRosterSchema)` to create a new message.
  */
 export const GuildRosterSchema: GenMessage<GuildRoster> = /*@__PURE__*/
-  messageDesc(file_sample, 27);
+  messageDesc(file_sample, 28);
 
 /**
  * @generated from message sample.GuildMember
@@ -1103,7 +1175,7 @@ export type GuildMember = Message<"sample.GuildMember"> & {
  * Use `create(GuildMemberSchema)` to create a new message.
  */
 export const GuildMemberSchema: GenMessage<GuildMember> = /*@__PURE__*/
-  messageDesc(file_sample, 28);
+  messageDesc(file_sample, 29);
 
 /**
  * @generated from message sample.Listings
@@ -1137,10 +1209,10 @@ export type Listings = Message<"sample.Listings"> & {
  * Use `create(ListingsSchema)` to create a new message.
  */
 export const ListingsSchema: GenMessage<Listings> = /*@__PURE__*/
-  messageDesc(file_sample, 29);
+  messageDesc(file_sample, 30);
 
 /**
- * The database has answered for a trade, a looting or a parcel.
+ * The database has answered for a trade, a looting, a drop or a parcel.
  *
  * @generated from message sample.Settled
  */
@@ -1184,7 +1256,7 @@ export type Settled = Message<"sample.Settled"> & {
  * Use `create(SettledSchema)` to create a new message.
  */
 export const SettledSchema: GenMessage<Settled> = /*@__PURE__*/
-  messageDesc(file_sample, 30);
+  messageDesc(file_sample, 31);
 
 /**
  * @generated from enum sample.Settled.Kind
@@ -1216,13 +1288,18 @@ export enum Settled_Kind {
    * @generated from enum value: KIND_RETURNED = 4;
    */
   RETURNED = 4,
+
+  /**
+   * @generated from enum value: KIND_DROP = 5;
+   */
+  DROP = 5,
 }
 
 /**
  * Describes the enum sample.Settled.Kind.
  */
 export const Settled_KindSchema: GenEnum<Settled_Kind> = /*@__PURE__*/
-  enumDesc(file_sample, 30, 0);
+  enumDesc(file_sample, 31, 0);
 
 /**
  * @generated from message sample.Died
@@ -1239,7 +1316,7 @@ export type Died = Message<"sample.Died"> & {
  * Use `create(DiedSchema)` to create a new message.
  */
 export const DiedSchema: GenMessage<Died> = /*@__PURE__*/
-  messageDesc(file_sample, 31);
+  messageDesc(file_sample, 32);
 
 /**
  * @generated from message sample.Shape
@@ -1265,7 +1342,7 @@ export type Shape = Message<"sample.Shape"> & {
  * Use `create(ShapeSchema)` to create a new message.
  */
 export const ShapeSchema: GenMessage<Shape> = /*@__PURE__*/
-  messageDesc(file_sample, 32);
+  messageDesc(file_sample, 33);
 
 /**
  * @generated from message sample.Block
@@ -1287,16 +1364,25 @@ export type Block = Message<"sample.Block"> & {
  * Use `create(BlockSchema)` to create a new message.
  */
 export const BlockSchema: GenMessage<Block> = /*@__PURE__*/
-  messageDesc(file_sample, 33);
+  messageDesc(file_sample, 34);
 
 /**
  * @generated from message sample.Appearance
  */
 export type Appearance = Message<"sample.Appearance"> & {
   /**
+   * A corpse has its character's name.
+   *
    * @generated from field: string name = 1;
    */
   name: string;
+
+  /**
+   * This is no corpse, though of that kind, but a bundle of what that character has dropped.
+   *
+   * @generated from field: bool dropped = 2;
+   */
+  dropped: boolean;
 };
 
 /**
@@ -1304,7 +1390,7 @@ export type Appearance = Message<"sample.Appearance"> & {
  * Use `create(AppearanceSchema)` to create a new message.
  */
 export const AppearanceSchema: GenMessage<Appearance> = /*@__PURE__*/
-  messageDesc(file_sample, 34);
+  messageDesc(file_sample, 35);
 
 /**
  * @generated from message sample.Vitals
@@ -1326,7 +1412,7 @@ export type Vitals = Message<"sample.Vitals"> & {
  * Use `create(VitalsSchema)` to create a new message.
  */
 export const VitalsSchema: GenMessage<Vitals> = /*@__PURE__*/
-  messageDesc(file_sample, 35);
+  messageDesc(file_sample, 36);
 
 /**
  * @generated from message sample.Buffs
@@ -1343,7 +1429,7 @@ export type Buffs = Message<"sample.Buffs"> & {
  * Use `create(BuffsSchema)` to create a new message.
  */
 export const BuffsSchema: GenMessage<Buffs> = /*@__PURE__*/
-  messageDesc(file_sample, 36);
+  messageDesc(file_sample, 37);
 
 /**
  * @generated from message sample.Buff
@@ -1365,7 +1451,7 @@ export type Buff = Message<"sample.Buff"> & {
  * Use `create(BuffSchema)` to create a new message.
  */
 export const BuffSchema: GenMessage<Buff> = /*@__PURE__*/
-  messageDesc(file_sample, 37);
+  messageDesc(file_sample, 38);
 
 /**
  * @generated from enum sample.Buff.Kind
@@ -1418,7 +1504,7 @@ export enum Buff_Kind {
  * Describes the enum sample.Buff.Kind.
  */
 export const Buff_KindSchema: GenEnum<Buff_Kind> = /*@__PURE__*/
-  enumDesc(file_sample, 37, 0);
+  enumDesc(file_sample, 38, 0);
 
 /**
  * @generated from message sample.Bag
@@ -1435,7 +1521,7 @@ export type Bag = Message<"sample.Bag"> & {
   coins: bigint;
 
   /**
-   * How many trades, lootings and parcels it has been through.
+   * How many trades, lootings, drops and parcels it has been through.
    *
    * @generated from field: uint64 transfers = 3;
    */
@@ -1447,7 +1533,7 @@ export type Bag = Message<"sample.Bag"> & {
  * Use `create(BagSchema)` to create a new message.
  */
 export const BagSchema: GenMessage<Bag> = /*@__PURE__*/
-  messageDesc(file_sample, 38);
+  messageDesc(file_sample, 39);
 
 /**
  * @generated from message sample.Item
@@ -1471,7 +1557,7 @@ export type Item = Message<"sample.Item"> & {
  * Use `create(ItemSchema)` to create a new message.
  */
 export const ItemSchema: GenMessage<Item> = /*@__PURE__*/
-  messageDesc(file_sample, 39);
+  messageDesc(file_sample, 40);
 
 /**
  * What the character screen shows. It is empty for a character that has never entered the world.
@@ -1502,7 +1588,7 @@ export type Summary = Message<"sample.Summary"> & {
  * Use `create(SummarySchema)` to create a new message.
  */
 export const SummarySchema: GenMessage<Summary> = /*@__PURE__*/
-  messageDesc(file_sample, 40);
+  messageDesc(file_sample, 41);
 
 /**
  * What is saved of a character or a corpse.
@@ -1563,6 +1649,13 @@ export type Saved = Message<"sample.Saved"> & {
    * @generated from field: uint64 owner = 9;
    */
   owner: bigint;
+
+  /**
+   * For a corpse: it is a bundle of dropped items. It needs no schema, since an older build takes it for a corpse.
+   *
+   * @generated from field: bool dropped = 10;
+   */
+  dropped: boolean;
 };
 
 /**
@@ -1570,7 +1663,7 @@ export type Saved = Message<"sample.Saved"> & {
  * Use `create(SavedSchema)` to create a new message.
  */
 export const SavedSchema: GenMessage<Saved> = /*@__PURE__*/
-  messageDesc(file_sample, 41);
+  messageDesc(file_sample, 42);
 
 /**
  * The data of every parcel. A web shop sends one with only `goods`.
@@ -1658,7 +1751,7 @@ export type Parcel = Message<"sample.Parcel"> & {
  * Use `create(ParcelSchema)` to create a new message.
  */
 export const ParcelSchema: GenMessage<Parcel> = /*@__PURE__*/
-  messageDesc(file_sample, 42);
+  messageDesc(file_sample, 43);
 
 /**
  * What is saved under "mail:ID". A Bag is saved under "bank:ACCOUNT".
@@ -1677,7 +1770,7 @@ export type Mailbox = Message<"sample.Mailbox"> & {
  * Use `create(MailboxSchema)` to create a new message.
  */
 export const MailboxSchema: GenMessage<Mailbox> = /*@__PURE__*/
-  messageDesc(file_sample, 43);
+  messageDesc(file_sample, 44);
 
 /**
  * @generated from message sample.Letter
@@ -1723,7 +1816,7 @@ export type Letter = Message<"sample.Letter"> & {
  * Use `create(LetterSchema)` to create a new message.
  */
 export const LetterSchema: GenMessage<Letter> = /*@__PURE__*/
-  messageDesc(file_sample, 44);
+  messageDesc(file_sample, 45);
 
 /**
  * What is saved under "guild:NAME".
@@ -1742,7 +1835,7 @@ export type Guild = Message<"sample.Guild"> & {
  * Use `create(GuildSchema)` to create a new message.
  */
 export const GuildSchema: GenMessage<Guild> = /*@__PURE__*/
-  messageDesc(file_sample, 45);
+  messageDesc(file_sample, 46);
 
 /**
  * What is saved under "market:ITEM".
@@ -1763,7 +1856,7 @@ export type Market = Message<"sample.Market"> & {
  * Use `create(MarketSchema)` to create a new message.
  */
 export const MarketSchema: GenMessage<Market> = /*@__PURE__*/
-  messageDesc(file_sample, 46);
+  messageDesc(file_sample, 47);
 
 /**
  * @generated from message sample.Listing
@@ -1819,7 +1912,7 @@ export type Listing = Message<"sample.Listing"> & {
  * Use `create(ListingSchema)` to create a new message.
  */
 export const ListingSchema: GenMessage<Listing> = /*@__PURE__*/
-  messageDesc(file_sample, 47);
+  messageDesc(file_sample, 48);
 
 /**
  * @generated from enum sample.EntityKind

@@ -4,6 +4,7 @@ import type { ChatChannel } from "../chat-line.js";
 import { type Phrase, byId, find, isolate, make } from "./dom.js";
 
 const MAX_LINES = 200;
+const MAX_RECALLED = 20;
 const SPEECH_MS = 5000;
 const MAX_SPEAKERS = 8;
 
@@ -12,6 +13,8 @@ export class Chat {
   readonly speech = new Map<string, string>();
   readonly #log = byId("log");
   readonly #input = find("line", HTMLInputElement);
+  /** What the player has typed, the newest first. */
+  #typed: string[] = [];
 
   constructor(send: (line: string, channel: ChatChannel) => void) {
     const channel = find("channel", HTMLSelectElement);
@@ -21,16 +24,31 @@ export class Chat {
       const line = this.#input.value.trim();
       this.#input.value = "";
       this.#input.blur();
-      if (line) send(line, channel.value as ChatChannel);
+      if (!line) return;
+      this.#typed = [line, ...this.#typed.filter((other) => other !== line)].slice(0, MAX_RECALLED);
+      send(line, channel.value as ChatChannel);
     };
-    this.#input.onkeydown = ({ code }) => {
-      if (code === "Escape") this.#input.blur();
+    this.#input.onkeydown = (event) => {
+      if (event.code === "Escape") this.#input.blur();
+      if (event.code !== "ArrowUp" && event.code !== "ArrowDown") return;
+      event.preventDefault();
+      this.#recall(event.code === "ArrowUp" ? 1 : -1);
     };
   }
 
+  /** A line that is in the field is selected, so that Enter sends it and typing replaces it. */
   focus(start = ""): void {
-    this.#input.value ||= start;
     this.#input.focus();
+    if (start && !this.#hasDraft) this.#input.value = start;
+    else this.#input.select();
+  }
+
+  /** Puts a line that was not carried out back into the field, unless the player has begun another. */
+  keep(line: string, reason?: string | Phrase): void {
+    if (reason !== undefined) this.note(reason, "bad");
+    if (this.#input.value) return;
+    this.#input.value = line;
+    if (document.activeElement === this.#input) this.#input.select();
   }
 
   heard(channel: ChatChannel, from: string, text: string): void {
@@ -59,6 +77,17 @@ export class Chat {
 
   widen(wide: boolean): void {
     byId("chat").classList.toggle("wide", wide);
+  }
+
+  /** Whether the field holds a line that could not be recalled. */
+  get #hasDraft(): boolean {
+    return this.#input.value !== "" && !this.#typed.includes(this.#input.value);
+  }
+
+  #recall(steps: 1 | -1): void {
+    if (this.#hasDraft) return;
+    const index = this.#typed.indexOf(this.#input.value);
+    this.#input.value = this.#typed[Math.min(index + steps, this.#typed.length - 1)] ?? "";
   }
 
   /** The log is laid out in reverse, which keeps it scrolled to the newest line without measuring it. */

@@ -1,139 +1,53 @@
-// The trade window. What it shows as the player's offer is always what the server was last sent, and a
-// confirmation names the partner's offer that is on the screen.
+// The trade window. It shows the deal after every change, and its coin field never holds another sum than the deal.
 
-import type { ThrongError } from "../../client/index.js";
-import type { Actor } from "../cast.js";
-import type { Bag, Item, Offered } from "../generated/sample_pb.js";
-import type { Act } from "../targeting.js";
-import { itemFace } from "./bag.js";
-import { button, byId, find, make, show, write } from "./dom.js";
-import { KeyedList } from "./keyed-list.js";
+import type { Item } from "../generated/sample_pb.js";
+import type { Act } from "../requests.js";
+import { type Deal, Trade, mayConfirm } from "../trade.js";
+import { itemFace, itemList } from "./bag.js";
+import { byId, find, make, show, write } from "./dom.js";
 
-interface Deal {
-  partner: Actor;
-  items: Set<bigint>;
-  coins: bigint;
-  theirs: Offered | undefined;
-  confirmed: boolean;
-}
-
-export class Trade {
-  #bag: Pick<Bag, "items" | "coins"> = { items: [], coins: 0n };
-  #deal: Deal | undefined;
-  readonly #choices = new KeyedList<Item>(
-    byId("my-offer"),
-    ({ serial }) => String(serial),
-    (item) => button("slot item", () => this.#toggle(item.serial), ...itemFace(item)),
-  );
+export class TradeWindow {
+  readonly trade: Trade;
+  readonly #choices = itemList("my-offer", ({ serial }) => this.trade.toggle(serial));
   readonly #coins = find("my-coins", HTMLInputElement);
 
-  constructor(private readonly act: Act) {
-    byId("confirm").onclick = () => this.#confirm();
-    byId("withdraw").onclick = () => this.cancel();
-    this.#coins.onchange = () => {
-      if (!this.#deal) return;
-      const typed = BigInt(Math.max(Math.floor(this.#coins.valueAsNumber) || 0, 0));
-      this.#deal.coins = typed < this.#bag.coins ? typed : this.#bag.coins;
-      this.#coins.value = String(this.#deal.coins);
-      this.#offer(this.#deal);
+  constructor(act: Act) {
+    this.trade = new Trade(act, () => this.#render());
+    byId("confirm").onclick = () => this.trade.confirm();
+    byId("withdraw").onclick = () => this.trade.cancel();
+    this.#coins.oninput = () => {
+      const typed = this.#typedCoins();
+      if (typed !== undefined) this.trade.setCoins(typed);
+      this.#render();
+    };
+    // The game's own keys are off while a field has the focus.
+    this.#coins.onkeydown = ({ code }) => {
+      if (code === "Escape") this.trade.cancel();
+      if (code === "Escape" || code === "Enter") this.#coins.blur();
     };
   }
 
-  /** The entity that the player is trading with. */
-  get partner(): number | undefined {
-    return this.#deal?.partner.id;
-  }
-
-  setBag(bag: Bag): void {
-    this.#bag = bag;
-    this.#render();
-  }
-
-  /** Takes out of the offer what a parcel has taken out of the bag. */
-  parcelSent(): void {
-    const deal = this.#deal;
-    // After a confirmation it may be the trade itself that has taken it, and an offer would begin another.
-    if (!deal || deal.confirmed) return;
-    const kept = this.#bag.items.map(({ serial }) => serial).filter((serial) => deal.items.has(serial));
-    if (kept.length === deal.items.size && deal.coins <= this.#bag.coins) return;
-    deal.items = new Set(kept);
-    if (deal.coins > this.#bag.coins) deal.coins = this.#bag.coins;
-    this.#coins.value = String(deal.coins);
-    this.#offer(deal);
-  }
-
-  open(partner: Actor): void {
-    if (this.partner === partner.id) return;
-    this.#deal = { partner, items: new Set(), coins: 0n, theirs: undefined, confirmed: false };
-    this.#coins.value = "0";
-    this.#offer(this.#deal);
-  }
-
-  /** Returns false if the player is busy with another partner. */
-  offered(partner: Actor, theirs: Offered): boolean {
-    if (!this.#deal) this.open(partner);
-    if (this.#deal?.partner.id !== partner.id) return false;
-    Object.assign(this.#deal, { theirs, confirmed: false });
-    this.#render();
-    return true;
-  }
-
-  /** What was refused may have been an offer, so the trade cannot go on. */
-  refused({ name }: ThrongError): void {
-    if (name !== "OFFER_CHANGED") this.cancel();
-    if (this.#deal) this.#deal.confirmed = false;
-    this.#render();
-  }
-
-  cancel(): void {
-    if (this.#deal) this.act({ case: "withdraw", value: {} });
-    this.close();
-  }
-
-  /** For a trade that the server has ended. */
-  close(): void {
-    this.#deal = undefined;
-    this.#render();
-  }
-
-  #toggle(serial: bigint): void {
-    if (!this.#deal) return;
-    if (!this.#deal.items.delete(serial)) this.#deal.items.add(serial);
-    this.#offer(this.#deal);
-  }
-
-  #offer(deal: Deal): void {
-    deal.confirmed = false;
-    this.act({ case: "offer", value: { partner: deal.partner.id, items: [...deal.items], coins: deal.coins } });
-    this.#render();
-  }
-
-  #confirm(): void {
-    if (!this.#deal?.theirs) return;
-    this.act({ case: "confirm", value: { offer: this.#deal.theirs.offer } });
-    this.#deal.confirmed = true;
-    this.#render();
+  #typedCoins(): bigint | undefined {
+    return /^\d*$/.test(this.#coins.value) ? BigInt(this.#coins.value) : undefined;
   }
 
   #render(): void {
-    const deal = this.#deal;
+    const { deal, bag } = this.trade;
     show("trade", deal !== undefined);
     if (!deal) return;
-    const { partner, theirs, confirmed } = deal;
-    this.#choices.show(this.#bag.items, (choice, { serial }) => (choice.ariaPressed = String(deal.items.has(serial))));
-    byId("their-offer").replaceChildren(
-      ...(theirs?.items ?? []).map((item) => make("div", "slot item", ...itemFace(item))),
-    );
+    const { partner, items, coins, theirs } = deal;
+    this.#choices.show(bag.items, (choice, { serial }) => (choice.ariaPressed = String(items.has(serial))));
+    if (this.#typedCoins() !== coins) this.#coins.value = coins === 0n ? "" : String(coins);
+    const slot = (item: Item): HTMLElement => make("div", "slot item", ...itemFace(item));
+    byId("their-offer").replaceChildren(...(theirs?.items ?? []).map(slot));
     write("partner", partner.name);
     write("their-coins", String(theirs?.coins ?? 0));
-    write(
-      "trade-state",
-      !theirs
-        ? "Waiting for their offer"
-        : confirmed
-          ? "Waiting for them to confirm"
-          : "A change voids both confirmations",
-    );
-    find("confirm", HTMLButtonElement).disabled = !theirs || confirmed;
+    write("trade-state", stateOf(deal));
+    find("confirm", HTMLButtonElement).disabled = !mayConfirm(deal);
   }
+}
+
+function stateOf({ theirs, confirmation }: Readonly<Deal>): string {
+  if (!theirs) return "Waiting for their offer";
+  return confirmation ? "Waiting for them to confirm" : "A change voids both confirmations";
 }

@@ -1,7 +1,7 @@
 // The zones to port to, and the way into and out of the dungeon.
 
 import { zoneTemplate } from "../../client/index.js";
-import type { Act, Action } from "../targeting.js";
+import type { Act, Action } from "../requests.js";
 import { type Zone, title } from "../world.js";
 import { button, byId, make, show } from "./dom.js";
 import { openDrawer } from "./drawers.js";

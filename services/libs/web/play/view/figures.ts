@@ -13,6 +13,8 @@ interface Stance {
   stride: number;
   /** Whether it faces away from the viewer. */
   away: boolean;
+  /** Whether a corpse is a bundle of dropped items. */
+  dropped: boolean;
 }
 
 /** A figure's painter, and how far it reaches to each side and up. */
@@ -147,6 +149,13 @@ function grave(context: Context): void {
   stroke(context, "#565b68", 0.07, [-0.02, -0.35, -0.02, -0.95, -0.02, -0.75, -0.18, -0.75, 0.14, -0.75]);
 }
 
+function bundle(context: Context): void {
+  oval(context, "#7d5a34", 0, -0.32, 0.48, 0.38);
+  oval(context, "#a37a48", -0.06, -0.36, 0.38, 0.3);
+  shape(context, "#a37a48", [-0.1, -0.62, -0.24, -0.95, 0.24, -0.95, 0.1, -0.62]);
+  stroke(context, "#4a3426", 0.08, [-0.14, -0.68, 0.14, -0.68]);
+}
+
 function portal(context: Context, { stride }: Stance): void {
   oval(context, "rgb(110 220 255 / 0.25)", 0, 0, 3, 3 * TILT);
   oval(context, "#59607a", 0, -2.3, 1.75, 2.5);
@@ -179,7 +188,7 @@ export const FIGURES: Record<EntityKind, Figure> = {
   [EntityKind.WOLF]: animal(220, 10),
   [EntityKind.HOUND]: animal(26, 45),
   [EntityKind.DRAGON]: { reach: 5, height: 7.3, shadow: 3, paint: dragon },
-  [EntityKind.CORPSE]: { reach: 0.9, height: 1.4, shadow: 0.6, paint: grave },
+  [EntityKind.CORPSE]: { reach: 0.9, height: 1.4, shadow: 0.6, paint: (context, { dropped }) => (dropped ? bundle : grave)(context) },
   [EntityKind.ZONE_LINE]: { reach: 3.1, height: 5, shadow: 3, paint: portal },
   [EntityKind.DOOR]: built(1.4, 3),
   [EntityKind.LIFT]: built(0, 0),

@@ -1,7 +1,7 @@
 // Draws a frame: the ground, then everything upright from back to front, then effects and labels.
 
 import type { Vector } from "../../client/index.js";
-import { type Actor, isDead, metres } from "../cast.js";
+import { type Actor, isDead, metres, remainsOf } from "../cast.js";
 import { EntityKind } from "../generated/sample_pb.js";
 import type { Flat } from "../outline.js";
 import { type Context, type Sprite, Sprites, contextOf, oval, stamp, stampRows } from "./brush.js";
@@ -166,8 +166,8 @@ export class Renderer {
     // On the screen, a heading of 45 degrees points straight down.
     const facing = ((motion.heading - 45) * Math.PI) / 180;
     const [mirrored, away] = [Math.sin(facing) < -0.01, Math.cos(facing) < -0.3];
-    const stance = { look: actor.look % LOOKS, stride: grounded ? (STRIDES[step] ?? 0) : 1, away };
-    const key = `${kind} ${stance.look} ${stance.stride} ${away} ${mirrored} ${grounded}`;
+    const stance = { look: actor.look % LOOKS, stride: grounded ? (STRIDES[step] ?? 0) : 1, away, dropped: actor.dropped };
+    const key = `${kind} ${stance.look} ${stance.stride} ${away} ${mirrored} ${grounded} ${actor.dropped}`;
     const sprite = this.#sprites.get(key, () => figure(kind, stance, mirrored, grounded));
     if (!grounded) {
       const under = groundUnder(actor, scenery);
@@ -240,7 +240,7 @@ export class Renderer {
               ? "#8fd3ff"
               : "#f2f0ea";
       if (actor.name)
-        labels.name(actor.kind === EntityKind.CORPSE ? `${isolated(actor.name)}'s corpse` : actor.name, colour, head);
+        labels.name(actor.kind === EntityKind.CORPSE ? `${isolated(actor.name)}${remainsOf(actor)}` : actor.name, colour, head);
       const line = isPlayer ? speech?.get(actor.name) : undefined;
       if (line !== undefined) labels.speech(line, head);
     }

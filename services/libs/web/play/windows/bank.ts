@@ -4,7 +4,7 @@ import type { Bag } from "../generated/sample_pb.js";
 import { BAG_ITEMS } from "../hud/bag.js";
 import { write } from "../hud/dom.js";
 import { toast } from "../hud/notices.js";
-import type { Act, Action } from "../targeting.js";
+import type { Act, Action } from "../requests.js";
 import { onSubmit } from "./fields.js";
 import { Picker } from "./picker.js";
 

@@ -3,7 +3,7 @@
 import type { GuildMember, GuildRoster } from "../generated/sample_pb.js";
 import { byId, find, isolate, make, show, write } from "../hud/dom.js";
 import { KeyedList } from "../hud/keyed-list.js";
-import type { Act, Action } from "../targeting.js";
+import type { Act, Action } from "../requests.js";
 import { title } from "../world.js";
 import { onSubmit } from "./fields.js";
 

@@ -3,7 +3,7 @@
 import type { Bag, Letter, Mailbox } from "../generated/sample_pb.js";
 import { byId, find, isolate, make, setText, show, write } from "../hud/dom.js";
 import { KeyedList } from "../hud/keyed-list.js";
-import type { Act, Action } from "../targeting.js";
+import type { Act, Action } from "../requests.js";
 import { describeGoods, timeLeft } from "../words.js";
 import { onSubmit } from "./fields.js";
 import { Picker } from "./picker.js";
@@ -31,7 +31,10 @@ export class Mail {
     };
     onSubmit("post-form", () => {
       const post = { to: this.#to.value.trim(), text: this.#text.value, goods: this.#goods.goods };
-      act({ case: "mail", value: { kind: { case: "post", value: post } } });
+      act({ case: "mail", value: { kind: { case: "post", value: post } } }, () => {
+        this.posted(false);
+        return false;
+      });
       this.#lock(true);
     });
   }

@@ -3,7 +3,7 @@
 import type { Bag, Listing, Listings } from "../generated/sample_pb.js";
 import { button, byId, find, make, setText, show, write } from "../hud/dom.js";
 import { KeyedList } from "../hud/keyed-list.js";
-import type { Act, Action } from "../targeting.js";
+import type { Act, Action } from "../requests.js";
 import { timeLeft } from "../words.js";
 import { onSubmit, wholeNumber } from "./fields.js";
 import { Sale } from "./sale.js";

@@ -1,9 +1,9 @@
 // A choice among the items of a bag or a bank, and of some of its coins. It never names what is no longer there.
 
 import type { Bag, Goods, Item } from "../generated/sample_pb.js";
-import { itemFace } from "../hud/bag.js";
-import { button, byId, find } from "../hud/dom.js";
-import { KeyedList } from "../hud/keyed-list.js";
+import { itemList } from "../hud/bag.js";
+import { find } from "../hud/dom.js";
+import type { KeyedList } from "../hud/keyed-list.js";
 import { toast } from "../hud/notices.js";
 import { wholeNumber } from "./fields.js";
 
@@ -20,11 +20,7 @@ export class Picker {
     coins?: string,
   ) {
     this.#coins = coins === undefined ? undefined : find(coins, HTMLInputElement);
-    this.#list = new KeyedList<Item>(
-      byId(slots),
-      ({ serial }) => String(serial),
-      (item) => button("slot item", () => this.#toggle(item.serial), ...itemFace(item)),
-    );
+    this.#list = itemList(slots, ({ serial }) => this.#toggle(serial));
   }
 
   get items(): Item[] {

@@ -3,7 +3,7 @@
 import type { Bag } from "../generated/sample_pb.js";
 import { find } from "../hud/dom.js";
 import { toast } from "../hud/notices.js";
-import type { Act } from "../targeting.js";
+import type { Act } from "../requests.js";
 import { onSubmit, wholeNumber } from "./fields.js";
 import { Picker } from "./picker.js";
 

@@ -5,8 +5,7 @@ import { type Bag, type Notice, type Settled, Settled_Kind } from "../generated/
 import { byId, fill, write } from "../hud/dom.js";
 import { openDrawer } from "../hud/drawers.js";
 import { explain } from "../hud/notices.js";
-import { Request } from "../requests.js";
-import type { Action } from "../targeting.js";
+import type { Act } from "../requests.js";
 import { Bank } from "./bank.js";
 import { Guild } from "./guild.js";
 import { Mail } from "./mail.js";
@@ -20,8 +19,7 @@ export class Windows {
   readonly #windows: { bank: Bank; mail: Mail; market: Market; guild: Guild };
   readonly #refresh = { bank: new Refresh(), mail: new Refresh(), market: new Refresh(), guild: new Refresh() };
 
-  constructor(private readonly send: (action: Action, request: number) => void) {
-    const act = (action: Action): void => send(action, Request.OTHER);
+  constructor(private readonly act: Act) {
     this.#windows = {
       bank: new Bank(act),
       mail: new Mail(act),
@@ -42,7 +40,7 @@ export class Windows {
   frame(nowMs: number): void {
     for (const name of NAMES) {
       if (byId(name).hidden) this.#refresh[name].now();
-      else if (this.#refresh[name].poll(nowMs)) this.send(this.#windows[name].look, Request[name]);
+      else if (this.#refresh[name].poll(nowMs)) this.act(this.#windows[name].look, (error) => this.#lookRefused(name, error));
     }
   }
 
@@ -88,21 +86,24 @@ export class Windows {
     }
   }
 
-  /** Returns whether it was a look's. That is shown in its window alone, since the next look follows by itself. */
-  refused(error: ThrongError): boolean {
-    const isUnanswered = error.request === Request.NONE && error.name === "UNAVAILABLE";
-    const name = NAMES.find((name) => (isUnanswered ? this.#refresh[name].isWaiting : Request[name] === error.request));
-    if (error.request === Request.NONE || error.request === Request.OTHER) this.#windows.mail.posted(false);
-    if (!name) return false;
-    this.#refresh[name].answered();
-    fill(`${name}-problem`, explain(error));
-    return true;
+  /** For a refusal without a number. Returns whether it was a look's. */
+  refusedLate(error: ThrongError): boolean {
+    this.#windows.mail.posted(false);
+    const name = NAMES.find((name) => error.name === "UNAVAILABLE" && this.#refresh[name].isWaiting);
+    return name !== undefined && this.#lookRefused(name, error);
   }
 
   /** What was asked of another zone, or on another connection, gets no answer. */
   stopWaiting(): void {
     for (const refresh of Object.values(this.#refresh)) refresh.answered();
     this.#windows.mail.posted(false);
+  }
+
+  /** It is shown in its window alone, since the next look follows by itself. */
+  #lookRefused(name: Name, error: ThrongError): true {
+    this.#refresh[name].answered();
+    fill(`${name}-problem`, explain(error));
+    return true;
   }
 
   #answered(name: Name): void {
