@@ -75,3 +75,17 @@ fn while_transfers_overlap_the_bag_is_shown_as_far_as_they_are_durable() {
     }
     assert!(confirmations > 10);
 }
+
+#[test]
+fn dropping_and_looting_without_pause_leaves_few_bundles() {
+    let mut stage = stage();
+    let ada = stage.join("Ada");
+    let item = stage.bag(ada).items[0].serial;
+    for _ in 0..20 {
+        act(&mut stage, ada, Kind::Drop(item));
+        let corpse = inert(&stage, ada).into_iter().max().unwrap();
+        act(&mut stage, ada, Kind::Loot(Loot { corpse, item }));
+        assert!(inert(&stage, ada).len() <= 2);
+    }
+    assert_eq!((stage.refusals(ada), stage.saved_totals()), (vec![], (4, 100)));
+}

@@ -1,7 +1,7 @@
 //! A trade opens and ends for both its sides, whatever crosses on the way.
 
 use throng::testing::PlayerId;
-use throng_sample_game::messages::{Confirm, Offer, Withdraw, action::Kind, notice};
+use throng_sample_game::messages::{Attack, Confirm, Offer, Withdraw, action::Kind, notice};
 
 use crate::stage::{Play, Stage, secs, stage};
 
@@ -48,17 +48,20 @@ fn one_who_is_asked_to_trade_is_busy_until_either_side_withdraws() {
 }
 
 #[test]
-fn a_hidden_player_cannot_hold_another_in_a_trade() {
+fn a_hidden_player_is_given_away_by_no_offer_and_no_drop() {
     let mut stage = stage();
     let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
     stage.send(ada, Kind::Sneak(true));
+    let item = stage.bag(ada).items[0].serial;
+    stage.send(ada, Kind::Drop(item));
     offer(&mut stage, ada, bob, false);
-    assert_eq!((stage.refusals(ada), stage.notices(bob)), (vec!["BAD_TARGET".to_owned()], vec![]));
+    assert_eq!(stage.refusals(ada), ["HIDDEN", "HIDDEN"]);
+    assert_eq!(stage.notices(bob), []);
 }
 
 #[test]
 fn a_confirmation_does_not_outlast_its_connection() {
-    for is_taken_over in [false, true] {
+    for end in ["a drop", "a new connection", "a logout"] {
         let mut stage = stage();
         let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
         offer(&mut stage, ada, bob, false);
@@ -70,10 +73,15 @@ fn a_confirmation_does_not_outlast_its_connection() {
         stage.send(ada, Kind::Confirm(Confirm { offer: to_ada }));
         stage.tick();
         let body = stage.entity(ada);
-        if is_taken_over {
-            stage.connect("Ada");
-        } else {
-            stage.drop_connection(ada);
+        match end {
+            "a drop" => stage.drop_connection(ada),
+            "a new connection" => _ = stage.connect("Ada"),
+            _ => {
+                // After a fight the body stays, and no drop would be noticed meanwhile.
+                stage.send(ada, Kind::Attack(Attack { target: stage.entity(bob).0 }));
+                stage.tick();
+                stage.log_out(ada);
+            }
         }
         stage.run(secs(0.2));
         assert_eq!(stage.notices(bob), [notice::Kind::Withdrawn(body.0)]);

@@ -22,7 +22,9 @@ impl Company {
     pub fn start(url: &str, build: &str, scenario: &dyn Scenario, count: usize) -> Self {
         let run = Arc::new(Run::new(scenario.zones().first().unwrap_or(&""), count, 0, 8));
         let mut bots = Bots::default();
-        for (index, bot) in scenario.bots(count).into_iter().enumerate() {
+        // A scenario need not expect to be asked for none.
+        let wanted = if count == 0 { Vec::new() } else { scenario.bots(count) };
+        for (index, bot) in wanted.into_iter().enumerate() {
             let login = Login::new(url, &format!("guest:bot-{index}")).build(build);
             bots.spawn(index, play(run.clone(), index, bot, login, format!("Bot {}", index + 1)));
         }

@@ -89,7 +89,7 @@ impl Run {
 
 #[derive(Default)]
 pub(crate) struct Tally {
-    /// 0 if the bot never entered.
+    /// 0 if the bot never had one.
     pub character: u64,
     pub ticks: u64,
     /// `None` if the bot is not typical.
@@ -100,6 +100,7 @@ pub(crate) struct Tally {
     pub display_lags: Samples,
     /// Between two ticks. The silence after the last is not in it.
     pub longest_gap: Duration,
+    /// 0 if the bot never got into the world.
     pub last_tick_us: u64,
     pub resyncs: u64,
     /// Connections that broke, and new ones that got ticks again.

@@ -174,7 +174,7 @@ impl Report {
             started: show_time(started_unix_ms),
             command: String::new(),
             seconds: window.seconds(),
-            players: tallies.iter().filter(|tally| tally.character != 0).count(),
+            players: tallies.iter().filter(|tally| tally.last_tick_us != 0).count(),
             disconnects: lost.len(),
             interruptions: tallies.iter().map(|tally| tally.interruptions).sum(),
             reconnections: tallies.iter().map(|tally| tally.reconnections).sum(),

@@ -8,7 +8,7 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
-use throng_client::{Lobby, Login};
+use throng_client::{Code, Lobby, Login};
 use throng_platform::{process::unix_us, secret::Secret, tokens::Identity};
 use tokio::{
     task::JoinSet,
@@ -136,11 +136,14 @@ pub async fn run(
     if plan.clean_up {
         // A character that cannot be deleted is only litter, and no reason to lose the report.
         for (index, tally) in tallies.iter().filter(|(_, tally)| tally.character != 0) {
-            let Ok(mut lobby) = Lobby::connect(login(*index)).await else {
-                // The gateway may be gone, and each further try would take its whole deadline.
-                if tally.lost.is_some() { break } else { continue }
-            };
-            lobby.delete(tally.character).await.ok();
+            let deleted =
+                async { Lobby::connect(login(*index)).await?.delete(tally.character).await };
+            // With the cluster gone, each further try would take its whole deadline.
+            if deleted.await.is_err_and(|error| {
+                [Code::CONNECTION_LOST, Code::UNAVAILABLE].contains(&error.code)
+            }) {
+                break;
+            }
         }
     }
     let (checker, ticks) = (std::mem::take(&mut *run.checker.lock()), ticks.lock().clone());
@@ -179,7 +182,9 @@ async fn first_totals(
     let deadline = Instant::now() + FIRST_SAVES_WITHIN;
     loop {
         match totals(scenario, plan, inspector, characters).await {
-            Some(Err(_)) if Instant::now() < deadline => sleep(SETTLE).await,
+            Some(Err(_)) if Instant::now() < deadline && !plan.interrupt.is_cancelled() => {
+                sleep(SETTLE).await
+            }
             totals => return totals,
         }
     }

@@ -20,6 +20,8 @@ const REACH_METRES: f32 = 10.0;
 const BUNDLE_GATHERS_METRES: f32 = 2.0;
 const FULL_LASTS_MS: u64 = 24 * 3600 * 1000;
 const EMPTY_LASTS_MS: u64 = 30_000;
+/// Short, since a player can drop and loot one item many times a second.
+const EMPTY_BUNDLE_LASTS_MS: u64 = 500;
 
 pub(super) fn spawn(zone: &mut Zone, position: Vec3, saved: Saved) -> Outcome<EntityId> {
     let data = Data::loaded(Saved { decays_unix_ms: zone.unix_ms() + FULL_LASTS_MS, ..saved });
@@ -74,6 +76,9 @@ pub(super) fn loot(zone: &mut Zone, player: EntityId, loot: &Loot) -> Outcome<Pr
 pub(super) fn drop_item(zone: &mut Zone, player: EntityId, item: u64) -> Outcome<Promise> {
     let goods = Goods { items: vec![item], coins: 0 };
     zone.data(player)?.require_alive()?;
+    if zone.is_hidden(player) {
+        return Err(refusals::hidden());
+    }
     bags::take(&mut zone.data(player)?.bag().clone(), &goods)?;
     zone.require_saves()?;
     let bundle = match bundle_with_room(zone, player) {
@@ -89,6 +94,7 @@ pub(super) fn drop_item(zone: &mut Zone, player: EntityId, item: u64) -> Outcome
         }
     };
     zone.edit(player, Save::Later)?.bundle = Some(bundle);
+    zone.edit(bundle, Save::Later)?.saved.decays_unix_ms = zone.unix_ms() + FULL_LASTS_MS;
     let sides = [(player, &goods), (bundle, &Goods::default())];
     let promise = bags::exchange(zone, settled::Kind::Drop, sides);
     refresh(zone, bundle).and(promise)
@@ -109,7 +115,8 @@ fn remains_of(zone: &Zone, player: EntityId) -> Outcome<Saved> {
 
 /// Shows what a corpse holds now, and hastens its decay if that is nothing.
 pub(super) fn refresh(zone: &mut Zone, corpse: EntityId) -> Outcome {
-    let soon_ms = zone.unix_ms() + EMPTY_LASTS_MS;
+    let is_bundle = zone.data(corpse)?.saved.dropped;
+    let soon_ms = zone.unix_ms() + if is_bundle { EMPTY_BUNDLE_LASTS_MS } else { EMPTY_LASTS_MS };
     if zone.data(corpse)?.bag().items.is_empty() {
         let saved = &mut zone.edit(corpse, Save::Later)?.saved;
         saved.decays_unix_ms = saved.decays_unix_ms.min(soon_ms);

@@ -186,10 +186,8 @@ impl Game for SampleGame {
         abilities::tell_gait(zone, player)
     }
 
-    fn leaving(&mut self, zone: &mut Zone, player: EntityId, cause: LeaveCause) -> Duration {
-        if cause == LeaveCause::Dropped {
-            self.trades.withdraw(zone, player);
-        }
+    fn leaving(&mut self, zone: &mut Zone, player: EntityId, _: LeaveCause) -> Duration {
+        self.trades.withdraw(zone, player);
         camping::time_to_leave(zone, player)
     }
 

@@ -79,3 +79,7 @@ pub(super) fn partner_busy(name: &str) -> Refusal {
 pub(super) fn trade_over() -> Refusal {
     Refusal::new(18, "TRADE_OVER", "that trade has ended")
 }
+
+pub(super) fn hidden() -> Refusal {
+    Refusal::new(19, "HIDDEN", "that would give you away")
+}

@@ -120,7 +120,7 @@ fn require_partners(zone: &Zone, player: EntityId, partner: EntityId) -> Outcome
         return Err(refusals::bad_target("another player"));
     }
     if !zone.sees(partner, player) {
-        return Err(refusals::bad_target("a partner who sees you"));
+        return Err(refusals::hidden());
     }
     zone.data(player)?.require_alive()?;
     zone.data(partner)?.require_alive()

@@ -10,7 +10,8 @@ use throng_loadtest::{Area, Bot, Player, Scenario, Walk};
 
 use super::actor::act;
 use crate::messages::{
-    Bag, Confirm, Notice, Offer, PartyOrder, Revive, Say, action::Kind, notice, party_order,
+    Bag, Confirm, Notice, Offer, PartyOrder, Revive, Say, Withdraw, action::Kind, notice,
+    party_order,
 };
 
 const PLAZA: Area = Area::Disc { centre: Vec3::ZERO, radius: 36.0 };
@@ -32,7 +33,7 @@ struct Companion {
     /// On average, so that the whole company says a line about every ten seconds.
     speak_every: Duration,
     coins: u64,
-    partner: Option<u32>,
+    is_trading: bool,
     paused_until: Duration,
     dead: bool,
 }
@@ -63,7 +64,9 @@ impl Bot for Companion {
         if player.now() < self.paused_until {
             return player.set_motion(Motion::at(motion.position, motion.heading));
         }
-        self.partner = None;
+        if std::mem::take(&mut self.is_trading) {
+            act(player, Kind::Withdraw(Withdraw {}));
+        }
         if std::mem::take(&mut self.dead) {
             return act(player, Kind::Revive(Revive { at_entrance: true }));
         }
@@ -96,14 +99,24 @@ impl Bot for Companion {
                     Some(notice::Kind::Offered(offered)) => {
                         let partner = offered.partner;
                         self.paused_until = player.now() + 4 * PAUSE;
-                        if self.partner.replace(partner) != Some(partner) {
+                        self.is_trading = true;
+                        if !offered.continues {
                             let coins = self.coins.min(1);
-                            act(player, Kind::Offer(Offer { partner, coins, ..Offer::default() }));
+                            act(
+                                player,
+                                Kind::Offer(Offer {
+                                    partner,
+                                    items: Vec::new(),
+                                    coins,
+                                    continues: true,
+                                }),
+                            );
                         }
                         act(player, Kind::Confirm(Confirm { offer: offered.offer }));
                     }
                     Some(notice::Kind::Settled(_) | notice::Kind::Withdrawn(_)) if !self.dead => {
-                        (self.partner, self.paused_until) = (None, Duration::ZERO);
+                        self.is_trading = false;
+                        self.paused_until = Duration::ZERO;
                     }
                     _ => {}
                 }

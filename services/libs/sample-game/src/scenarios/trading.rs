@@ -68,7 +68,7 @@ impl Trader {
         self.index.is_multiple_of(2)
     }
 
-    fn offer(player: &mut Player, own: &Own, partner: u32) {
+    fn offer(player: &mut Player, own: &Own, partner: u32, continues: bool) {
         let item = own.bag.items.get((player.random() * own.bag.items.len() as f32) as usize);
         let coins = own.bag.coins.min(1 + (player.random() * 10.0) as u64);
         act(
@@ -77,7 +77,7 @@ impl Trader {
                 partner,
                 items: item.iter().map(|item| item.serial).collect(),
                 coins,
-                continues: false,
+                continues,
             }),
         );
     }
@@ -94,7 +94,7 @@ impl Trader {
             match (player.random() * 10.0) as u32 {
                 0 => pair.bound_for = (pair.bound_for + 1) % self.board.zones.len(),
                 1 => act(player, action::Kind::Smite(Smite { target: player.id() })),
-                _ => Self::offer(player, own, partner),
+                _ => Self::offer(player, own, partner, false),
             }
         }
         let zone = self.board.zones[pair.bound_for];
@@ -138,7 +138,7 @@ impl Part for Trader {
         match notice {
             notice::Kind::Offered(offered) => {
                 if !self.leads() {
-                    Self::offer(player, own, offered.partner);
+                    Self::offer(player, own, offered.partner, true);
                 }
                 act(player, action::Kind::Confirm(Confirm { offer: offered.offer }));
             }
