@@ -43,6 +43,12 @@ export class Bots {
     await this.#bot(name).evaluate((bot, action) => bot.requests.act(action), action);
   }
 
+  /** Once the bot has been put at this x. */
+  async jumpSouth(name: string, x: number): Promise<void> {
+    await until(`${name} to be placed`, () => this.#bot(name).evaluate(({ placedAt }, x) => placedAt?.x === x, x));
+    await this.#bot(name).evaluate((bot) => bot.jumpSouth());
+  }
+
   /** Waits until a bot sees a player, and returns that one's id. */
   async find(name: string, other: string): Promise<number> {
     let id: number | undefined;

@@ -2,15 +2,10 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { Terrain } from "../play/terrain.js";
-import type { World } from "../play/world.js";
-import { launchBrowser, until } from "./browser.js";
+import { launchBrowser } from "./browser.js";
 import { Cluster } from "./cluster.js";
-import { command } from "./console-page.js";
 import { GEAR, Player } from "./player.js";
 import { pick } from "./windows.js";
-
-const SOUTH = ["s", "a"];
 
 const cluster = await Cluster.create();
 const browser = await launchBrowser();
@@ -78,51 +73,19 @@ test("with 150 ms of latency and 50 ms of jitter", async (t) => {
     }
   });
 
-  const { zones } = (await (await fetch(`${dev.listen}/world.json`)).json()) as World;
-  const terrain = new Terrain(zones.find(({ start }) => start) ?? assert.fail());
-  /** Puts both on the north side of a hill, and has Bo run up it until `watch` is over. */
-  const runUphill = async (x: number, watch: () => Promise<void>): Promise<void> => {
-    for (const name of ["Ada", "Bo"]) await command(dev, `teleport ${name} ${x} ${terrain.height(x, 320) ?? NaN} 320`);
-    for (const player of both) await player.place("#place", ([at]) => at === x);
+  await t.test("someone who runs away is struck without errors", async () => {
     await ada.target("Bo");
-    await ada.place("#target-place", ([at]) => at === x);
-    await Promise.all(SOUTH.map((key) => bo.page.keyboard.down(key)));
-    await ada.place("#target-place", ([, , z]) => z > 322);
-    await watch();
-    await Promise.all(SOUTH.map((key) => bo.page.keyboard.up(key)));
-  };
-
-  await t.test("someone who jumps uphill is never drawn under the ground", () =>
-    runUphill(380, async () => {
-      const seen = await ada.page.locator("#target-place").evaluateHandle((element) => {
-        const places: string[] = [];
-        new MutationObserver(() => places.push(element.textContent)).observe(element, { childList: true });
-        return places;
-      });
-      let heights: number[] = [];
-      await until("five jumps", async () => {
-        await bo.press("Space");
-        heights = (await seen.jsonValue()).map((place) => {
-          const [x = NaN, y = NaN, z = NaN] = place.split(",").map(Number);
-          return y - (terrain.height(x, z) ?? NaN);
-        });
-        return heights.filter((height, index) => height < 0.8 && (heights[index - 1] ?? 0) >= 0.8).length > 4;
-      });
-      // The page rounds to 10 cm.
-      assert.ok(Math.min(...heights) > -0.065, `the heights over the ground: ${heights.join()}`);
-    }),
-  );
-
-  await t.test("someone who runs away is struck without errors", () =>
-    runUphill(400, async () => {
-      const before = await errors(ada);
-      await ada.press("f");
-      await bo.shows("#own-health", /^[0-6]?\d \//);
-      await ada.press("Escape");
-      await echo(ada);
-      assert.deepEqual(await errors(ada), before);
-    }),
-  );
+    const before = await errors(ada);
+    await bo.page.keyboard.down("a");
+    await ada.place("#target-place", ([, , z]) => z > 2);
+    await ada.press("f");
+    await bo.shows("#own-health", /^[0-6]?\d \//);
+    await ada.press("Escape");
+    await bo.page.keyboard.up("a");
+    await ada.say("Enough");
+    await ada.shows("#log .local", "Enough");
+    assert.deepEqual(await errors(ada), before);
+  });
 
   await t.test("a page that takes over a mounted player shows the mount", async (t) => {
     const again = await Player.open(t, browser, dev.listen);

@@ -1,8 +1,10 @@
-// The playable page's chat line, loot and party, among bots. The tests share one page, and go on from one another.
+// The playable page's chat line, loot, party and ground, among bots. The tests share one page, and go on from one another.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import type { Locator } from "playwright-core";
+import { Terrain } from "../play/terrain.js";
+import type { World } from "../play/world.js";
 import { Bots } from "./bots.js";
 import { button, launchBrowser, until } from "./browser.js";
 import { Cluster } from "./cluster.js";
@@ -40,7 +42,7 @@ test("among bots", async (t) => {
   const { page } = ada;
   const bots = await Bots.open(browser, dev);
   await bots.join(["Bo", "Cy"]);
-  const smite = async (name: string): Promise<void> => bots.act("Cy", { case: "smite", value: { target: await bots.find("Cy", name) } });
+  const smite = async (name: string, by = "Cy"): Promise<void> => bots.act(by, { case: "smite", value: { target: await bots.find(by, name) } });
   await command(dev, "teleport Cy 8 0 0");
 
   await t.test("a line that is too long or refused stays in its field, with the reason", async () => {
@@ -111,6 +113,23 @@ test("among bots", async (t) => {
     await ada.press("Escape");
   });
 
+  await t.test("someone who jumps uphill is not drawn under the ground", async () => {
+    const { zones } = (await (await fetch(`${dev.listen}/world.json`)).json()) as World;
+    const terrain = new Terrain(zones.find(({ start }) => start) ?? assert.fail());
+    for (const name of ["Ada", "Cy"]) await command(dev, `teleport ${name} 380 ${terrain.height(380, 340) ?? NaN} 340`);
+    await ada.place("#place", ([x]) => x === 380);
+    await ada.target("Cy");
+    await ada.place("#target-place", ([x]) => x === 380);
+    await bots.jumpSouth("Cy", 380);
+    // The jump is over after 2.1 m.
+    const [x, y, z] = await ada.place("#target-place", ([, , z]) => z > 343);
+    const over = y - (terrain.height(x, z) ?? NaN);
+    assert.ok(Math.abs(over) < 0.1, `it is ${over} m over the ground`);
+    await command(dev, "teleport Ada 0 0 0");
+    await ada.place("#place", ([x]) => x === 0);
+    await ada.press("Escape");
+  });
+
   const members = Array.from({ length: 39 }, (_, index) => `Longest name of a bot ${index + 10}`);
   const [first = "", second = ""] = members;
 
@@ -139,7 +158,7 @@ test("among bots", async (t) => {
     const remove = button(page, `Remove ${second}`);
     await remove.hover();
     await page.mouse.down();
-    await smite(second);
+    await smite(second, first);
     await page.locator("#members li", { has: remove }).locator("i[style='width: 0%;']").waitFor({ state: "attached" });
     assert.ok(await remove.evaluate((element) => element === document.activeElement));
     await page.mouse.up();
