@@ -61,7 +61,10 @@ fn react(stage: &mut Stage, bot: &mut Bot, rng: &mut Rng, seen: &mut Seen) {
                 if stage.session(bot.player).me().is_some_and(|me| me > offered.partner) {
                     offer(stage, bot, offered.partner, rng);
                 }
-                stage.send(bot.player, Kind::Confirm(Confirm { offer: offered.offer }));
+                stage.send(
+                    bot.player,
+                    Kind::Confirm(Confirm { offer: offered.offer, giving: None }),
+                );
             }
             (_, Some(notice::Kind::Settled(settled))) if settled.durable => {
                 (bot.confirmed, seen.confirmed) = (settled.transfers, seen.confirmed + 1)

@@ -353,11 +353,11 @@ fn an_offer_that_is_changed_voids_its_confirmation() {
     };
     offer(&mut stage, ada, bob, 50);
     offer(&mut stage, bob, ada, 1);
-    stage.send(bob, action::Kind::Confirm(Confirm { offer: 1 }));
+    stage.send(bob, action::Kind::Confirm(Confirm { offer: 1, giving: None }));
     stage.tick();
     offer(&mut stage, ada, bob, 0);
-    stage.send(ada, action::Kind::Confirm(Confirm { offer: 2 }));
-    stage.send(bob, action::Kind::Confirm(Confirm { offer: 1 }));
+    stage.send(ada, action::Kind::Confirm(Confirm { offer: 2, giving: None }));
+    stage.send(bob, action::Kind::Confirm(Confirm { offer: 1, giving: None }));
     stage.run(secs(0.5));
     assert_eq!(
         (stage.refusals(bob), stage.bag(bob).coins),

@@ -153,7 +153,7 @@ impl Play for Stage {
                 if let notice::Kind::Offered(offered) = notice { Some(offered.offer) } else { None }
             };
             let offer = self.notices(player).into_iter().filter_map(number).next_back().unwrap();
-            self.send(player, action::Kind::Confirm(Confirm { offer }));
+            self.send(player, action::Kind::Confirm(Confirm { offer, giving: None }));
         }
     }
 }

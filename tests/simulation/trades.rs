@@ -1,7 +1,7 @@
 //! A trade opens and ends for both its sides, whatever crosses on the way.
 
 use throng::testing::PlayerId;
-use throng_sample_game::messages::{Attack, Confirm, Offer, Withdraw, action::Kind, notice};
+use throng_sample_game::messages::{Attack, Confirm, Goods, Offer, Withdraw, action::Kind, notice};
 
 use crate::stage::{Play, Stage, secs, stage};
 
@@ -70,7 +70,7 @@ fn a_confirmation_does_not_outlast_its_connection() {
             Some(notice::Kind::Offered(offered)) => offered.offer,
             other => panic!("{other:?}"),
         });
-        stage.send(ada, Kind::Confirm(Confirm { offer: to_ada }));
+        stage.send(ada, Kind::Confirm(Confirm { offer: to_ada, giving: None }));
         stage.tick();
         let body = stage.entity(ada);
         match end {
@@ -85,8 +85,23 @@ fn a_confirmation_does_not_outlast_its_connection() {
         }
         stage.run(secs(0.2));
         assert_eq!(stage.notices(bob), [notice::Kind::Withdrawn(body.0)]);
-        stage.send(bob, Kind::Confirm(Confirm { offer: to_bob }));
+        stage.send(bob, Kind::Confirm(Confirm { offer: to_bob, giving: None }));
         stage.tick();
         assert_eq!(stage.refusals(bob), ["OFFER_CHANGED"]);
     }
+}
+
+#[test]
+fn a_confirmation_behind_a_refused_offer_does_not_hold_for_the_one_before() {
+    let mut stage = stage();
+    let [ada, bob] = ["Ada", "Bob"].map(|name| stage.join(name));
+    offer(&mut stage, ada, bob, false);
+    offer(&mut stage, bob, ada, true);
+    let partner = stage.entity(bob).0;
+    stage.send(ada, Kind::Offer(Offer { partner, items: vec![7], coins: 0, continues: true }));
+    for (items, coins) in [(vec![7], 0), (vec![], 1)] {
+        stage.send(ada, Kind::Confirm(Confirm { offer: 2, giving: Some(Goods { items, coins }) }));
+    }
+    stage.tick();
+    assert_eq!(stage.refusals(ada), ["NOT_HELD", "OFFER_CHANGED"]);
 }

@@ -46,7 +46,7 @@ pub fn action(entities: &[u32], names: &[&str], rng: &mut Rng) -> Vec<u8> {
             coins: number,
             continues: on,
         }),
-        Kind::Confirm(Confirm { offer: number }),
+        Kind::Confirm(Confirm { offer: number, giving: None }),
         Kind::Withdraw(Withdraw {}),
         Kind::Port(Port { zone: if number == 1 { "lair" } else { "proving-ground" }.into() }),
         Kind::Attack(Attack { target }),

@@ -159,7 +159,7 @@ pub async fn trade(
                 if let notice::Kind::Offered(offered) = notice { Some(offered.offer) } else { None }
             })
             .await;
-        player.send(action::Kind::Confirm(Confirm { offer }));
+        player.send(action::Kind::Confirm(Confirm { offer, giving: None }));
     }
     tokio::try_join!(settling(giver), settling(taker)).map(drop)
 }

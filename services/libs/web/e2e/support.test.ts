@@ -162,8 +162,6 @@ test("a restore lists the trades that it undoes, and is refused if there has bee
     await ed.choose("Ed");
     await ed.arrives();
     await ed.target("Flo");
-    // A page ignores an offer from someone whom it does not draw yet.
-    await flo.target("Ed");
     await ed.press("r");
     await ed.shows("#trade-state", "A change voids both confirmations");
     await ed.page.click(`#my-offer >> text=${item}`);

@@ -7,8 +7,6 @@ import type { Act } from "./requests.js";
 /** A changed offer cannot be confirmed for this long, so that it does not catch a click meant for the last one. */
 const READING_MS = 600;
 const WITHDRAW_AGAIN_MS = 500;
-/** The rules number offers from 1. */
-const NO_OFFER = 0n;
 
 export interface Partner {
   readonly id: number;
@@ -96,20 +94,13 @@ export class Trade {
     if (!deal?.theirs || !mayConfirm(deal)) return;
     const confirmation = { offer: deal.theirs.offer };
     deal.confirmation = confirmation;
-    const isCurrent = (): boolean => this.#deal === deal && deal.confirmation === confirmation;
-    const refused = (): boolean => {
-      if (!isCurrent()) return true;
+    deal.wasConfirmed = true;
+    const giving = { items: [...deal.items], coins: deal.coins };
+    this.act({ case: "confirm", value: { ...confirmation, giving } }, () => {
+      if (this.#deal !== deal || deal.confirmation !== confirmation) return true;
       deal.confirmation = undefined;
       this.changed();
       return false;
-    };
-    // An offer is answered only if it is refused, and then the one before it stands, which the player no longer
-    // sees. So a request that is always refused goes first: by its answer, any refusal of an offer has come.
-    this.act({ case: "confirm", value: { offer: NO_OFFER } }, ({ name }) => {
-      if (name !== "OFFER_CHANGED" || !isCurrent()) return refused();
-      deal.wasConfirmed = true;
-      this.act({ case: "confirm", value: confirmation }, refused);
-      return true;
     });
     this.changed();
   }

@@ -1,7 +1,7 @@
 // A model of the sample game's trades.rs, without bags or distances. The browser tests use the real one.
 
 import { type MessageInitShape, create } from "@bufbuild/protobuf";
-import { ActionSchema, type Notice, NoticeSchema, type Offer, Settled_Kind } from "../play/generated/sample_pb.js";
+import { ActionSchema, type Confirm, type Notice, NoticeSchema, type Offer, Settled_Kind } from "../play/generated/sample_pb.js";
 import type { Action } from "../play/requests.js";
 
 export interface Side {
@@ -28,7 +28,7 @@ export class TradeRules {
   act(player: number, action: Action): string | undefined {
     const { kind } = create(ActionSchema, { kind: action });
     if (kind.case === "offer") return this.#offer(player, kind.value);
-    if (kind.case === "confirm") return this.#confirm(player, kind.value.offer);
+    if (kind.case === "confirm") return this.#confirm(player, kind.value);
     this.withdraw(player);
     return undefined;
   }
@@ -59,10 +59,11 @@ export class TradeRules {
     return undefined;
   }
 
-  #confirm(player: number, number: bigint): string | undefined {
+  #confirm(player: number, { offer: number, giving }: Confirm): string | undefined {
     const mine = this.sides.get(player);
     const theirs = mine && this.sides.get(mine.partner);
     if (!mine?.offer || theirs?.offer?.number !== number) return "OFFER_CHANGED";
+    if (giving && (giving.coins !== mine.offer.coins || giving.items.join() !== mine.offer.items.join())) return "OFFER_CHANGED";
     mine.confirmed = number;
     this.listener.confirmed(player);
     if (theirs.confirmed !== mine.offer.number) return undefined;

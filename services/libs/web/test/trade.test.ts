@@ -168,6 +168,6 @@ test("a refused confirmation is shown, and leaves the trade open", () => {
   const sent = new Sent();
   const trade = offeredTo(sent);
   trade.confirm();
-  assert.deepEqual([sent.refuse(-1, "OFFER_CHANGED"), sent.refuse(-1, "BAG_FULL")], [false, true]);
+  assert.equal(sent.refuse(-1, "BAG_FULL"), true);
   assert.deepEqual([trade.deal?.partner.name, trade.deal?.confirmation], ["Bo", undefined]);
 });

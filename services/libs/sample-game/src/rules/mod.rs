@@ -228,7 +228,7 @@ impl Game for SampleGame {
                 .map(|promise| self.settling.add(zone, promise)),
             Kind::Offer(offer) => self.trades.offer(zone, player, offer),
             Kind::Confirm(confirm) => {
-                let promise = self.trades.confirm(zone, player, confirm.offer)?;
+                let promise = self.trades.confirm(zone, player, confirm)?;
                 promise.into_iter().for_each(|promise| self.settling.add(zone, promise));
                 Ok(())
             }

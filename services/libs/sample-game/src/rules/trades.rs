@@ -12,7 +12,7 @@ use super::{
     players::{require_reach, tell},
     refusals,
 };
-use crate::messages::{Goods, Offer, Offered, notice::Kind, settled};
+use crate::messages::{Confirm, Goods, Offer, Offered, notice::Kind, settled};
 
 const REACH_METRES: f32 = 15.0;
 
@@ -64,7 +64,7 @@ impl Trades {
         &mut self,
         zone: &mut Zone,
         player: EntityId,
-        offer: u64,
+        Confirm { offer, giving }: Confirm,
     ) -> Outcome<Option<Promise>> {
         let mine = self.sides.get(&player).cloned().ok_or_else(refusals::offer_changed)?;
         let theirs = &self.sides[&mine.partner];
@@ -73,7 +73,7 @@ impl Trades {
         else {
             return Err(refusals::offer_changed());
         };
-        if *their_number != offer {
+        if *their_number != offer || giving.is_some_and(|goods| goods != *my_goods) {
             return Err(refusals::offer_changed());
         }
         require_partners(zone, player, mine.partner)?;

@@ -112,7 +112,7 @@ impl Bot for Companion {
                                 }),
                             );
                         }
-                        act(player, Kind::Confirm(Confirm { offer: offered.offer }));
+                        act(player, Kind::Confirm(Confirm { offer: offered.offer, giving: None }));
                     }
                     Some(notice::Kind::Settled(_) | notice::Kind::Withdrawn(_)) if !self.dead => {
                         self.is_trading = false;

@@ -140,7 +140,7 @@ impl Part for Trader {
                 if !self.leads() {
                     Self::offer(player, own, offered.partner, true);
                 }
-                act(player, action::Kind::Confirm(Confirm { offer: offered.offer }));
+                act(player, action::Kind::Confirm(Confirm { offer: offered.offer, giving: None }));
             }
             notice::Kind::Settled(settled)
                 if settled.durable && self.leads() && settled.kind() == settled::Kind::Trade =>
