@@ -119,7 +119,7 @@ test("it moves a zone to another replica, and outlasts its gateway's restart", a
   const dialog = page.getByRole("dialog");
   await harbour.getByRole("button", { name: "Move" }).click();
   await dialog.getByRole("button", { name: "Move" }).click();
-  await dialog.getByText("no other zone replica is ready").waitFor();
+  await dialog.getByRole("alert").getByText("no other zone replica is ready").waitFor();
   await dialog.getByRole("button", { name: "Cancel" }).click();
 
   // Rows are reused, and a zone on its way has none or two, so nothing is clicked until they settle.
