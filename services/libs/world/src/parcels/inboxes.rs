@@ -28,12 +28,16 @@ pub(crate) struct Inboxes {
 }
 
 impl Inboxes {
+    pub(crate) fn is_fetching(&self) -> bool {
+        self.in_flight.is_some()
+    }
+
     /// The next fetch, with its number. `claim_of` is `None` for a record that is not in play.
     pub(crate) fn take_fetch(
         &mut self,
         claim_of: impl Fn(RecordId) -> Option<u64>,
     ) -> Option<(u64, FetchRequest)> {
-        if self.in_flight.is_some() {
+        if self.is_fetching() {
             return None;
         }
         let is_ready = |id: &RecordId| claim_of(*id).is_some() && !self.deferred.contains(id);

@@ -22,7 +22,7 @@ const ENGINE_BYTES: usize = 48;
 impl<G: Game> Simulation<G> {
     /// The next fetch of parcels. It is part of each tick's output, but can be taken between ticks too.
     pub fn take_fetch(&mut self) -> Option<ZoneCall> {
-        if !self.is_open() || self.zone.is_upgrading {
+        if !self.is_open() || self.zone.is_upgrading || self.zone.inboxes.is_fetching() {
             return None;
         }
         let ledger = &self.zone.ledger;
