@@ -10,8 +10,8 @@ use throng_client::Session;
 use throng_proto::{
     RECORD_FORMAT, capability,
     v1::{
-        ClientMessage, Join, PartyNews, Record, RecordBody, SessionInput, TracedAction,
-        session_input::Kind,
+        ClientMessage, FetchReply, Join, PartyNews, Record, RecordBody, SessionInput, TracedAction,
+        ZoneReply, session_input::Kind, zone_reply,
     },
 };
 use throng_sample_game::{
@@ -101,6 +101,10 @@ impl Crowd {
                 .claimed(request, throng_proto::v1::ClaimReply { records, ..Default::default() });
         }
         output.commit.iter().for_each(|_| self.world.committed(&[]));
+        for call in &output.calls {
+            let no_parcels = zone_reply::Kind::Fetched(FetchReply::default());
+            self.world.replied(call, Some(ZoneReply { kind: Some(no_parcels) }));
+        }
         output.parties.iter().for_each(|_| self.world.exchanged(Some(PartyNews::default())));
         for update in output.batches.iter().flat_map(|(_, batch)| &batch.viewers) {
             self.clients[update.session as usize].receive(update.mail.to_vec(), now_ms);

@@ -84,7 +84,7 @@ pub(crate) async fn run() {
             Store::connect(&url).await.unwrap(),
             tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(),
         );
-        let start = Instant::now();
+        let launch = Instant::now();
         let writer = PersistenceService::start(
             store,
             Some(redis.url().parse().unwrap()),
@@ -93,11 +93,13 @@ pub(crate) async fn run() {
         )
         .await
         .expect("the queue is its own");
+        // Until here it has read nothing: it waits to see whether another cluster's writer serves the queue.
+        let (start, waiting) = (Instant::now(), queue.xlen("throng:saves").await.unwrap());
         eventually("an empty queue", async || {
             (queue.xlen("throng:saves").await.unwrap() == 0).then_some(())
         })
         .await;
-        let batched = RECORDS as f64 / start.elapsed().as_secs_f64();
+        let batched = waiting as f64 / start.elapsed().as_secs_f64();
         writer.stop().await;
 
         let written =
@@ -105,8 +107,9 @@ pub(crate) async fn run() {
                 .bind(2 * round as i64);
         assert_eq!(written.fetch_one(&mut sql).await.unwrap(), RECORDS as i64);
         println!(
-            "round {round}: a transaction each {single:.0} records/s, the writer {batched:.0} records/s, ratio {:.1}",
-            batched / single
+            "round {round}: a transaction each {single:.0} records/s, the writer {batched:.0} records/s, ratio {:.1}, after a start of {:.2} s",
+            batched / single,
+            (start - launch).as_secs_f64()
         );
         ratios.push(batched / single);
     }
