@@ -38,8 +38,8 @@ impl Bots {
         self.playing.is_empty()
     }
 
-    pub(crate) async fn finish(mut self) -> Vec<(usize, Tally)> {
+    pub(crate) async fn finish(mut self) -> Vec<Tally> {
         self.ended.extend(self.playing.join_all().await);
-        self.ended
+        self.ended.into_iter().map(|(_, tally)| tally).collect()
     }
 }

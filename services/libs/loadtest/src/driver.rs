@@ -48,8 +48,8 @@ pub(crate) struct Run {
     /// Limits the bots that are in the lobby at once.
     pub lobby: Semaphore,
     pub ready: AtomicUsize,
-    /// Of the bots that have entered.
-    pub characters: Mutex<Vec<u64>>,
+    /// Of the bots that have entered, by their index.
+    pub characters: Mutex<BTreeMap<usize, u64>>,
     pub window: Window,
     pub stop: CancellationToken,
     pub checker: Mutex<Checker>,
@@ -89,8 +89,6 @@ impl Run {
 
 #[derive(Default)]
 pub(crate) struct Tally {
-    /// 0 if the bot never had one.
-    pub character: u64,
     pub ticks: u64,
     /// `None` if the bot is not typical.
     pub bytes: Option<u64>,
@@ -151,21 +149,15 @@ pub(crate) async fn play(
     };
     match run.stop.run_until_cancelled(enter).await {
         Some(Ok((client, character))) => {
-            run.characters.lock().push(character);
-            Driver::new(run, index, bot, client, (character, name)).drive().await
+            run.characters.lock().insert(index, character);
+            Driver::new(run, index, bot, client, name).drive().await
         }
         failed => Tally { lost: failed.and_then(Result::err), ..Tally::default() },
     }
 }
 
 impl Driver {
-    fn new(
-        run: Arc<Run>,
-        index: usize,
-        bot: Box<dyn Bot>,
-        client: Client,
-        (character, name): (u64, String),
-    ) -> Self {
+    fn new(run: Arc<Run>, index: usize, bot: Box<dyn Bot>, client: Client, name: String) -> Self {
         let sees = index < run.seeing_bots;
         let paced_ticks = run.pace_ms.min(MAX_FRAME_MS) / client.session().tick_ms();
         let player = Player {
@@ -183,7 +175,7 @@ impl Driver {
             bursts: Vec::new(),
             failure: None,
         };
-        let tally = Tally { character, bytes: bot.is_typical().then_some(0), ..Tally::default() };
+        let tally = Tally { bytes: bot.is_typical().then_some(0), ..Tally::default() };
         let (observer, place, moved) = (Observer::default(), Default::default(), Instant::now());
         Self {
             run,

@@ -105,7 +105,7 @@ pub async fn run(
     }
     let mut completion = wait_until_ready(&run, plan, &mut bots).await;
     let login_time = run.started.elapsed();
-    let characters = run.characters.lock().clone();
+    let characters: Vec<u64> = run.characters.lock().values().copied().collect();
     let (ticks, mut watchers) = (Arc::new(Mutex::new(Samples::default())), JoinSet::new());
     let mut stats =
         if let Target::Local(cluster) = &target { Some(ServerStats::new(cluster)) } else { None };
@@ -134,10 +134,10 @@ pub async fn run(
         None => None,
     };
     if plan.clean_up {
+        let entered = run.characters.lock().clone();
         // A character that cannot be deleted is only litter, and no reason to lose the report.
-        for (index, tally) in tallies.iter().filter(|(_, tally)| tally.character != 0) {
-            let deleted =
-                async { Lobby::connect(login(*index)).await?.delete(tally.character).await };
+        for (index, character) in entered {
+            let deleted = async { Lobby::connect(login(index)).await?.delete(character).await };
             // With the cluster gone, each further try would take its whole deadline.
             if deleted.await.is_err_and(|error| {
                 [Code::CONNECTION_LOST, Code::UNAVAILABLE].contains(&error.code)
@@ -151,7 +151,6 @@ pub async fn run(
     // A cluster that is not the test's own may move its zones as it likes.
     let restarted = stats.is_some().then(|| checker.restarted());
     let timeline = std::mem::take(&mut *run.timeline.lock());
-    let tallies = tallies.into_iter().map(|(_, tally)| tally).collect();
     Ok(Report::new(
         scenario,
         plan,

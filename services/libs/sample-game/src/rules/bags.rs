@@ -32,6 +32,11 @@ pub(super) fn take(bag: &mut Bag, goods: &Goods) -> Outcome<Bag> {
     Ok(Bag { items, coins: goods.coins, transfers: 0 })
 }
 
+/// What [`take`] would take, without taking it.
+pub(super) fn find(bag: &Bag, goods: &Goods) -> Outcome<Bag> {
+    take(&mut bag.clone(), goods)
+}
+
 /// Swaps goods between two entities, whole or not at all, and writes it in the audit log.
 pub(super) fn exchange(
     zone: &mut Zone,

@@ -127,11 +127,7 @@ fn die(zone: &mut Zone, entity: EntityId) -> Outcome {
     carriers::put_at(zone, entity, entity, DEAD_POSE)?;
     review(zone, entity)?;
     zone.effect(Effect::new(EffectKind::Death as u32).source(entity))?;
-    let corpse =
-        corpses::leave(zone, entity, zone.resting_place(entity).unwrap_or_default().position)?;
-    if zone.aboard(entity).is_some() {
-        carriers::put_at(zone, corpse, entity, 0)?;
-    }
+    let corpse = corpses::leave(zone, entity)?;
     tell(zone, entity, Kind::Died(Died { corpse: corpse.0 }));
     data::publish(zone, entity)
 }

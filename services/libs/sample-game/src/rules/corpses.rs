@@ -28,10 +28,19 @@ pub(super) fn spawn(zone: &mut Zone, position: Vec3, saved: Saved) -> Outcome<En
     zone.spawn(NewEntity::inert(EntityKind::Corpse as u32, position).persistent(), data)
 }
 
+/// On the player's carrier, if it is aboard one.
+fn spawn_at_feet(zone: &mut Zone, player: EntityId, saved: Saved) -> Outcome<EntityId> {
+    let remains = spawn(zone, zone.resting_place(player).unwrap_or_default().position, saved)?;
+    if zone.aboard(player).is_some() {
+        carriers::put_at(zone, remains, player, 0)?;
+    }
+    Ok(remains)
+}
+
 /// Leaves a corpse with a dead player's items. Coins stay with the player, and so do the items if
 /// too much already waits for the database.
-pub(super) fn leave(zone: &mut Zone, player: EntityId, position: Vec3) -> Outcome<EntityId> {
-    let corpse = spawn(zone, position, remains_of(zone, player)?)?;
+pub(super) fn leave(zone: &mut Zone, player: EntityId) -> Outcome<EntityId> {
+    let corpse = spawn_at_feet(zone, player, remains_of(zone, player)?)?;
     let moved = zone.transfer(player, corpse, |player, corpse| {
         corpse.bag_mut().items = std::mem::take(&mut player.bag_mut().items);
         Ok(())
@@ -79,19 +88,11 @@ pub(super) fn drop_item(zone: &mut Zone, player: EntityId, item: u64) -> Outcome
     if zone.is_hidden(player) {
         return Err(refusals::hidden());
     }
-    bags::take(&mut zone.data(player)?.bag().clone(), &goods)?;
+    bags::find(zone.data(player)?.bag(), &goods)?;
     zone.require_saves()?;
     let bundle = match bundle_with_room(zone, player) {
         Some(bundle) => bundle,
-        None => {
-            let saved = Saved { dropped: true, ..remains_of(zone, player)? };
-            let bundle =
-                spawn(zone, zone.resting_place(player).unwrap_or_default().position, saved)?;
-            if zone.aboard(player).is_some() {
-                carriers::put_at(zone, bundle, player, 0)?;
-            }
-            bundle
-        }
+        None => spawn_at_feet(zone, player, Saved { dropped: true, ..remains_of(zone, player)? })?,
     };
     zone.edit(player, Save::Later)?.bundle = Some(bundle);
     zone.edit(bundle, Save::Later)?.saved.decays_unix_ms = zone.unix_ms() + FULL_LASTS_MS;

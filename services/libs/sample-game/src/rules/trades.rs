@@ -40,7 +40,7 @@ impl Trades {
         }
         require_partners(zone, player, partner)?;
         let goods = Goods { items: offer.items, coins: offer.coins };
-        let shown = bags::take(&mut zone.data(player)?.bag().clone(), &goods)?;
+        let shown = bags::find(zone.data(player)?.bag(), &goods)?;
         if !continues {
             self.open(zone, player, partner)?;
         }
