@@ -109,8 +109,9 @@ pub(crate) async fn polling() {
     let statements = crowd.during(false, measuring).await;
     let mut sums = [0.0; 2];
     for (calls, text) in statements {
-        let is_saving =
-            ["records", "last_commit", "BEGIN", "COMMIT"].iter().any(|word| text.contains(word));
+        let names = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        let is_saving = names(&["records", "last_commit", "BEGIN", "COMMIT"])
+            && !names(&["parcels", "arrivals"]);
         let rate = calls as f64 / SECONDS as f64;
         sums[usize::from(is_saving)] += rate;
         let text: String =
