@@ -114,6 +114,7 @@ pub(crate) fn checks(level: &str) {
     let playground = Playground::new(&load(level));
     let (outcome, inputs) =
         honest_play::play(&playground, course().controls.steps(), PLAYERS, 14, 1);
+    outcome.refusals.iter().take(20).for_each(|refusal| eprintln!("{refusal}"));
     let mut zones =
         ["off", "enforce"].map(|check| (playground.zone(check, PLAYERS), Vec::<Duration>::new()));
     for input in &inputs {
