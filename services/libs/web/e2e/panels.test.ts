@@ -92,6 +92,8 @@ test("among bots", async (t) => {
     await page.waitForSelector("#death", { state: "hidden" });
     await ada.press("e");
     await ada.holds([...GEAR, ...pearls(9)], 100);
+    // The corpse is drawn empty a little after the bag has filled, and Loot is also hidden until the target's panel opens.
+    await page.locator("#target-name:visible", { hasText: "Ada's corpse" }).waitFor();
     await page.waitForSelector("#target-loot", { state: "hidden" });
 
     await ada.press("e");
@@ -105,10 +107,11 @@ test("among bots", async (t) => {
     await button(page.locator("#target-items"), "Rope").click();
     await ada.holds([...GEAR, ...GEAR, ...pearls(7)], 100);
     await page.waitForSelector("#target-loot", { state: "hidden" });
-    await until("the bundle to be the target", async () => {
+    await until("the bundle to be looted", async () => {
       await ada.press("e");
-      return (await page.textContent("#target-name")) === "Ada's bundle";
+      return (await button(page.locator("#items"), "Pearl").count()) === 8;
     });
+    await ada.shows("#target-name", "Ada's bundle");
     await ada.holds([...GEAR, ...GEAR, ...pearls(8)], 100);
     await ada.press("Escape");
   });
