@@ -31,12 +31,9 @@ export class Bots {
 
   /** Returns once all are in the world. */
   async join(names: string[]): Promise<void> {
-    const join = async (name: string): Promise<void> => {
-      const bot = await this.page.evaluateHandle((name) => bots.Bot.join(name), name);
-      this.#bots.set(name, bot);
-      await this.page.waitForFunction((bot) => bot.requests.isOnline, bot, { polling: 50 });
-    };
-    await Promise.all(names.map(join));
+    // In turn, since a browser opens one WebSocket to a host at a time, and the last of many would miss its deadline.
+    for (const name of names) this.#bots.set(name, await this.page.evaluateHandle((name) => bots.Bot.join(name), name));
+    for (const name of names) await this.page.waitForFunction((bot) => bot.requests.isOnline, this.#bot(name), { polling: 50 });
   }
 
   async act(name: string, action: Action): Promise<void> {
